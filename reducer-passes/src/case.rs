@@ -1,0 +1,89 @@
+//! What gets reduced: a text and the flags it is compiled with.
+
+use std::sync::{Arc, OnceLock};
+
+use arcstr::ArcStr;
+
+use crate::ir::{self, Module};
+use crate::text::lexer::{Kind, Lexer};
+use crate::{Flag, Size};
+
+/// An input text and the compiler's flags. Cloning is cheap.
+#[derive(Clone)]
+pub struct Case {
+    text: ArcStr,
+    flags: Arc<[Flag]>,
+    module: Arc<OnceLock<Option<Arc<Module>>>>,
+    size: Arc<OnceLock<Size>>,
+}
+
+impl Case {
+    /// Any text will do; operation passes need generic form.
+    pub fn new(text: &str, flags: Vec<Flag>) -> Self {
+        Self { text: text.into(), flags: flags.into(), module: Arc::default(), size: Arc::default() }
+    }
+
+    /// The input.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The flags, without the program and the input.
+    pub fn flags(&self) -> &[Flag] {
+        &self.flags
+    }
+
+    /// Another text under the same flags.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { text: text.into(), flags: self.flags.clone(), module: Arc::default(), size: Arc::default() }
+    }
+
+    /// The same text under other flags.
+    pub fn with_flags(&self, flags: Vec<Flag>) -> Self {
+        Self { flags: flags.into(), size: Arc::default(), ..self.clone() }
+    }
+
+    /// The measure that a reduction lowers with every step.
+    pub fn size(&self) -> Size {
+        *self.size.get_or_init(|| Size::of(&self.text, &self.flags))
+    }
+
+    /// The number of operations, without the top module. `None` unless the text is in generic form.
+    pub fn operations(&self) -> Option<usize> {
+        self.module().map(|module| module.ops.len() - usize::from(module.root().is_some()))
+    }
+
+    /// The same IR as operation passes print it. `None` unless the text is in generic form.
+    pub fn reprinted(&self) -> Option<Self> {
+        ir::apply(&*self.module()?, [], ir::Repair::Casts).map(|text| self.with_text(&text))
+    }
+
+    /// The attribute and type aliases that `text` uses and does not define, in order of first use.
+    pub fn undefined_aliases(text: &str) -> Vec<&str> {
+        let (mut used, mut defined) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());
+        for token in Lexer::new(text).filter(|token| token.kind == Kind::Alias) {
+            let (name, rest) = (&text[token.range()], &text[token.end..]);
+            if rest.trim_start().starts_with('=') {
+                defined.insert(name);
+            } else if !name.contains('.') && !rest.starts_with('<') && name[1..].starts_with(char::is_alphabetic) {
+                used.insert(name);
+            }
+        }
+        used.difference(&defined).copied().collect()
+    }
+
+    pub(crate) fn module(&self) -> Option<Arc<Module>> {
+        self.module.get_or_init(|| ir::parse(&self.text).map(Arc::new)).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_aliases_without_a_definition() {
+        let text = "#a = 1\nfoo {x = [#a, #map, #vector.kind<add>, #gpu<dim x>]} %1#0 : !t // #gone";
+        assert_eq!(Case::undefined_aliases(text), ["#map", "!t"]);
+    }
+}

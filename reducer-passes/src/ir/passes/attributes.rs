@@ -1,0 +1,40 @@
+//! Attributes and properties.
+
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+
+/// First those that are likely optional, which can go together; then the rest.
+pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for op in module.op_ids() {
+        for (index, name, value) in module.entries(op) {
+            let is_required = matches!(name, "function_type" | "callee")
+                || (name == "sym_name" && !module.is_module(op))
+                || name.contains("egment");
+            // The parser puts a default back, and custom syntax does not show it.
+            let is_default = value.ends_with("<none>");
+            let is_likely_optional = name.contains('.')
+                || matches!(name, "sym_visibility" | "arg_attrs" | "res_attrs" | "fastmath" | "alignment")
+                || value.is_empty();
+            if !is_required && !is_default && is_likely_optional == (round == 0) {
+                edits.push(vec![Step::DropEntry(op, index)]);
+            }
+        }
+    }
+    (round < 2).then_some(edits)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::each;
+
+    #[test]
+    fn drops_each_entry_and_its_alias() {
+        let before = "#m = 1\n\"d.op\"() <{a = #m, operandSegmentSizes = array<i32: 0>}> {d.b} : () -> ()\n";
+        let after = [
+            "#m = 1\n\"d.op\"() <{a = #m, operandSegmentSizes = array<i32: 0>}> : () -> ()\n",
+            "\"d.op\"() <{operandSegmentSizes = array<i32: 0>}> {d.b} : () -> ()\n",
+        ];
+        assert_eq!(each("drop-attributes", before), after);
+    }
+}

@@ -1,0 +1,87 @@
+//! Fewer blocks and block arguments.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::module::BlockId;
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+use crate::pass::once;
+
+fn later_blocks(module: &Module) -> impl Iterator<Item = BlockId> {
+    module.regions_with_branches().flat_map(|blocks| blocks[1..].iter().copied())
+}
+
+/// All of a region at once, as they may branch to each other; then one by one.
+pub fn unreachable(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let of_region = |blocks: &[BlockId]| -> Edit {
+        let reachable = FxHashSet::from_iter(module.reachable(blocks[0]));
+        blocks.iter().filter(|block| !reachable.contains(block)).map(|&block| Step::EraseBlock(block)).collect()
+    };
+    let edits = module.regions_with_branches().map(of_region).filter(|edit| !edit.is_empty());
+    match round {
+        0 => Some(edits.collect()),
+        1 => Some(edits.flatten().map(|step| vec![step]).collect()),
+        _ => None,
+    }
+}
+
+pub fn arguments(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let edit = |block: BlockId, position: usize| -> Option<Edit> {
+        let block = &module.blocks[block];
+        let operand = |&(branch, successor)| {
+            Some(Step::DropOperand(branch, module.successor_operands(branch, successor)?.start + position))
+        };
+        let argument = Step::DropValue(block.arguments.start + position);
+        block.predecessors.iter().map(operand).chain([Some(argument)]).collect()
+    };
+    let of_block = |block: BlockId| (0..module.blocks[block].arguments.len()).filter_map(move |at| edit(block, at));
+    once(round, || later_blocks(module).flat_map(of_block).collect())
+}
+
+/// Merges a block into its only predecessor; then lets branches go around a block to where it leads.
+pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let merge = |block: BlockId| {
+        let &[(branch, _)] = module.blocks[block].predecessors.as_slice() else { return None };
+        (module.ops[branch].successors.len() == 1 && module.ops[branch].block != block).then(|| {
+            let arguments = module.bindings(branch, 0).map(|(argument, value)| Step::Replace(argument, value));
+            arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
+        })
+    };
+    let bypass = |block: BlockId| {
+        let types = |block: BlockId| module.blocks[block].arguments.clone().map(|value| module.ty(value));
+        let target = module.successors(block).iter().find(|&&next| next != block && types(next).eq(types(block)))?;
+        Some(vec![Step::Redirect(block, *target), Step::EraseBlock(block)])
+    };
+    match round {
+        0 => Some(later_blocks(module).filter_map(merge).collect()),
+        1 => Some(later_blocks(module).filter_map(bypass).collect()),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{assert_offers, function, procedure};
+
+    #[test]
+    fn drops_a_dead_loop() {
+        let body = "\"func.return\"() : () -> ()\n^dead: \"cf.br\"()[^dead] : () -> ()";
+        assert_offers("unreachable-blocks", &function("f", "", "()", body), &procedure("", ""));
+    }
+
+    #[test]
+    fn an_argument_goes_with_its_operands_and_segments() {
+        let before = r#""cf.cond_br"(%c, %c, %c)[^b, ^b] <{operandSegmentSizes = array<i32: 1, 1, 1>}> : (i1, i1, i1) -> ()
+            ^b(%x: i1):"#;
+        let after = r#""cf.cond_br"(%c)[^b, ^b] <{operandSegmentSizes = array<i32: 1, 0, 0>}> : (i1) -> () ^b:"#;
+        assert_offers("block-arguments", &procedure("%c: i1", before), &procedure("%c: i1", after));
+    }
+
+    #[test]
+    fn merges_and_bypasses() {
+        let chain = "\"cf.br\"(%c)[^b] : (i1) -> () ^b(%x: i1): \"d.use\"(%x) : (i1) -> ()";
+        assert_offers("merge-blocks", &procedure("%c: i1", chain), &procedure("%c: i1", "\"d.use\"(%c) : (i1) -> ()"));
+        let detour = "\"d.fork\"()[^a, ^b] : () -> () ^a: \"cf.br\"()[^b] : () -> () ^b:";
+        assert_offers("merge-blocks", &procedure("", detour), &procedure("", "\"d.fork\"()[^b, ^b] : () -> () ^b:"));
+    }
+}

@@ -1,0 +1,77 @@
+//! Values that an operation carries through its regions, as loops and conditionals do.
+//!
+//! They come last in each list that they pass through, so the lists are matched from their ends.
+
+use crate::ir::module::{OpId, ValueId};
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+
+/// First those that end as results, then those that only enter the first region, as in a `while`.
+pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let of_op = |op: OpId| {
+        let first_block = module.ops[op].regions.first().and_then(|blocks| blocks.first());
+        let carried: Vec<ValueId> = match first_block {
+            Some(_) if round == 0 => module.ops[op].results.clone().collect(),
+            Some(&block) if module.ops[op].regions.len() > 1 => module.blocks[block].arguments.clone().collect(),
+            _ => Vec::new(),
+        };
+        (0..carried.len()).map(move |from_end| drop_carried(module, op, &carried, from_end))
+    };
+    (round < 2).then(|| module.op_ids().flat_map(of_op).collect())
+}
+
+fn drop_carried(module: &Module, id: OpId, carried: &[ValueId], from_end: usize) -> Edit {
+    let op = &module.ops[id];
+    let position_in = |list: &[ValueId]| {
+        let tail = &list[list.len().checked_sub(carried.len())?..];
+        let fits = tail.iter().zip(carried).all(|(&a, &b)| module.ty(a) == module.ty(b));
+        fits.then(|| list.len() - 1 - from_end)
+    };
+    let value_in = |values: std::ops::Range<ValueId>| Some(values.start + position_in(&Vec::from_iter(values))?);
+
+    let mut dropped: Vec<ValueId> = op
+        .regions
+        .iter()
+        .flat_map(|blocks| blocks.first())
+        .filter_map(|&block| value_in(module.blocks[block].arguments.clone()))
+        .collect();
+    // Without a block argument to take it, an operand of that type is something else, such as a condition.
+    let initial = position_in(&op.operands).filter(|_| !dropped.is_empty());
+    dropped.extend(value_in(op.results.clone()));
+
+    let mut edit: Edit = dropped.iter().map(|&value| Step::DropValue(value)).collect();
+    if let Some(position) = initial {
+        edit.push(Step::DropOperand(id, position));
+        edit.extend(dropped.iter().map(|&value| Step::Replace(value, op.operands[position])));
+    }
+    let terminators = op.regions.iter().flatten().filter_map(|&block| module.terminator(block));
+    for exit in terminators.filter(|&last| module.ops[last].successors.is_empty()) {
+        edit.extend(position_in(&module.ops[exit].operands).map(|position| Step::DropOperand(exit, position)));
+    }
+    edit
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{assert_offers, procedure};
+
+    #[test]
+    fn drops_operand_argument_yield_and_result() {
+        let before = r#"%r:2 = "d.for"(%n, %x, %n) <{operandSegmentSizes = array<i32: 1, 2>}> ({
+            ^b(%i: index, %p: i8, %q: index): "d.yield"(%p, %i) : (i8, index) -> ()
+            }) : (index, i8, index) -> (i8, index)
+            "d.use"(%r#0) : (i8) -> ()"#;
+        let after = r#"%r = "d.for"(%n, %n) <{operandSegmentSizes = array<i32: 1, 1>}> ({
+            ^b(%i: index, %q: index): "d.yield"(%i) : (index) -> ()
+            }) : (index, index) -> index
+            "d.use"(%x) : (i8) -> ()"#;
+        assert_offers("loop-values", &procedure("%n: index, %x: i8", before), &procedure("%n: index, %x: i8", after));
+    }
+
+    #[test]
+    fn a_condition_is_not_carried() {
+        let before = "%r = \"d.if\"(%c) ({ \"d.yield\"(%c) : (i1) -> () }) : (i1) -> i1";
+        let after = "\"d.if\"(%c) ({ \"d.yield\"() : () -> () }) : (i1) -> ()";
+        assert_offers("loop-values", &procedure("%c: i1", before), &procedure("%c: i1", after));
+    }
+}

@@ -1,0 +1,54 @@
+//! The inputs of an operation's affine maps and sets are its last operands. An input that goes becomes 0.
+
+use crate::ir::module::OpId;
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+use crate::pass::once;
+use crate::text::{self, Splice, Tokens};
+
+pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    once(round, || module.op_ids().flat_map(|op| of_op(module, op)).collect())
+}
+
+fn of_op(module: &Module, op: OpId) -> Vec<Edit> {
+    // A permutation's inputs are dimensions of a type, not operands.
+    let maps =
+        module.entries(op).filter(|(_, name, text)| text.starts_with("affine_") && !name.contains("permutation"));
+    let inputs: Vec<(usize, text::Edit)> =
+        maps.flat_map(|(entry, _, text)| drop_inputs(text).into_iter().map(move |edit| (entry, edit))).collect();
+    let Some(spare) = module.ops[op].operands.len().checked_sub(inputs.len()) else { return Vec::new() };
+    // In a loop, the carried values come after the bounds.
+    let first = if module.ops[op].regions.is_empty() { spare } else { 0 };
+    let edit = |(position, (entry, splices)): (usize, (usize, text::Edit))| {
+        let splices = splices.into_iter().map(|splice| Step::EditEntry(op, entry, splice));
+        splices.chain([Step::DropOperand(op, first + position)]).collect()
+    };
+    inputs.into_iter().enumerate().map(edit).collect()
+}
+
+fn drop_inputs(map: &str) -> Vec<text::Edit> {
+    let tokens = Tokens::new(map);
+    let symbols = Some(tokens.skip(2)).filter(|&at| tokens.get(at) == "[");
+    let body = tokens.skip(symbols.unwrap_or(2))..tokens.indices().end;
+    let edit = |input: std::ops::Range<usize>| {
+        let uses = body.clone().filter(|&at| tokens.get(at) == tokens.get(input.start));
+        uses.map(|at| Splice::new(tokens.range(at), "0"))
+            .chain([Splice::delete(tokens.item_with_comma(&input))])
+            .collect()
+    };
+    [2].into_iter().chain(symbols).flat_map(|open| tokens.items(open)).map(edit).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{assert_offers, procedure};
+
+    #[test]
+    fn an_input_goes_with_its_operand() {
+        let load = |operands, map, ty| {
+            procedure("%m: i8, %i: index, %n: i1", &format!("\"d.load\"({operands}) <{{map = {map}}}> : ({ty}) -> ()"))
+        };
+        let before = format!("#m = affine_map<(d0)[s0] -> (d0 + s0)>\n{}", load("%m, %i, %n", "#m", "i8, index, i1"));
+        assert_offers("map-operands", &before, &load("%m, %n", "affine_map<()[s0] -> (0 + s0)>", "i8, i1"));
+    }
+}

@@ -1,0 +1,16 @@
+//! Passes over operations. Each lists steps; uses that lose their value are repaired when the steps are applied.
+
+pub mod attributes;
+pub mod blocks;
+pub mod branches;
+pub mod carried;
+pub mod delete;
+pub mod dimensions;
+pub mod empty;
+pub mod flatten_cfg;
+pub mod forward;
+pub mod hoist;
+pub mod inline;
+pub mod map_operands;
+pub mod operands;
+pub mod signature;

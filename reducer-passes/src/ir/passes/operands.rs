@@ -1,0 +1,82 @@
+//! Operands and results of variadic operations.
+
+use crate::ir::function::item_splices;
+use crate::ir::module::{OpId, segment_sizes};
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+
+pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let of_op: fn(&Module, OpId) -> Vec<Edit> = *[operands, results, loop_dimensions].get(round)?;
+    // The lists of these follow a function's type or a block's arguments, and have passes of their own.
+    let is_free = |&op: &OpId| !module.is_call(op) && !module.is_known_terminator(op);
+    Some(module.op_ids().filter(is_free).flat_map(|op| of_op(module, op)).collect())
+}
+
+/// Drops an item from each list-valued entry of this length.
+pub fn drop_from_lists(module: &Module, op: OpId, length: usize, position: usize) -> impl Iterator<Item = Step> {
+    let lists = module.entries(op).filter(|(_, name, _)| !name.contains("egment"));
+    let fitting = lists.map(|(entry, _, text)| (entry, item_splices(text))).filter(move |(_, all)| all.len() == length);
+    fitting.map(move |(entry, mut splices)| Step::EditEntry(op, entry, splices.swap_remove(position)))
+}
+
+/// Where a region has one argument for each operand, that goes too, and so does its indexing map.
+fn operands(module: &Module, op: OpId) -> Vec<Edit> {
+    let count = module.ops[op].operands.len();
+    let arguments = module.single_block(op, 0).map(|block| module.blocks[block].arguments.clone());
+    let edit = |position: usize| {
+        let mut edit = vec![Step::DropOperand(op, position)];
+        if let Some(arguments) = arguments.as_ref().filter(|arguments| arguments.len() == count) {
+            edit.push(Step::DropValue(arguments.start + position));
+            edit.extend(module.drop_item(op, "indexing_maps", position));
+        }
+        edit
+    };
+    (0..count).map(edit).collect()
+}
+
+fn results(module: &Module, op: OpId) -> Vec<Edit> {
+    let unused = module.ops[op].results.clone().filter(|&result| !module.is_used(result));
+    unused.map(|result| vec![Step::DropValue(result)]).collect()
+}
+
+/// A parallel loop has an index argument, and a bound and a step in operands or lists, for each dimension.
+fn loop_dimensions(module: &Module, op: OpId) -> Vec<Edit> {
+    let Some(block) = module.single_block(op, 0).filter(|_| !module.is_function(op)) else { return Vec::new() };
+    let indices: Vec<_> = module.blocks[block].arguments.clone().take_while(|&v| module.ty(v) == "index").collect();
+    let sizes = module.entries(op).find_map(|(_, name, value)| segment_sizes(name, value)).unwrap_or_default();
+    let edit = |dimension: usize| {
+        let mut edit = vec![Step::DropValue(indices[dimension])];
+        edit.push(Step::Replace(indices[dimension], indices[usize::from(dimension == 0)]));
+        let mut start = 0;
+        for &size in &sizes {
+            edit.extend((size == indices.len()).then_some(Step::DropOperand(op, start + dimension)));
+            start += size;
+        }
+        edit.extend(drop_from_lists(module, op, indices.len(), dimension));
+        edit
+    };
+    (0..indices.len()).filter(|_| indices.len() > 1).map(edit).filter(|edit| edit.len() > 2).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{assert_offers, procedure};
+
+    #[test]
+    fn segment_sizes_follow() {
+        let op = |head, sizes, ty| {
+            procedure("%x: i8", &format!("{head} {{operand_segment_sizes = array<i32: {sizes}>}} : {ty}"))
+        };
+        let before = op("%r = \"d.op\"(%x, %x)", "1, 1", "(i8, i8) -> i8");
+        assert_offers("drop-operands", &before, &op("%r = \"d.op\"(%x)", "1, 0", "(i8) -> i8"));
+        assert_offers("drop-operands", &before, &op("\"d.op\"(%x, %x)", "1, 1", "(i8, i8) -> ()"));
+    }
+
+    #[test]
+    fn a_loop_loses_a_dimension() {
+        let op = |bounds, arguments| {
+            format!("\"d.forall\"() <{{ub = array<i64: {bounds}>}}> ({{ ^b({arguments}): }}) : () -> ()")
+        };
+        assert_offers("drop-operands", &op("3, 5", "%i: index, %j: index"), &op("5", "%j: index"));
+    }
+}

@@ -1,0 +1,123 @@
+//! Edits of a module as data. Steps name things by their place in the unedited module, so any number combine.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module::{BlockId, Module, OpId, ValueId};
+use crate::pass::hash;
+use crate::text::Splice;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Erase(OpId),
+    EraseBlock(BlockId),
+    /// Takes a result or a block argument out of its list.
+    DropValue(ValueId),
+    DropOperand(OpId, usize),
+    /// Uses of the first value become uses of the second.
+    Replace(ValueId, ValueId),
+    /// Puts the operations of a block before an operation, and drops the block.
+    Move(BlockId, OpId),
+    /// Branches to the first block go to the second.
+    Redirect(BlockId, BlockId),
+    /// Makes a branch an unconditional one of this name, to the successor at this position.
+    Jump(OpId, &'static str, usize),
+    DropEntry(OpId, usize),
+    AddAttribute(OpId, &'static str, &'static str),
+    /// Edits the text of an entry's value, with an alias looked through.
+    EditEntry(OpId, usize, Splice),
+    /// Replaces a type wherever it is spelled.
+    Retype(String, String),
+}
+
+/// Steps that only make sense together.
+pub type Edit = Vec<Step>;
+
+/// Steps sorted by what they touch.
+#[derive(Default)]
+pub struct Changes<'a> {
+    pub erased: Vec<bool>,
+    pub gone_blocks: FxHashSet<BlockId>,
+    pub dropped_values: FxHashSet<ValueId>,
+    pub dropped_operands: FxHashSet<(OpId, usize)>,
+    replaced: FxHashMap<ValueId, ValueId>,
+    pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
+    redirected: FxHashMap<BlockId, BlockId>,
+    pub jumps: FxHashMap<OpId, (&'static str, usize)>,
+    pub dropped_entries: FxHashSet<(OpId, usize)>,
+    pub added_attributes: FxHashMap<OpId, (&'static str, &'static str)>,
+    pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
+    pub retyped: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(module: &Module, steps: impl IntoIterator<Item = &'a Step>) -> Self {
+        let mut changes = Self { erased: vec![false; module.ops.len()], ..Self::default() };
+        steps.into_iter().for_each(|step| changes.add(step));
+        changes
+    }
+
+    fn add(&mut self, step: &'a Step) {
+        match *step {
+            Step::Erase(op) => self.erased[op] = true,
+            Step::EraseBlock(block) => _ = self.gone_blocks.insert(block),
+            Step::DropValue(value) => _ = self.dropped_values.insert(value),
+            Step::DropOperand(op, position) => _ = self.dropped_operands.insert((op, position)),
+            Step::Replace(old, new) => link(&mut self.replaced, old, new),
+            Step::Move(block, before) => {
+                if self.gone_blocks.insert(block) {
+                    self.moved_before.entry(before).or_default().push(block);
+                }
+            }
+            Step::Redirect(old, new) => link(&mut self.redirected, old, new),
+            Step::Jump(op, name, successor) => _ = self.jumps.insert(op, (name, successor)),
+            Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
+            Step::AddAttribute(op, name, value) => _ = self.added_attributes.insert(op, (name, value)),
+            Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
+            Step::Retype(ref old, ref new) => self.retyped.push((old, new)),
+        }
+    }
+
+    pub fn operands(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = ValueId> {
+        let kept = move |(position, _): &(usize, &ValueId)| !self.dropped_operands.contains(&(op, *position));
+        module.ops[op].operands.iter().enumerate().filter(kept).map(|(_, &value)| follow(&self.replaced, value))
+    }
+
+    pub fn successors(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = BlockId> {
+        let all = module.ops[op].successors.as_slice();
+        let kept = self.jumps.get(&op).map_or(all, |&(_, taken)| &all[taken..=taken]);
+        kept.iter().map(|&block| follow(&self.redirected, block))
+    }
+}
+
+fn follow(links: &FxHashMap<usize, usize>, from: usize) -> usize {
+    std::iter::successors(Some(from), |at| links.get(at).copied()).last().unwrap_or(from)
+}
+
+/// Links never form a cycle, so following them ends.
+fn link(links: &mut FxHashMap<usize, usize>, old: usize, new: usize) {
+    let new = follow(links, new);
+    if new != old {
+        links.entry(old).or_insert(new);
+    }
+}
+
+/// A hash of what an edit does and of the operations that it touches, without their place in the module.
+pub fn identity(module: &Module, edit: &Edit) -> Option<u64> {
+    let shape = |op: OpId| {
+        let op = &module.ops[op];
+        hash((op.name.as_str(), op.operands.len(), op.results.len()))
+    };
+    edit.iter().try_fold(0, |state, step| {
+        let own = match step {
+            Step::DropOperand(op, position) => hash((shape(*op), position)),
+            Step::DropEntry(op, entry) => hash((shape(*op), module.ops[*op].entries[*entry].name.as_str())),
+            Step::EditEntry(op, _, splice) => hash((shape(*op), splice)),
+            Step::DropValue(value) => {
+                let op = module.op_ids().find(|&op| module.ops[op].results.contains(value))?;
+                hash((shape(op), "result", value - module.ops[op].results.start))
+            }
+            _ => return None,
+        };
+        Some(hash((state, own)))
+    })
+}

@@ -1,0 +1,169 @@
+//! What a pass is, and what it hands to the search.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
+use crate::ir::{self, Module, Repair};
+use crate::registry::PASSES;
+use crate::text::{self, Tokens};
+use crate::{Case, Flag, pipeline};
+
+/// What a pass works on, and so in which part of a reduction it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Big pieces of the text as it arrived, before anything is parsed.
+    Bulk,
+    /// The compiler's flags.
+    Command,
+    /// Operations, blocks and values of IR in generic form.
+    Structure,
+    /// Operands and attributes of single operations in generic form.
+    Detail,
+    /// Types and attributes, in any syntax.
+    Spelling,
+    /// Lines and names, in any text.
+    Line,
+    /// Tokens and brackets: for text that operation passes cannot serve.
+    Token,
+}
+
+/// Whether edits are worth trying many at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Odds {
+    /// Most edits keep a failure: try all, then halves.
+    Good,
+    /// Most do not: try them one by one, unless there are many.
+    Poor,
+    /// Some are valid only with the others: always try all at once first.
+    Together,
+}
+
+/// Lists the edits of one round, or `None` after the last round.
+pub(crate) enum Lister {
+    Raw(fn(&str, usize) -> Option<Vec<text::Edit>>),
+    Text(fn(&Tokens, usize) -> Option<Vec<text::Edit>>),
+    Ir(fn(&Module, usize) -> Option<Vec<ir::Edit>>, Repair),
+    Flags(fn(&[Flag]) -> Vec<pipeline::Edit>),
+}
+
+/// One kind of simplification.
+pub struct Pass {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) level: Level,
+    pub(crate) odds: Odds,
+    pub(crate) lister: Lister,
+}
+
+impl Pass {
+    /// Every pass, in the order in which they pay best.
+    pub fn all() -> &'static [Pass] {
+        PASSES
+    }
+
+    /// The pass of this name.
+    pub fn named(name: &str) -> Option<&'static Pass> {
+        PASSES.iter().find(|pass| pass.name == name)
+    }
+
+    /// A short name in kebab case.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// What it works on.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// How its edits are best tried.
+    pub fn odds(&self) -> Odds {
+        self.odds
+    }
+
+    /// The edits of a round, or `None` after the last. Rounds count from 0: each is one nesting depth, or one of
+    /// several rival replacements.
+    pub fn propose(&self, case: &Case, round: usize) -> Option<Proposals> {
+        let edits = match self.lister {
+            Lister::Raw(list) => Edits::Text(list(case.text(), round)?),
+            Lister::Text(list) => Edits::Text(list(&Tokens::new(case.text()), round)?),
+            Lister::Ir(list, repair) => Edits::Ir(list(&*case.module()?, round)?, repair),
+            Lister::Flags(list) => Edits::Flags((round == 0).then(|| list(case.flags()))?),
+        };
+        Some(Proposals { base: case.clone(), edits, origin: (self.name, round), level: self.level })
+    }
+}
+
+enum Edits {
+    Text(Vec<text::Edit>),
+    Ir(Vec<ir::Edit>, Repair),
+    Flags(Vec<pipeline::Edit>),
+}
+
+/// Numbered edits of one case. Any subset can be applied at once.
+pub struct Proposals {
+    base: Case,
+    edits: Edits,
+    origin: (&'static str, usize),
+    level: Level,
+}
+
+impl Proposals {
+    /// The number of edits.
+    pub fn len(&self) -> usize {
+        match &self.edits {
+            Edits::Text(edits) => edits.len(),
+            Edits::Ir(edits, _) => edits.len(),
+            Edits::Flags(edits) => edits.len(),
+        }
+    }
+
+    /// Whether the round found nothing to edit.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The case with the chosen edits made, or `None` if the result is known to be invalid. Numbers past the end are
+    /// ignored.
+    pub fn apply(&self, chosen: &[usize]) -> Option<Case> {
+        fn pick<'a, T>(edits: &'a [T], chosen: &'a [usize]) -> impl Iterator<Item = &'a T> {
+            chosen.iter().filter_map(|&index| edits.get(index))
+        }
+        let base = &self.base;
+        Some(match &self.edits {
+            Edits::Text(edits) => base.with_text(&text::apply(base.text(), pick(edits, chosen).flatten())),
+            Edits::Ir(edits, repair) => {
+                base.with_text(&ir::apply(&*base.module()?, pick(edits, chosen).flatten(), *repair)?)
+            }
+            Edits::Flags(edits) => base.with_flags(pipeline::apply(base.flags(), pick(edits, chosen))),
+        })
+    }
+
+    /// Equal for the same local edit of the same operation in another case. If the verifier rejected it once, it
+    /// will again. `None` for edits whose validity depends on more than that.
+    pub fn identity(&self, index: usize) -> Option<u64> {
+        let local = match (&self.edits, self.level) {
+            (Edits::Text(edits), Level::Spelling) => text::identity(self.base.text(), edits.get(index)?)?,
+            (Edits::Ir(edits, _), Level::Detail) => ir::identity(&*self.base.module()?, edits.get(index)?)?,
+            _ => return None,
+        };
+        Some(hash((self.origin, local)))
+    }
+}
+
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// For passes with a single round.
+pub(crate) fn once<T>(round: usize, list: impl FnOnce() -> Vec<T>) -> Option<Vec<T>> {
+    (round == 0).then(list)
+}

@@ -1,0 +1,73 @@
+//! The list of passes. Within a level they run in this order.
+
+use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts};
+use crate::ir::passes as ir;
+use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Token};
+use crate::pass::Lister::{Flags, Ir, Raw, Text};
+use crate::pass::Odds::{Good, Poor, Together};
+use crate::pass::Pass;
+use crate::pipeline::passes as pipeline;
+use crate::text::passes as text;
+
+macro_rules! passes {
+    ($($name:literal, $level:expr, $odds:expr, $lister:expr, $summary:literal;)*) => {
+        &[$(Pass { name: $name, summary: $summary, level: $level, odds: $odds, lister: $lister }),*]
+    };
+}
+
+pub static PASSES: &[Pass] = passes! {
+    "chunks", Bulk, Good, Raw(text::chunks::list), "drop the chunks between `// -----` lines";
+    "shed-data", Bulk, Good, Raw(text::constants::shed), "drop large constants and resources";
+
+    "drop-passes", Command, Good, Flags(pipeline::drop_passes), "drop flags, and passes of a --pass-pipeline";
+    "drop-options", Command, Good, Flags(pipeline::drop_options), "drop the options of passes";
+
+    "delete-ops", Structure, Good, Ir(ir::delete::by_depth, Arguments), "delete functions and operations, and repair their uses";
+    "flatten-cfg", Structure, Good, Ir(ir::flatten_cfg::list, Arguments), "join all blocks of a region into one";
+    "function-results", Structure, Good, Ir(ir::signature::results, Arguments), "drop function results, with their callers";
+    "hoist-regions", Structure, Good, Ir(ir::hoist::regions, Arguments), "replace an operation by the body of a region";
+    "loop-values", Structure, Good, Ir(ir::carried::list, Arguments), "drop a value carried through regions: operand, argument, yield and result";
+    "unreachable-blocks", Structure, Good, Ir(ir::blocks::unreachable, Arguments), "drop blocks that nothing branches to";
+    "take-branches", Structure, Good, Ir(ir::branches::list, Arguments), "take one side of a branch (cf, llvm, spirv)";
+    "block-arguments", Structure, Good, Ir(ir::blocks::arguments, Arguments), "drop block arguments, with the operands of their branches";
+    "merge-blocks", Structure, Good, Ir(ir::blocks::merge, Arguments), "merge a block into its predecessor, or branch around it";
+    "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
+    "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
+    "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
+    "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments";
+    "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers";
+    "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";
+    "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
+
+    "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
+    "map-operands", Detail, Good, Ir(ir::map_operands::list, Casts), "drop an input of an affine map or set, with its operand";
+    "drop-operands", Detail, Poor, Ir(ir::operands::list, Casts), "drop operands and unused results, keeping segment sizes right";
+    "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
+    "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices";
+    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
+
+    "locations", Spelling, Good, Text(text::locations::list), "drop locations";
+    "splat-constants", Spelling, Good, Raw(text::constants::splat), "make dense constants splats, and drop resources";
+    "plain-types", Spelling, Together, Text(text::types::plain), "drop layouts, encodings and memory spaces";
+    "scalar-types", Spelling, Together, Text(text::types::scalar), "replace shaped and dialect types by scalars";
+    "small-shapes", Spelling, Together, Text(text::shapes::extents), "make extents small and static";
+    "element-types", Spelling, Together, Text(text::types::elements), "use i32 and f32 for other element types";
+    "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";
+    "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
+    "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
+
+    "comments", Line, Good, Text(text::comments::list), "drop comments and blank lines";
+    "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
+    "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
+    "short-names", Line, Good, Text(text::names::symbols), "give symbols short plain names";
+
+    "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)";
+    "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)";
+    "brackets", Token, Good, Text(text::brackets::list), "empty, drop or unwrap bracket groups";
+    "list-items", Token, Good, Text(text::lists::items), "drop items of comma-separated lists";
+    "low-ranks", Token, Together, Text(text::shapes::ranks), "drop a dimension of a shaped type";
+    "aliases", Token, Good, Text(text::names::aliases), "inline aliases that are used once";
+    "raw-lines", Token, Poor, Text(text::lines::raw), "drop single lines, whatever their brackets";
+    "tokens", Token, Poor, Text(text::tokens::list), "drop phrases and single tokens";
+    "short-values", Token, Good, Text(text::names::values), "give values short names";
+};

@@ -1,0 +1,147 @@
+//! A lossless lexer: the tokens of any text cover it exactly.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Space,
+    Comment,
+    String,
+    /// An identifier, a number or a shape such as `4x4xf32`.
+    Word,
+    /// `%name`, without a `#1` that follows.
+    Value,
+    /// `^name`
+    Label,
+    /// `@name` or `@"name"`
+    Symbol,
+    /// `#name` or `!name`: an alias, or a dialect's attribute or type.
+    Alias,
+    Open,
+    Close,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Token {
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn is_trivia(self) -> bool {
+        matches!(self.kind, Kind::Space | Kind::Comment)
+    }
+}
+
+#[derive(Clone)]
+pub struct Lexer<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+fn in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$') || !byte.is_ascii()
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { bytes: text.as_bytes(), at: 0 }
+    }
+
+    fn run(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        from + self.bytes[from..].iter().take_while(|&&byte| belongs(byte)).count()
+    }
+
+    /// An unterminated string ends with its line.
+    fn string_end(&self, quote: usize) -> usize {
+        let mut at = quote + 1;
+        while let Some(found) = memchr::memchr3(b'"', b'\\', b'\n', &self.bytes[at..]) {
+            at += found;
+            match self.bytes[at..] {
+                [b'"', ..] => return at + 1,
+                [b'\\', b'"' | b'\\', ..] => at += 2,
+                [b'\\', ..] => at += 1,
+                _ => return at,
+            }
+        }
+        self.bytes.len()
+    }
+
+    fn word_end(&self, start: usize) -> usize {
+        let end = self.run(start, in_word);
+        let is_exponent = self.bytes[start].is_ascii_digit()
+            && matches!(self.bytes[end - 1], b'e' | b'E')
+            && matches!(self.bytes[end..], [b'+' | b'-', b'0'..=b'9', ..]);
+        if is_exponent { self.run(end + 1, in_word) } else { end }
+    }
+
+    /// Names may hold `-`, as `%c-1` does.
+    fn name_end(&self, from: usize) -> usize {
+        let end = self.run(from, |byte| in_word(byte) || byte == b'-');
+        if end > from && self.bytes[end - 1..].starts_with(b"->") { end - 1 } else { end }
+    }
+}
+
+impl Iterator for Lexer<'_> {
+    type Item = Token;
+
+    fn next(&mut self) -> Option<Token> {
+        let start = self.at;
+        let rest = &self.bytes[start..];
+        let after_space = start > 0 && self.bytes[start - 1] == b' ';
+        let (kind, end) = match *rest {
+            [] => return None,
+            [first, ..] if first.is_ascii_whitespace() => (Kind::Space, self.run(start, |b| b.is_ascii_whitespace())),
+            [first, ..] if in_word(first) => (Kind::Word, self.word_end(start)),
+            [b'/', b'/', ..] => (Kind::Comment, start + memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+            [b'"', ..] => (Kind::String, self.string_end(start)),
+            [b'{', b'-', b'#', ..] => (Kind::Open, start + 3),
+            [b'#', b'-', b'}', ..] => (Kind::Close, start + 3),
+            [b'-', b'>', ..] => (Kind::Other, start + 2),
+            // The comparisons of an affine set are no brackets.
+            [b'<' | b'>', b'=', ..] if after_space => (Kind::Other, start + 2),
+            [b'@', b'"', ..] => (Kind::Symbol, self.string_end(start + 1)),
+            [b'@', ..] => (Kind::Symbol, self.run(start + 1, in_word)),
+            [b'%', ..] => (Kind::Value, self.name_end(start + 1)),
+            [b'^', ..] => (Kind::Label, self.name_end(start + 1)),
+            [b'#' | b'!', ..] => (Kind::Alias, self.name_end(start + 1)),
+            [b'(' | b'[' | b'{' | b'<', ..] => (Kind::Open, start + 1),
+            [b')' | b']' | b'}' | b'>', ..] => (Kind::Close, start + 1),
+            _ => (Kind::Other, start + 1),
+        };
+        self.at = end;
+        Some(Token { kind, start, end })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn spellings(text: &str) -> Vec<&str> {
+        Lexer::new(text).map(|token| &text[token.range()]).collect()
+    }
+
+    #[test]
+    fn keeps_names_numbers_and_strings_whole() {
+        let text = r#"%c-1#0,1.5e-03,"a\"//",@"x y"->4x?xf32"#;
+        let expected = ["%c-1", "#0", ",", "1.5e-03", ",", r#""a\"//""#, ",", "@\"x y\"", "->", "4x", "?", "xf32"];
+        assert_eq!(spellings(text), expected);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn is_lossless(text in r#"([-"\\/{}#<>=%@^! \ne1é]|\PC){0,60}"#) {
+            prop_assert_eq!(spellings(&text).concat(), text.clone());
+        }
+    }
+}

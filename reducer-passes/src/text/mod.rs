@@ -1,0 +1,10 @@
+//! Any text, valid or not: its tokens, and edits of it.
+
+pub mod lexer;
+pub mod passes;
+pub mod shaped;
+mod splice;
+mod tokens;
+
+pub use splice::{Edit, Splice, apply, identity};
+pub use tokens::Tokens;

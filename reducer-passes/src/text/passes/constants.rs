@@ -1,0 +1,92 @@
+//! Dense constants and resource blobs. These passes hold no list of tokens, as their input can be huge.
+
+use crate::pass::once;
+use crate::text::lexer::{Kind, Lexer, Token};
+use crate::text::shaped::Shaped;
+use crate::text::{Edit, Splice};
+
+const LARGE_BYTES: usize = 256;
+
+/// Worth a test on the input as it arrived only if data is much of it.
+pub fn shed(text: &str, round: usize) -> Option<Vec<Edit>> {
+    once(round, || {
+        let large: Vec<Splice> = data(text).into_iter().filter(|splice| splice.range.len() >= LARGE_BYTES).collect();
+        let bytes: usize = large.iter().map(|splice| splice.range.len()).sum();
+        large.into_iter().filter(|_| bytes > text.len() / 4).map(|splice| vec![splice]).collect()
+    })
+}
+
+pub fn splat(text: &str, round: usize) -> Option<Vec<Edit>> {
+    once(round, || data(text).into_iter().map(|splice| vec![splice]).collect())
+}
+
+fn data(text: &str) -> Vec<Splice> {
+    let mut tokens = Lexer::new(text).filter(|token| !token.is_trivia());
+    let mut splices = Vec::new();
+    while let Some(token) = tokens.next() {
+        match &text[token.range()] {
+            "dense" | "dense_resource" | "sparse" if text[token.end..].starts_with('<') => {
+                splices.extend(constant(text, token, &mut tokens));
+            }
+            "{-#" => splices.extend(resources(text, token, &mut tokens)),
+            _ => {}
+        }
+    }
+    splices
+}
+
+fn constant(text: &str, keyword: Token, tokens: &mut impl Iterator<Item = Token>) -> Option<Splice> {
+    let is_splat = &text[keyword.range()] == "dense" && !text[keyword.end + 1..].starts_with(['[', '"']);
+    let close = tokens.find(|token| &text[token.range()] == ">").filter(|_| !is_splat)?;
+    let after = text[close.end..].trim_start().strip_prefix(':').unwrap_or("");
+    let element = Shaped::parse(&after[..after.floor_char_boundary(LARGE_BYTES)]).map_or("i", |ty| ty.element);
+    let zero = |ty: &str| if ty.starts_with(['f', 'b', 't']) { "0.0" } else { "0" };
+    let value = match element.strip_prefix("complex<") {
+        Some(part) => format!("dense<({0}, {0})>", zero(part)),
+        None => format!("dense<{}>", zero(element)),
+    };
+    Some(Splice::new(keyword.start..close.end, value))
+}
+
+/// Each blob, and the whole section unless it says how to run the file. A reference to a missing blob still parses.
+fn resources(text: &str, open: Token, tokens: &mut impl Iterator<Item = Token>) -> Vec<Splice> {
+    let (mut splices, mut key, mut colon, mut has_reproducer) = (Vec::new(), open, open, false);
+    for token in tokens {
+        let spelling = &text[token.range()];
+        has_reproducer |= spelling == "mlir_reproducer";
+        if spelling == "#-}" {
+            splices.extend((!has_reproducer).then(|| Splice::delete(open.start..token.end)));
+            break;
+        }
+        if token.kind == Kind::String && spelling.starts_with("\"0x") {
+            let rest = text[token.end..].trim_start().trim_start_matches(',').trim_start();
+            splices.push(Splice::delete(key.start..text.len() - rest.len()));
+        }
+        (key, colon) = (colon, token);
+    }
+    splices
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{each, together};
+
+    #[test]
+    fn splats_by_element_type() {
+        let before = r#"dense<[1, 2]> : tensor<2xi8> dense<"0xAB"> : vector<2xbf16> dense<7> : tensor<2xi8>"#;
+        let after = "dense<0> : tensor<2xi8> dense<0.0> : vector<2xbf16> dense<7> : tensor<2xi8>";
+        assert_eq!(together("splat-constants", 0, before), after);
+    }
+
+    #[test]
+    fn drops_one_blob_or_all() {
+        let before = r#"{-# r: {a: "0x01", b: "0x02"} #-}"#;
+        assert_eq!(each("splat-constants", before), [r#"{-# r: {b: "0x02"} #-}"#, r#"{-# r: {a: "0x01"} #-}"#, ""]);
+    }
+
+    #[test]
+    fn sheds_only_large_data() {
+        let before = format!("dense<[1]> : tensor<1xi8> dense<\"0x{}\"> : tensor<300xi8>", "AB".repeat(300));
+        assert_eq!(each("shed-data", &before), ["dense<[1]> : tensor<1xi8> dense<0> : tensor<300xi8>"]);
+    }
+}

@@ -1,0 +1,59 @@
+//! Functions in custom syntax, for inputs that crash the verifier and so have no generic form.
+
+use std::ops::Range;
+
+use crate::pass::once;
+use crate::text::lexer::Kind;
+use crate::text::{Edit, Splice, Tokens};
+
+/// For each function, the `(` of its arguments and the tokens of its body.
+fn functions(tokens: &Tokens) -> impl Iterator<Item = (usize, Range<usize>)> {
+    tokens.indices().filter(|&at| tokens.get(at) == "func.func").filter_map(|at| {
+        let end = tokens.statement_end(at);
+        let body = tokens.partner(end - 1).filter(|_| tokens.get(end - 1) == "}")?;
+        Some(((at..body).find(|&open| tokens.get(open) == "(")?, body + 1..end - 1))
+    })
+}
+
+pub fn results(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
+    let edit = |(arguments, body): (usize, Range<usize>)| {
+        let arrow = Some(tokens.skip(arguments)).filter(|&at| tokens.get(at) == "->")?;
+        let end = (arrow..body.start).find(|&at| tokens.get(at) == "attributes").unwrap_or(body.start - 1);
+        let returns = body.filter(|&at| matches!(tokens.get(at), "return" | "func.return"));
+        let operands = returns.map(|at| at + 1..tokens.statement_end(at)).filter(|operands| !operands.is_empty());
+        Some(operands.chain(std::iter::once(arrow..end)).map(|run| Splice::delete(tokens.with_leading_space(&run))))
+    };
+    once(round, || functions(tokens).filter_map(edit).map(Iterator::collect).collect())
+}
+
+/// Most operations end with the type of their result. Where the guess is wrong, the compiler says so.
+pub fn arguments(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
+    let edit = |arguments: usize, at: usize| {
+        let defines = tokens.kind(at) == Kind::Value && tokens.get(at + 1) == "=" && tokens.starts_line(at);
+        let end = defines.then(|| tokens.statement_end(at))?;
+        let outer = std::iter::successors(Some(at), |&at| Some(tokens.skip(at))).take_while(|&at| at < end);
+        let before_type = outer.filter(|&at| matches!(tokens.get(at), ":" | "->" | "to" | "into" | ",")).last()?;
+        let ty = tokens.spelling(&(before_type + 1..end));
+        let argument = Splice::new(tokens.end(arguments)..tokens.end(arguments), format!("{}: {ty}, ", tokens.get(at)));
+        Some(vec![argument, Splice::delete(tokens.whole_lines(&(at..end)))])
+    };
+    let of_function = |(arguments, body): (usize, Range<usize>)| body.filter_map(move |at| edit(arguments, at));
+    once(round, || functions(tokens).flat_map(of_function).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::each;
+
+    const BEFORE: &str = "func.func @f() -> i8 {\n  %a = d.op %x : i1 to i8\n  return %a : i8\n}\n";
+
+    #[test]
+    fn drops_results_and_returned_values() {
+        assert_eq!(each("return-values", BEFORE), ["func.func @f() {\n  %a = d.op %x : i1 to i8\n  return\n}\n"]);
+    }
+
+    #[test]
+    fn a_definition_becomes_an_argument() {
+        assert_eq!(each("lines-to-arguments", BEFORE), ["func.func @f(%a: i8) -> i8 {\n  return %a : i8\n}\n"]);
+    }
+}
