@@ -1,1 +1,28 @@
-fn main() {}
+//! mlir-crash: reproduce, fingerprint, reduce, bisect and triage failures of MLIR compilers.
+//!
+//! Each module uses only those below it in this list. docs/architecture.md has the map.
+#![deny(unsafe_code)]
+
+mod cli;
+
+mod report;
+
+mod triage;
+
+mod reduce;
+
+mod verdict;
+
+mod compiler;
+
+mod runner;
+
+mod crash;
+
+mod reproducer;
+
+mod support;
+
+fn main() -> std::process::ExitCode {
+    if runner::run_if_janitor() { std::process::ExitCode::SUCCESS } else { cli::main().into() }
+}

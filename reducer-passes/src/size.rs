@@ -18,6 +18,11 @@ pub struct Size {
 }
 
 impl Size {
+    /// The operations in generic syntax, the top module included. It takes no parsing.
+    pub fn generic_operations(self) -> usize {
+        self.operations
+    }
+
     pub(crate) fn of(text: &str, flags: &[Flag]) -> Self {
         let flag_bytes = flags.iter().flat_map(Flag::words).map(|word| word.len() + 1).sum();
         let mut size = Self { flag_bytes, operations: 0, tokens: 0, oddness: 0, bytes: text.len() };

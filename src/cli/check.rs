@@ -1,0 +1,160 @@
+//! `mlir-crash check`
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+
+use super::options::{Jobs, Running};
+use crate::compiler::Toolbox;
+use crate::report::progress::Status;
+use crate::report::{self, json, junit, terminal};
+use crate::reproducer::Program;
+use crate::runner::Stopped;
+use crate::support::{encoding, files};
+use crate::triage;
+use crate::verdict::{Baseline, Judge, Judgement, Verdict, regression_test};
+
+/// Say for each reproducer whether a build has fixed it
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0 if all are fixed or diagnosed, 1 if one still fails, else 3 if one is inconclusive.
+
+Examples:
+  mlir-crash check bug.reduced.mlir --tool ~/llvm-project/build
+  mlir-crash check known-crashes/ --tool mlir-opt-19 --tool mlir-opt-22 --junit results.xml
+  mlir-crash check bug.reduced.mlir --tool build/ --write-test regression.mlir")]
+pub struct Arguments {
+    /// Reduced files, findings, reports, folders of them, or the output of triage
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// A compiler, or an LLVM build or install folder (repeatable)
+    #[arg(long = "tool", value_name = "T", required = true)]
+    tools: Vec<String>,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a lit regression test for a fixed or diagnosed bug; a folder if there are several inputs
+    #[arg(long, value_name = "PATH")]
+    write_test: Option<PathBuf>,
+    /// Print one JSON object for each verdict
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    running: Running,
+}
+
+/// One reproducer on every build.
+struct Row {
+    judgements: Vec<Judgement>,
+    /// What the bug was.
+    title: String,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let status = Status::new(false);
+        let inputs = self.files()?;
+        let paths: Vec<&Path> = inputs.iter().map(|(path, _)| path.as_path()).collect();
+        self.junit.iter().try_for_each(|path| files::check_output(path, "--junit", &paths))?;
+        let toolbox = self.running.toolbox(&status)?;
+        for tool in self.tools.iter().filter(|tool| !Path::new(tool).is_dir()) {
+            toolbox.compiler(&Program::new(tool))?;
+        }
+        let (pool, done) =
+            (rayon::ThreadPoolBuilder::new().num_threads(self.jobs.count()).build()?, AtomicUsize::new(0));
+        let row = |(path, is_named): &(PathBuf, bool)| {
+            let row = self.row(path, &toolbox, &status).or_else(|error| self.row_of_stray_file(path, *is_named, error));
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            (inputs.len() > 1).then(|| status.show(|| format!("checked {done} of {}", inputs.len())));
+            row
+        };
+        let rows: Vec<Row> = pool.install(|| inputs.par_iter().map(row).collect::<Result<_>>())?;
+        status.clear();
+
+        let table: Vec<Vec<Judgement>> = rows.iter().map(|row| row.judgements.clone()).collect();
+        if self.json {
+            table.iter().flatten().try_for_each(json::print)?;
+        } else {
+            report::print(&terminal::verdicts(&table, &self.tools))?;
+        }
+        self.junit.iter().try_for_each(|path| files::write(path, junit::report(&table, &self.tools).as_bytes()))?;
+        self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths))?;
+        Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
+            Some(Verdict::Same | Verdict::Different) => 1,
+            Some(Verdict::Inconclusive) => 3,
+            _ => 0,
+        })
+    }
+
+    /// Each file, and whether the user named it.
+    fn files(&self) -> Result<Vec<(PathBuf, bool)>> {
+        let mut found = Vec::new();
+        for input in &self.inputs {
+            if !input.is_dir() {
+                found.push((input.clone(), true));
+            } else if let Some(bugs) = triage::bug_files(input)? {
+                found.extend(bugs.into_iter().map(|path| (path, true)));
+            } else {
+                let is_wanted =
+                    |path: &PathBuf| !path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("README"));
+                let before = found.len();
+                found.extend(triage::files_under(input, |_| true).filter(is_wanted).map(|path| (path, false)));
+                ensure!(found.len() > before, "{} holds no files to check", input.display());
+            }
+        }
+        Ok(found)
+    }
+
+    fn row(&self, path: &Path, toolbox: &Toolbox, status: &Status) -> Result<Row> {
+        let reproducer = self.running.read(path, status)?;
+        ensure!(reproducer.has_ir(), "{} holds no IR to run", reproducer.name());
+        let baseline = Baseline::of(&reproducer, toolbox)?;
+        let judge = Judge { toolbox, reproducer: &reproducer, baseline: &baseline };
+        let judgements = self.tools.par_iter().map(|tool| judge.on(tool)).collect::<Result<_>>()?;
+        Ok(Row {
+            judgements,
+            title: baseline
+                .failure
+                .as_ref()
+                .map_or("a failure".to_owned(), |failure| failure.headline(&toolbox.settings.rules)),
+        })
+    }
+
+    /// One bad file in a folder must not hide the verdicts on the rest, nor pass for fixed.
+    fn row_of_stray_file(&self, path: &Path, is_named: bool, error: anyhow::Error) -> Result<Row> {
+        if is_named || error.is::<Stopped>() {
+            return Err(error);
+        }
+        let judgement =
+            |tool: &String| Judgement::new(&path.to_string_lossy(), tool, Verdict::Inconclusive, format!("{error:#}"));
+        Ok(Row { judgements: self.tools.iter().map(judgement).collect(), title: String::new() })
+    }
+}
+
+fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path]) -> Result<()> {
+    let is_folder = rows.len() > 1 || place.is_dir();
+    for (row, input) in rows.iter().zip(inputs) {
+        let is_cured = |judgement: &&Judgement| judgement.verdict.has_bug() == Some(false);
+        let Some((verdict, Some(subject))) =
+            row.judgements.iter().rfind(is_cured).map(|cured| (cured.verdict, &cured.subject))
+        else {
+            report::note(&format!(
+                "no test for {}: it is not fixed or diagnosed on any of the builds",
+                input.display()
+            ));
+            continue;
+        };
+        let stem = input.file_stem().unwrap_or_default().to_string_lossy().replace(".reduced", "");
+        let path = if is_folder { place.join(format!("{stem}.mlir")) } else { place.to_owned() };
+        is_folder.then(|| files::create_folder(place)).transpose()?;
+        files::check_output(&path, "--write-test", inputs)?;
+        let test = regression_test(subject, verdict, &row.title)
+            .with_context(|| format!("cannot write a test for {}", input.display()))?;
+        files::write(&path, &encoding::to_bytes(&test))?;
+        report::note(&format!("wrote {}", path.display()));
+    }
+    Ok(())
+}

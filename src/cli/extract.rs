@@ -1,0 +1,61 @@
+//! `mlir-crash extract`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::Picks;
+use crate::report;
+use crate::reproducer::header::body_lines;
+use crate::reproducer::{Input, Reproducer};
+use crate::support::{encoding, files};
+
+/// Write the IR and command of a report or log as a plain reproducer
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0, or 1 if the report holds no reproducer.
+
+Examples:
+  mlir-crash extract saved-issue.html -o issue.mlir
+  mlir-crash extract print-ir-before-all.log")]
+pub struct Arguments {
+    /// An issue as Markdown or HTML, a build log, or a log of IR dumps; - for standard input
+    report: PathBuf,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    picks: Picks,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let reproducer = Reproducer::read(&self.report, &self.picks.choices(&[]))?;
+        let note = |text: &str| report::note(&format!("{}: {text}", reproducer.name()));
+        reproducer.notes.iter().for_each(|text| note(text));
+        let Some(ir) = reproducer.input.as_ref().and_then(Input::text).filter(|_| reproducer.has_ir()) else {
+            note(if reproducer.input.as_ref().is_some_and(|input| input.text().is_none()) {
+                "its IR is bytecode, which `run` and `reduce` take as it is"
+            } else {
+                "it holds no IR, so there is no reproducer"
+            });
+            return Ok(1);
+        };
+        if reproducer.chains.is_empty() {
+            note("it has no command; add a RUN line, or give the command after `--` when you run or reduce the file");
+        }
+        reproducer.incompleteness().iter().for_each(|text| note(text));
+        let run_lines = reproducer.chains.iter().map(|chain| format!("// RUN: {chain}\n"));
+        let text = match (&reproducer.record, reproducer.chains.first()) {
+            (Some(record), Some(chain)) if chain.0.len() == 1 => record.file(&chain.0[0], ir),
+            _ => run_lines.chain(body_lines(ir).map(str::to_owned)).collect(),
+        };
+        match self.output.as_ref().filter(|output| !files::is_stdin(output)) {
+            Some(output) => {
+                files::check_output(output, "-o", &reproducer.files().collect::<Vec<_>>())?;
+                files::write(output, &encoding::to_bytes(&text))?;
+            }
+            None => report::print_bytes(&encoding::to_bytes(&text))?,
+        }
+        Ok(0)
+    }
+}

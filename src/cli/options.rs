@@ -1,0 +1,208 @@
+//! Options that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, value_parser};
+use regex::Regex;
+
+use crate::compiler::{Settings, Subject, Toolbox};
+use crate::crash::{Failure, Likeness, Match, Rules, read_log};
+use crate::reduce::{Options, Selection};
+use crate::report::progress::Status;
+use crate::reproducer::{Choices, Reproducer};
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero() && time.as_secs() < 100_000_000)
+        .ok_or_else(|| "give a positive number of seconds".to_owned())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Matching")]
+pub struct Matching {
+    /// Leave frames that match out of fingerprints (repeatable)
+    #[arg(long, value_name = "REGEX")]
+    ignore_frame: Vec<Regex>,
+    /// How many frames make up a fingerprint
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=32))]
+    depth: u8,
+}
+
+impl Matching {
+    pub fn rules(&self) -> Rules {
+        Rules { ignored: self.ignore_frame.clone(), depth: self.depth.into() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing in a report or test")]
+pub struct Picks {
+    /// Take the Nth command, where there are several
+    #[arg(long = "command", value_name = "N")]
+    command_number: Option<usize>,
+    /// Take the Nth piece of IR, where there are several
+    #[arg(long = "block", value_name = "N")]
+    block_number: Option<usize>,
+}
+
+impl Picks {
+    pub fn choices(&self, command: &[String]) -> Choices {
+        Choices { command: command.to_vec(), command_number: self.command_number, block_number: self.block_number }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running the compiler")]
+pub struct Running {
+    /// Call a run a hang after this long [default: as recorded, else 10 and 2 more for each MiB of input]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Stop a run at this much memory [default: a quarter of the machine's]
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..))]
+    memory_limit: Option<u64>,
+    /// Count a diagnostic that matches as a failure
+    #[arg(long, value_name = "REGEX")]
+    error: Option<Regex>,
+    /// The opt tool that parses and prints for a driver such as iree-compile [default: the one beside it]
+    #[arg(long, value_name = "T")]
+    printer: Option<String>,
+    /// Spawn the compiler for each test
+    #[arg(long)]
+    no_fork_server: bool,
+    /// The compiler and its flags; %s, @@ or the input's path marks the input [default: from the input]
+    #[arg(last = true, value_name = "COMMAND", help_heading = "Arguments")]
+    pub command: Vec<String>,
+    #[command(flatten)]
+    picks: Picks,
+    #[command(flatten)]
+    matching: Matching,
+}
+
+impl Running {
+    pub fn toolbox(&self, status: &std::sync::Arc<Status>) -> Result<Toolbox> {
+        let settings = Settings {
+            timeout: self.timeout,
+            memory_limit: self.memory_limit,
+            error: self.error.clone(),
+            printer: self.printer.clone(),
+            uses_fork_server: !self.no_fork_server,
+            rules: self.matching.rules(),
+        };
+        Toolbox::new(settings, status.notify())
+    }
+
+    pub fn choices(&self) -> Choices {
+        self.picks.choices(&self.command)
+    }
+
+    /// Reads an input, and says what was taken from it.
+    pub fn read(&self, path: &Path, status: &Status) -> Result<Reproducer> {
+        let reproducer = Reproducer::read(path, &self.choices())?;
+        if reproducer.input.is_some() {
+            reproducer.notes.iter().for_each(|note| status.note(&format!("{}: {note}", reproducer.name())));
+        }
+        Ok(reproducer)
+    }
+
+    /// These options as words for another call of mlir-crash, the command last.
+    pub fn words(&self) -> Vec<String> {
+        let flag = |name: &str, value: Option<String>| value.map(|value| format!("--{name}={value}"));
+        let flags = [
+            flag("timeout", self.timeout.map(|time| time.as_secs_f64().to_string())),
+            flag("memory-limit", self.memory_limit.map(|limit| limit.to_string())),
+            flag("error", self.error.as_ref().map(Regex::to_string)),
+            flag("printer", self.printer.clone()),
+            flag("command", self.picks.command_number.map(|number| number.to_string())),
+            flag("block", self.picks.block_number.map(|number| number.to_string())),
+            flag(
+                "depth",
+                Some(self.matching.depth.to_string())
+                    .filter(|_| usize::from(self.matching.depth) != Rules::default().depth),
+            ),
+            self.no_fork_server.then(|| "--no-fork-server".to_owned()),
+        ];
+        let ignored = self.matching.ignore_frame.iter().map(|pattern| format!("--ignore-frame={pattern}"));
+        let command = (!self.command.is_empty()).then(|| "--".to_owned()).into_iter().chain(self.command.clone());
+        flags.into_iter().flatten().chain(ignored).chain(command).collect()
+    }
+}
+
+#[derive(Args)]
+pub struct Jobs {
+    /// How many compilers to run at once [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reducing")]
+pub struct Reducing {
+    /// End a reduction after this long, with its best result
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    max_time: Option<Duration>,
+    /// Run only these passes or groups; `mlir-crash passes` lists them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    passes: Vec<String>,
+    /// Run all but these passes or groups
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    skip: Vec<String>,
+}
+
+impl Reducing {
+    pub fn options(&self, jobs: &Jobs) -> Result<Options> {
+        Ok(Options { jobs: jobs.count(), max_time: self.max_time, passes: Selection::new(&self.passes, &self.skip)? })
+    }
+}
+
+/// How a local failure compares with the trace in the report that it came from, and that in words.
+pub fn compare_with_report(
+    reproducer: &Reproducer,
+    subject: &Subject,
+    failure: &Failure,
+    rules: &Rules,
+) -> Result<Option<(Match, String)>> {
+    let Some(reported) = reproducer.report.as_deref().and_then(read_log) else { return Ok(None) };
+    let found = reported.compare(failure, rules);
+    let mut words = match found.likeness {
+        Likeness::Same => format!("this matches the report's trace: {}", found.reason),
+        Likeness::CannotTell => format!("this cannot be told apart from the report's trace: {}", found.reason),
+        Likeness::Different => {
+            format!("this does not match the report's {}: {}", reported.headline(rules), found.reason)
+        }
+    };
+    if reported.kind.needs_assertions()
+        && failure.kind.is_memory_fault()
+        && subject.compiler.build()?.has_assertions != Some(true)
+    {
+        words += ". The report shows an assertion; this build has no assertions, so the crash shows as a signal";
+    }
+    Ok(Some((found, words)))
+}
+
+/// Why a run is no failure, with the compiler's own words where it has any.
+pub fn why_no_failure(reproducer: &Reproducer, subject: &Subject, run: &crate::compiler::Run) -> String {
+    let command = subject.command.line(&crate::support::quote(&reproducer.path.to_string_lossy()));
+    if matches!(run.outcome, crate::crash::Outcome::Ok) {
+        return format!("`{command}` succeeds: no crash and no hang");
+    }
+    let incomplete = reproducer.incompleteness().filter(|_| run.stderr.contains("undefined symbol alias"));
+    let is_about_input =
+        crate::crash::diagnostics(&run.stderr).any(|found| found.line.is_some() && found.whole.starts_with("input:"));
+    let hint = (is_about_input && subject.error.is_none())
+        .then(|| "to treat a diagnostic as the failure, pass --error REGEX".to_owned());
+    let lines = [
+        Some(format!("`{command}` exits with an error, and does not crash:")),
+        Some(format!("  {}", run.complaint())),
+        incomplete.or(hint),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,190 @@
+//! `mlir-crash reduce`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::options::{Jobs, Reducing, Running, compare_with_report, why_no_failure};
+use crate::compiler::Toolbox;
+use crate::crash::Rules;
+use crate::reduce::{self, Attempt, Observer, Progress, Reduction};
+use crate::report::progress::Status;
+use crate::report::{self, json, markdown, terminal};
+use crate::reproducer::header::body_lines;
+use crate::reproducer::{Reproducer, pass_names};
+use crate::support::{self, encoding, files};
+
+/// Shrink an input and its command, and keep the same failure
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0 when a result is written, 1 if the input does not fail. Ctrl-C keeps the best result.
+
+Examples:
+  mlir-crash reduce finding.mlir -- mlir-opt --convert-vector-to-gpu
+  mlir-crash reduce failing-test.mlir --tool build/ --report issue.md
+  mlir-crash reduce model.mlir --error 'failed to legalize' -- iree-compile --iree-hal-target-device=local")]
+pub struct Arguments {
+    /// IR, a lit test, a report or a log; - for standard input
+    input: PathBuf,
+    /// Use this compiler or build folder, with the command's flags
+    #[arg(long, value_name = "T")]
+    tool: Option<String>,
+    /// Where to write the result [default: NAME.reduced.mlir, beside the input]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Also write a bug report in Markdown
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Show what was removed
+    #[arg(long)]
+    diff: bool,
+    /// Show the tests, wins and time of each pass
+    #[arg(long)]
+    stats: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    reducing: Reducing,
+    #[command(flatten)]
+    running: Running,
+}
+
+struct Saver<'a> {
+    output: &'a Path,
+    status: &'a Status,
+    toolbox: &'a Toolbox,
+}
+
+impl Observer for Saver<'_> {
+    fn progress(&self, progress: &Progress) {
+        self.status.show(|| terminal::progress(progress, self.toolbox.runs()));
+    }
+
+    /// A stream cannot take a result back, so it gets only the last.
+    fn save(&self, file: &str) -> Result<()> {
+        if is_stream(self.output) { Ok(()) } else { files::write(self.output, &encoding::to_bytes(file)) }
+    }
+}
+
+fn is_stream(output: &Path) -> bool {
+    files::is_stdin(output) || files::is_stream(output)
+}
+
+fn default_output(input: &Path) -> PathBuf {
+    if files::is_stdin(input) || files::is_stream(input) {
+        return "stdin.reduced.mlir".into();
+    }
+    let name = input.file_name().unwrap_or_default().to_string_lossy();
+    let stem = support::regex!(r"(\.mlir)?\.(mlir|mlirbc|txt|md|html?|log)$").replace(&name, "");
+    input.with_file_name(format!("{stem}.reduced.mlir"))
+}
+
+/// Tells that there was more than one command, and how to take another.
+pub fn choice_of_command(reproducer: &Reproducer) -> Option<String> {
+    let list =
+        reproducer.chains.iter().enumerate().map(|(index, chain)| format!("\n  --command {}: {chain}", index + 1));
+    (reproducer.chains.len() > 1).then(|| {
+        format!(
+            "of its {} commands, the first that fails is taken:{}",
+            reproducer.chains.len(),
+            list.collect::<String>()
+        )
+    })
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let (started, status) = (Instant::now(), Status::new(self.quiet));
+        let options = self.reducing.options(&self.jobs)?;
+        let reproducer = self.running.read(&self.input, &status)?;
+        let output = self.output.clone().unwrap_or_else(|| default_output(&self.input));
+        anyhow::ensure!(
+            !(self.json && files::is_stdin(&output)),
+            "--json and `-o -` both want standard output; name a file"
+        );
+        let inputs: Vec<&Path> = reproducer.files().collect();
+        files::check_output(&output, "-o", &inputs)?;
+        self.report
+            .iter()
+            .try_for_each(|report| files::check_output(report, "--report", &[&inputs[..], &[&output]].concat()))?;
+        choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
+
+        let toolbox = self.running.toolbox(&status)?;
+        let saver = Saver { output: &output, status: &status, toolbox: &toolbox };
+        let attempt = reduce::reduce(&toolbox, &reproducer, self.tool.as_deref(), &options, &saver);
+        status.clear();
+        let reduction = match attempt? {
+            Attempt::Reduced(reduction) => reduction,
+            Attempt::DoesNotFail(miss) => {
+                report::note(&format!("nothing to reduce: {}", why_no_failure(&reproducer, &miss.0, &miss.1)));
+                return self
+                    .json
+                    .then(|| json::print(&json::no_reduction(&miss.1, toolbox.runs())))
+                    .transpose()
+                    .map(|_| 1);
+            }
+        };
+        let rules = &toolbox.settings.rules;
+        if let Some((_, words)) =
+            compare_with_report(&reproducer, &reduction.subject, &reduction.result.failure, rules)?
+        {
+            report::note(&words);
+        }
+        let others = self.write_extras(&reduction, &output, rules)?;
+        if files::is_stdin(&output) {
+            return report::print_bytes(&encoding::to_bytes(&reduction.result.file())).map(|()| 0);
+        }
+        let diff = self
+            .diff
+            .then(|| support::diff(&body_lines(reduction.original.text()).collect::<String>(), &reduction.result.ir()));
+        if self.json {
+            let mut object = json::reduction(&reduction, &output, &others, toolbox.runs(), started.elapsed(), rules);
+            object["diff"] = diff.into();
+            return json::print(&object).map(|()| 0);
+        }
+        let mut text = diff.as_deref().map(terminal::diff).unwrap_or_default();
+        text += &terminal::reduction(&reduction, &output, toolbox.runs(), started.elapsed(), rules);
+        for (other, path) in reduction.other_failures.iter().zip(&others) {
+            text += &terminal::field("also found", format!("{}: {}", other.failure.headline(rules), path.display()));
+        }
+        text.extend(self.stats.then(|| terminal::tallies(&reduction.passes)));
+        report::print(&text).map(|()| 0)
+    }
+
+    /// Writes all but the result that the reduction has saved. Returns the files of the other failures.
+    fn write_extras(&self, reduction: &Reduction, output: &Path, rules: &Rules) -> Result<Vec<PathBuf>> {
+        let result = &reduction.result;
+        if let Some(path) = &self.report {
+            let (command, passes, ir) =
+                (&result.command.line("input.mlir"), &pass_names(&result.command.flags), &result.ir());
+            let bug = markdown::Bug {
+                failure: &result.failure,
+                rate: result.rate,
+                build: result.build(),
+                command,
+                passes,
+                ir,
+            };
+            files::write(path, markdown::report(&bug, rules).as_bytes())?;
+        }
+        if is_stream(output) {
+            return files::is_stream(output)
+                .then(|| files::write(output, &encoding::to_bytes(&result.file())))
+                .transpose()
+                .map(|_| Vec::new());
+        }
+        let folder = output.with_extension("others");
+        let write = |other: &reduce::Confirmed| {
+            let path = folder.join(format!("{}.mlir", other.failure.fingerprint(rules).id));
+            files::create_folder(&folder)?;
+            files::write(&path, &encoding::to_bytes(&other.file())).map(|()| path)
+        };
+        reduction.other_failures.iter().map(write).collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! `mlir-crash run`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::options::{Running, compare_with_report, why_no_failure};
+use crate::crash::{Failure, Likeness, read_log};
+use crate::report::progress::Status;
+use crate::report::{self, json, terminal};
+use crate::reproducer::Record;
+use crate::support::{encoding, files, page, quote};
+
+/// Run the compiler on an input, and say how it fails
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0 if it fails (as --expect says, if given), 1 if it does not.
+
+Examples:
+  mlir-crash run finding.mlir -- mlir-opt --canonicalize
+  mlir-crash run saved-issue.html --tool mlir-opt-19
+  mlir-crash run candidate.mlir --expect crash.log")]
+pub struct Arguments {
+    /// IR, a lit test, a report or a log; - for standard input
+    input: PathBuf,
+    /// Use this compiler or build folder, with the command's flags
+    #[arg(long, value_name = "T")]
+    tool: Option<String>,
+    /// Count only the failure that this reduced file or log shows
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+    /// Run this often before saying that it does not fail [default: 2, or as a recorded rate calls for]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    attempts: Option<u16>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    running: Running,
+}
+
+fn expected_failure(path: &Path) -> Result<(Failure, Option<Record>)> {
+    let text = encoding::tidy(&files::read(path)?).into_owned();
+    let name = || format!("--expect {}", path.display());
+    match Record::parse(&text).with_context(name)? {
+        Some(record) => Ok((Failure::load(&record.failure).with_context(name)?, Some(record))),
+        None => Ok((
+            read_log(&page::plain_text(&text))
+                .with_context(|| format!("{} holds no failure; give a reduced file or a log with a trace", name()))?,
+            None,
+        )),
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let status = Status::new(false);
+        let mut reproducer = self.running.read(&self.input, &status)?;
+        let (expected, record) = self.expect.as_deref().map(expected_failure).transpose()?.unzip();
+        reproducer.record = record.flatten().or(reproducer.record);
+        let toolbox = self.running.toolbox(&status)?;
+        let rules = &toolbox.settings.rules;
+        let flaky = reproducer.record.as_ref().map(|record| record.rate).filter(|rate| !rate.is_steady());
+        let attempts =
+            self.attempts.map_or_else(|| flaky.map_or(2, |rate| (6.0 / rate.share().max(0.02)) as usize), usize::from);
+        let (subject, run) =
+            toolbox.reproduce(&reproducer, self.tool.as_deref(), |subject| subject.provoke(attempts))?;
+
+        let (mut notes, mut comparison) = (Vec::from_iter(super::reduce::choice_of_command(&reproducer)), None);
+        match (run.failure(), &expected) {
+            (None, _) => notes.push(why_no_failure(&reproducer, &subject, &run)),
+            (Some(failure), Some(expected)) => {
+                let found = comparison.insert(expected.compare(failure, rules));
+                let relation = match found.likeness {
+                    Likeness::Same => "is",
+                    Likeness::CannotTell => "cannot be told apart from",
+                    Likeness::Different => "is not",
+                };
+                notes.push(format!("this {relation} the expected failure: {}", found.reason));
+            }
+            (Some(failure), None) => {
+                let (found, words) = compare_with_report(&reproducer, &subject, failure, rules)?.unzip();
+                comparison = found;
+                notes.extend(words);
+            }
+        }
+        if self.json {
+            notes.iter().for_each(|note| status.note(note));
+            json::print(&json::run(
+                &subject,
+                &run,
+                comparison.as_ref(),
+                &[reproducer.notes.clone(), notes].concat(),
+                rules,
+            ))?;
+        } else {
+            let mut text = terminal::field("command", subject.command.line(&quote(&self.input.to_string_lossy())));
+            text += &terminal::field("outcome", run.outcome.name());
+            text.extend(
+                run.failure()
+                    .and_then(|failure| failure.signal.as_ref())
+                    .map(|signal| terminal::field("signal", signal)),
+            );
+            text.extend(run.failure().map(|failure| terminal::failure(failure, rules)));
+            report::print(&text)?;
+            notes.iter().for_each(|note| status.note(note));
+        }
+        let is_unexpected = expected.is_some() && comparison.is_some_and(|found| found.likeness == Likeness::Different);
+        Ok(u8::from(run.failure().is_none() || is_unexpected))
+    }
+}

@@ -1,0 +1,93 @@
+//! `mlir-crash triage`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::{Jobs, Reducing, Running};
+use crate::report::progress::Status;
+use crate::report::{self, html, json, markdown, terminal};
+use crate::runner::Stopped;
+use crate::support::files;
+use crate::triage::{self, Campaign, Shard};
+
+/// Sort a campaign's findings by bug, and reduce one for each
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0. A second run tests only what is new or changed, and an interrupted one resumes.
+
+Examples:
+  mlir-crash triage findings/ -o bugs/
+  mlir-crash triage afl-out/ -o bugs/ -- mlir-opt --canonicalize @@
+  mlir-crash triage findings/ -o shard-1/ --shard 1/4
+  mlir-crash triage --merge shard-*/ -o bugs/")]
+pub struct Arguments {
+    /// Folders of findings: plain, or from AFL++ or libFuzzer
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// The folder for the bugs and the index
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Use this compiler or build folder, with each command's flags
+    #[arg(long, value_name = "T")]
+    tool: Option<String>,
+    /// Only group the findings
+    #[arg(long)]
+    no_reduce: bool,
+    /// Take only part K of N of the files, counting from 1
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// The folders are outputs of shards: join them
+    #[arg(long, conflicts_with_all = ["shard", "tool", "no_reduce"])]
+    merge: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    reducing: Reducing,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let status = Status::new(self.quiet);
+        let toolbox = self.running.toolbox(&status)?;
+        let rules = &toolbox.settings.rules;
+        let campaign = Campaign {
+            toolbox: &toolbox,
+            folders: &self.folders,
+            output: &self.output,
+            tool: self.tool.as_deref(),
+            choices: self.running.choices(),
+            shard: self.shard,
+            jobs: self.jobs.count(),
+            reduction: Some(self.reducing.options(&self.jobs)?).filter(|_| !self.no_reduce),
+            on_progress: &|done, total| status.show(|| format!("tested {done} of {total}")),
+        };
+        let index = if self.merge { triage::merge(&self.folders, &self.output, rules) } else { campaign.run() };
+        status.clear();
+        let index = index.map_err(|error| {
+            if error.is::<Stopped>() { error.context("run the same command again to resume") } else { error }
+        })?;
+
+        for bucket in &index.buckets {
+            let specimen = &bucket.specimen;
+            let bug = markdown::Bug {
+                failure: &bucket.failure,
+                rate: specimen.rate,
+                build: &specimen.build,
+                command: &specimen.command,
+                passes: &specimen.passes,
+                ir: &specimen.ir,
+            };
+            files::write(&self.output.join(&bucket.report), markdown::report(&bug, rules).as_bytes())?;
+        }
+        files::write(&self.output.join("index.html"), html::page(&index, rules)?.as_bytes())?;
+        if self.json { json::print(&index) } else { report::print(&terminal::triage(&index, &self.output)) }.map(|()| 0)
+    }
+}

@@ -1,0 +1,143 @@
+//! Functions by address in an ELF file. Distribution builds are stripped, but keep `.eh_frame`, which lists every
+//! function's start.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
+use object::read::elf::{ElfFile64, Sym};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, ReadCache, elf};
+
+type ElfFile<'a> = ElfFile64<'a, Endianness, &'a ReadCache<File>>;
+
+struct Symbol {
+    address: u64,
+    size: u64,
+    /// Where the name is in the file. Few are ever needed, and together they take tens of megabytes.
+    name_at: u64,
+}
+
+pub struct Elf {
+    file: File,
+    pub build: String,
+    symbols: Vec<Symbol>,
+    function_starts: Vec<u64>,
+}
+
+fn parse<T>(path: &Path, read: impl FnOnce(&ElfFile) -> Option<T>) -> Option<T> {
+    let cache = ReadCache::new(File::open(path).ok().filter(|file| file.metadata().is_ok_and(|data| data.is_file()))?);
+    read(&ElfFile::parse(&cache).ok()?)
+}
+
+fn id_of(file: &ElfFile) -> Option<String> {
+    Some(file.build_id().ok()??.iter().take(4).map(|byte| format!("{byte:02x}")).collect())
+}
+
+pub fn build_id(path: &Path) -> Option<String> {
+    parse(path, id_of)
+}
+
+pub fn has_sanitizer_runtime(path: &Path) -> bool {
+    let is_runtime =
+        |name: &str| ["__asan_", "__tsan_", "__msan_", "__ubsan_"].iter().any(|start| name.starts_with(start));
+    parse(path, |file| file.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_runtime)).then_some(())).is_some()
+}
+
+impl Elf {
+    pub fn open(path: &Path) -> Option<Self> {
+        parse(path, |file| {
+            let endian = file.endian();
+            let table = Some(file.elf_symbol_table())
+                .filter(|table| !table.is_empty())
+                .unwrap_or(file.elf_dynamic_symbol_table());
+            let names_at = file
+                .section_by_index(table.string_section())
+                .ok()
+                .and_then(|section| section.file_range())
+                .map_or(0, |range| range.0);
+            let functions =
+                table.iter().filter(|symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(endian));
+            let symbols = functions.map(|symbol| Symbol {
+                address: symbol.st_value(endian),
+                size: symbol.st_size(endian),
+                name_at: names_at + u64::from(symbol.st_name(endian)),
+            });
+            let function_starts = indexed_starts(file).or_else(|| unindexed_starts(file)).unwrap_or_default();
+            Some(Self {
+                file: File::open(path).ok()?,
+                build: id_of(file).unwrap_or_default(),
+                symbols: symbols.collect(),
+                function_starts,
+            })
+        })
+    }
+
+    pub fn function_start(&self, address: u64) -> Option<u64> {
+        self.function_starts[..self.function_starts.partition_point(|&start| start <= address)].last().copied()
+    }
+
+    /// A reduction looks up few addresses, so a scan is cheaper than sorting.
+    pub fn symbol_at(&self, address: u64) -> Option<String> {
+        self.name(self.symbols.iter().find(|symbol| address.wrapping_sub(symbol.address) < symbol.size)?)
+    }
+
+    /// Where the module was loaded, from run-time addresses at which named functions start.
+    pub fn load_base(&self, functions: &[(u64, &str)]) -> Option<u64> {
+        const PAGE: u64 = 4096;
+        let in_page = |address: u64| self.symbols.iter().filter(move |symbol| symbol.address % PAGE == address % PAGE);
+        let places: Vec<Vec<&Symbol>> =
+            functions.iter().take(4).map(|&(address, _)| in_page(address).collect()).collect();
+        let fits = |base: u64, check_names: bool| {
+            functions.iter().zip(&places).all(|(&(address, name), symbols)| {
+                let word =
+                    name.rsplit("::").next().filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'));
+                let is_called =
+                    |symbol: &Symbol| self.name(symbol).is_some_and(|mangled| mangled.contains(word.unwrap_or("")));
+                symbols
+                    .iter()
+                    .any(|symbol| base.wrapping_add(symbol.address) == address && (!check_names || is_called(symbol)))
+            })
+        };
+        let mut bases: Vec<u64> =
+            places.first()?.iter().filter_map(|symbol| functions[0].0.checked_sub(symbol.address)).collect();
+        bases.sort_unstable();
+        bases.dedup();
+        bases.retain(|&base| fits(base, false) && fits(base, true));
+        (bases.len() == 1).then(|| bases[0])
+    }
+
+    fn name(&self, symbol: &Symbol) -> Option<String> {
+        let mut name = vec![0; 8192];
+        let length = self.file.read_at(&mut name, symbol.name_at).ok()?;
+        name.truncate(memchr::memchr(0, &name).unwrap_or(length));
+        String::from_utf8(name).ok()
+    }
+}
+
+fn indexed_starts(file: &ElfFile) -> Option<Vec<u64>> {
+    let section = file.section_by_name(".eh_frame_hdr")?;
+    let bases = BaseAddresses::default().set_eh_frame_hdr(section.address());
+    let header = EhFrameHdr::new(section.data().ok()?, NativeEndian).parse(&bases, 8).ok()?;
+    let table = header.table()?;
+    let (mut entries, mut starts) = (table.iter(&bases), Vec::new());
+    while let Some((start, _)) = entries.next().ok()? {
+        starts.push(start.direct().ok()?);
+    }
+    Some(starts)
+}
+
+/// Static programs often have no index.
+fn unindexed_starts(file: &ElfFile) -> Option<Vec<u64>> {
+    let section = file.section_by_name(".eh_frame")?;
+    let bases = BaseAddresses::default().set_eh_frame(section.address());
+    let frames = EhFrame::new(section.data().ok()?, NativeEndian);
+    let (mut entries, mut starts) = (frames.entries(&bases), Vec::new());
+    while let Some(entry) = entries.next().ok()? {
+        if let CieOrFde::Fde(partial) = entry {
+            starts.push(partial.parse(EhFrame::cie_from_offset).ok()?.initial_address());
+        }
+    }
+    starts.sort_unstable();
+    Some(starts)
+}

@@ -1,0 +1,321 @@
+//! A failure, and the frames of it that matter.
+
+use anyhow::{Context, Result};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use super::frame::Frame;
+use super::rules::{Rules, Weight};
+use crate::reproducer::header::StoredFailure;
+use crate::support::shorten;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Signal,
+    Assertion,
+    Unreachable,
+    FatalError,
+    Sanitizer,
+    HeapCorruption,
+    StackOverflow,
+    Hang,
+    Deadlock,
+    OutOfMemory,
+    Diagnostic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    Parse,
+    Verify,
+    Pass,
+    Print,
+}
+
+/// The name under which serde knows a variant.
+fn variant_name(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+fn variant<'a, T: Deserialize<'a>>(name: &'a str) -> Option<T> {
+    T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&variant_name(self))
+    }
+}
+
+impl Kind {
+    /// A build without assertions has neither of these checks.
+    pub fn needs_assertions(self) -> bool {
+        matches!(self, Self::Assertion | Self::Unreachable)
+    }
+
+    /// A bad pointer shows as either, by the luck of the heap.
+    pub fn is_memory_fault(self) -> bool {
+        matches!(self, Self::Signal | Self::HeapCorruption)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub kind: Kind,
+    pub signal: Option<String>,
+    pub message: String,
+    /// The file of an assertion, without folder and line.
+    pub file: String,
+    pub stage: Option<Stage>,
+    /// Innermost first, without the machinery of signals and aborts. Of a hang, those that all samples share.
+    pub frames: Vec<Frame>,
+    /// Of a hang, every function that any sample showed.
+    pub also_seen: Vec<Frame>,
+    /// The innermost frame is chance: the program jumped to a wild address, or runs were seen to differ there.
+    pub top_moves: bool,
+    /// More that a person would want to know.
+    pub notes: Vec<String>,
+}
+
+/// The contract's view of a failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub id: String,
+    pub kind: Kind,
+    pub message: String,
+    pub frames: Vec<String>,
+    /// There is no frame and no message to tell it from another failure of its kind.
+    pub weak: bool,
+    pub notes: Vec<String>,
+}
+
+impl Failure {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        let (file, frames, also_seen, notes) = Default::default();
+        Self {
+            kind,
+            signal: None,
+            message: message.into(),
+            file,
+            stage: None,
+            frames,
+            also_seen,
+            top_moves: false,
+            notes,
+        }
+    }
+
+    /// We ended the run, or would have: the compiler did not end by itself.
+    pub fn was_stopped(&self) -> bool {
+        matches!(self.kind, Kind::Hang | Kind::Deadlock) || (self.kind == Kind::OutOfMemory && self.signal.is_none())
+    }
+
+    /// The frames above the pass manager, without plumbing and repeats; of a stack overflow, its cycle.
+    pub(super) fn weighed(&self, rules: &Rules) -> Vec<(&Frame, Weight)> {
+        let cycle = if self.kind == Kind::StackOverflow { cycle(&self.frames) } else { Vec::new() };
+        let frames = if cycle.is_empty() { self.frames.iter().collect() } else { cycle };
+        let mut weighed: Vec<(&Frame, Weight)> = Vec::new();
+        for frame in frames {
+            match rules.weight(frame) {
+                Weight::Boundary if !weighed.is_empty() && self.kind != Kind::StackOverflow => break,
+                Weight::Boundary | Weight::Plumbing => {}
+                weight if weighed.iter().all(|(earlier, _)| *earlier != frame) => weighed.push((frame, weight)),
+                _ => {}
+            }
+        }
+        weighed
+    }
+
+    /// The frames that say something, innermost first. Accessors count only where there is nothing else.
+    pub(super) fn significant(&self, rules: &Rules) -> Vec<&Frame> {
+        let weighed = self.weighed(rules);
+        let has_more = weighed.iter().any(|(_, weight)| *weight != Weight::Accessor);
+        weighed
+            .into_iter()
+            .filter(|(_, weight)| !has_more || *weight != Weight::Accessor)
+            .map(|(frame, _)| frame)
+            .collect()
+    }
+
+    /// The frames that make up the fingerprint.
+    pub(super) fn core(&self, rules: &Rules) -> Vec<&Frame> {
+        let mut frames = self.significant(rules);
+        match self.kind {
+            Kind::StackOverflow => {}
+            // The innermost shared frames depend on the luck of the samples, so the outer ones name a hang.
+            Kind::Hang => _ = frames.drain(..frames.len().saturating_sub(rules.depth)),
+            _ => frames.truncate(rules.depth),
+        }
+        frames
+    }
+
+    /// The message without what changes from input to input.
+    pub(super) fn gist(&self) -> String {
+        match self.kind {
+            Kind::Signal | Kind::StackOverflow | Kind::Hang | Kind::Deadlock | Kind::OutOfMemory => String::new(),
+            Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
+            _ => super::messages::without_particulars(&self.message),
+        }
+    }
+
+    pub fn is_weak(&self) -> bool {
+        self.frames.is_empty() && self.gist().is_empty()
+    }
+
+    /// The function to name the failure by.
+    pub fn culprit(&self, rules: &Rules) -> Option<&str> {
+        let frames = if self.kind == Kind::Hang { self.core(rules) } else { self.significant(rules) };
+        frames.into_iter().find_map(Frame::name)
+    }
+
+    /// `SIGSEGV in mlir::foo`
+    pub fn headline(&self, rules: &Rules) -> String {
+        let what = match self.kind {
+            Kind::Signal => self.signal.clone().unwrap_or_else(|| "signal".to_owned()),
+            _ if self.gist().is_empty() => self.kind.to_string(),
+            kind => format!("{kind} `{}`", shorten(&self.message, 100)),
+        };
+        let is_innermost = self.significant(rules).first().and_then(|frame| frame.name()) == self.culprit(rules);
+        let place = self.culprit(rules).map(|name| format!(" {} {name}", if is_innermost { "in" } else { "under" }));
+        what + &place.unwrap_or_default()
+    }
+
+    pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
+        const MOST_FRAMES: usize = 16;
+        let core: Vec<String> = self.core(rules).iter().map(|frame| frame.to_string()).collect();
+        let signal = self.signal.as_deref().filter(|_| self.is_weak());
+        let hash = xxhash_rust::xxh3::xxh3_64(format!("{} {} {signal:?} {core:?}", self.kind, self.gist()).as_bytes());
+        let label = self.core(rules).into_iter().find_map(Frame::name).and_then(|name| name.rsplit("::").next());
+        let label: String = label
+            .map_or(self.kind.to_string(), |name| name.chars().filter(char::is_ascii_alphanumeric).take(32).collect());
+        let names = self.weighed(rules).into_iter().filter_map(|(frame, _)| frame.name());
+        Fingerprint {
+            id: format!("{label}-{:08x}", hash as u32),
+            kind: self.kind,
+            message: Some(self.message.clone())
+                .filter(|text| !text.is_empty())
+                .or(self.signal.clone())
+                .unwrap_or_default(),
+            frames: names.take(MOST_FRAMES).map(str::to_owned).collect(),
+            weak: self.is_weak(),
+            notes: self.notes.clone(),
+        }
+    }
+
+    /// The frames for a person, nameless ones too, each with whether it is part of the fingerprint.
+    pub fn trace(&self, rules: &Rules) -> Vec<(String, bool)> {
+        let core = self.core(rules);
+        self.weighed(rules).into_iter().map(|(frame, _)| (frame.to_string(), core.contains(&frame))).collect()
+    }
+
+    /// Keeps enough frames to match by name on a build that hides or inlines some, and at a greater depth.
+    pub fn store(&self, rules: &Rules) -> StoredFailure {
+        let (all, mut names) = (Rules { ignored: Vec::new(), ..rules.clone() }, 0);
+        let keeps_all = self.was_stopped() || self.kind == Kind::StackOverflow;
+        let frames = self.weighed(&all).into_iter().take_while(|(frame, _)| {
+            let is_wanted = keeps_all || names < rules.depth.max(3) + 2;
+            names +=
+                usize::from(frame.name().is_some() && matches!(rules.weight(frame), Weight::Telling | Weight::Driver));
+            is_wanted
+        });
+        StoredFailure {
+            kind: self.kind.to_string(),
+            signal: self.signal.clone().unwrap_or_default(),
+            message: self.message.clone(),
+            file: self.file.clone(),
+            stage: self.stage.map(variant_name).unwrap_or_default(),
+            top_moves: self.top_moves,
+            frames: frames.take(48).map(|(frame, _)| frame.to_string()).collect(),
+        }
+    }
+
+    pub fn load(stored: &StoredFailure) -> Result<Self> {
+        let kind = variant(&stored.kind)
+            .with_context(|| format!("unknown kind of failure `{}`; correct or delete the header", stored.kind))?;
+        Ok(Self {
+            signal: Some(stored.signal.clone()).filter(|signal| !signal.is_empty()),
+            file: stored.file.clone(),
+            stage: variant(&stored.stage),
+            frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
+            top_moves: stored.top_moves,
+            ..Self::new(kind, &stored.message)
+        })
+    }
+}
+
+/// The functions that keep coming back, in the order of their calls, from the same one whichever came first.
+pub(super) fn cycle(frames: &[Frame]) -> Vec<&Frame> {
+    let repeats = |frame: &&Frame| frames.iter().filter(|other| other == frame).count() >= 4;
+    let Some(least) = frames.iter().filter(repeats).min() else { return Vec::new() };
+    let mut cycle = Vec::new();
+    for frame in frames.iter().skip_while(|frame| *frame != least).filter(repeats) {
+        if !cycle.contains(&frame) {
+            cycle.push(frame);
+        }
+    }
+    cycle
+}
+
+impl Stage {
+    /// From a whole stack, outermost frames included.
+    pub(super) fn of(frames: &[Frame]) -> Option<Self> {
+        let has = |starts: &[&str]| {
+            frames.iter().filter_map(Frame::name).any(|name| starts.iter().any(|start| name.starts_with(start)))
+        };
+        if has(&["mlir::detail::OpToOpPassAdaptor::", "mlir::PassManager::run"]) {
+            Some(Self::Pass)
+        } else if has(&["mlir::Operation::print", "mlir::writeBytecodeToFile", "OperationPrinter::"]) {
+            Some(Self::Print)
+        } else if has(&["mlir::verify"]) {
+            Some(Self::Verify)
+        } else {
+            has(&["mlir::parseSource", "mlir::parseAsmSource", "mlir::readBytecodeFile"]).then_some(Self::Parse)
+        }
+    }
+}
+
+#[cfg(test)]
+pub(super) fn sample(kind: Kind, frames: &str) -> Failure {
+    Failure {
+        frames: frames.split(", ").filter(|frame| !frame.is_empty()).map(Frame::parse).collect(),
+        ..Failure::new(kind, "")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(kind: Kind, frames: &str) -> String {
+        sample(kind, frames).fingerprint(&Rules::default()).id
+    }
+
+    #[test]
+    fn plumbing_and_what_follows_the_pass_manager_do_not_count() {
+        let nested = "mlir::Type::getContext, a, mlir::detail::walk, mlir::detail::walk, b, mlir::PassManager::run, c";
+        assert_eq!(id(Kind::Signal, nested), id(Kind::Signal, "a, b"));
+        assert_ne!(id(Kind::Signal, nested), id(Kind::Signal, "mlir::Type::getContext, x, b"));
+    }
+
+    #[test]
+    fn a_cycle_is_the_same_from_any_frame() {
+        let (one, other) = (format!("leaf, {}", "a, b, c, ".repeat(9)), "c, a, b, ".repeat(9));
+        assert_eq!(id(Kind::StackOverflow, &one), id(Kind::StackOverflow, &other));
+    }
+
+    #[test]
+    fn storing_keeps_the_fingerprint() {
+        let rules = Rules::default();
+        for failure in [
+            sample(Kind::Signal, "? m@ab+0x10, ? m+0x3, a, b, c, d, e, f, g"),
+            sample(Kind::StackOverflow, &"b, a, ".repeat(9)),
+        ] {
+            assert_eq!(
+                Failure::load(&failure.store(&rules)).unwrap().fingerprint(&rules).id,
+                failure.fingerprint(&rules).id
+            );
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The traces of glog and Abseil: `@ 0x55a2 [frame size] mlir::f()`.
+
+use super::{Line, hex};
+use crate::crash::frame::RawFrame;
+use crate::support::regex;
+
+pub fn line(line: &str) -> Option<Line> {
+    let found = regex!(r"^ +0x([0-9a-f]+) +(?:(?:[0-9]+|\(unknown\)) +)?(.+)$").captures(line.strip_prefix('@')?)?;
+    Some(Line::Frame(RawFrame { address: hex(&found[1]), function: found[2].to_owned(), ..RawFrame::default() }))
+}

@@ -1,0 +1,107 @@
+//! A failure from text alone.
+
+use std::path::Path;
+
+use super::failure::{Failure, Kind, Stage, cycle};
+use super::frame::{RawFrame, Stack};
+use super::symbols::{Source, Symbols};
+use super::threads::{self, Thread};
+use super::{formats, messages, names, rules};
+use crate::support::regex;
+
+/// The first failure in the plain text of a log.
+pub fn read_log(text: &str) -> Option<Failure> {
+    let symbols = Symbols::default();
+    add_local_modules(&symbols, text);
+    let (stacks, signal) = (formats::stacks(text), messages::signal(text));
+    let has = |stack: &Stack, test: fn(&str) -> bool| {
+        stack.frames.iter().take(16).filter_map(|frame| names::normalize(&frame.function)).any(|name| test(&name))
+    };
+    let stopped = regex!(r"Thread ([0-9]+) .*received signal SIG(?:SEGV|ABRT|BUS|FPE|ILL)|Current thread is ([0-9]+)")
+        .captures(text);
+    let stopped = stopped.as_ref().and_then(|found| found.get(1).or(found.get(2))).map(|number| number.as_str());
+    // A debugger prints the innermost frame once when the program stops, and again in the backtrace.
+    let is_whole = |stack: &&Stack| stack.frames.len() > 1 || stacks.iter().all(|stack| stack.frames.len() == 1);
+    let culprit = stacks
+        .iter()
+        .filter(is_whole)
+        .find(|stack| stack.is_culprit || Some(stack.thread.as_str()) == stopped || has(stack, rules::is_reporter));
+
+    let was_interrupted = matches!(signal.as_deref(), Some("SIGINT" | "SIGSTOP"));
+    let is_thread_dump =
+        signal.is_none() && stacks.iter().any(|stack| !stack.thread.is_empty() || has(stack, waits_for_lock));
+    if culprit.is_none() && !stacks.is_empty() && (was_interrupted || is_thread_dump) && messages::find(text).is_none()
+    {
+        let thread = |stack: &Stack| Thread {
+            name: stack.thread.clone(),
+            samples: vec![symbols.resolve(&stack.frames, Source::Log)],
+        };
+        let threads: Vec<Thread> = stacks.iter().filter(is_whole).map(thread).collect();
+        let is_blocked = stacks
+            .iter()
+            .filter(is_whole)
+            .zip(&threads)
+            .all(|(stack, thread)| thread.is_idle() || has(stack, waits_for_lock));
+        return Some(if is_blocked { threads::deadlock(&threads) } else { threads::hang(&threads, Kind::Hang) });
+    }
+    let stack = culprit.or_else(|| stacks.iter().find(is_whole)).map_or(&[][..], |stack| &stack.frames);
+    let is_failure =
+        !stack.is_empty() || signal.is_some() || text.contains("Stack dump:") || messages::find(text).is_some();
+    is_failure.then(|| crash(text, stack, signal, &symbols, Source::Log))
+}
+
+fn waits_for_lock(name: &str) -> bool {
+    ["lock_wait", "mutex_lock", "mutexwait", "rwlock_", "cond_wait", "futex_", "cvwait"]
+        .iter()
+        .any(|part| name.contains(part))
+}
+
+/// A crash from its last words and its stack.
+pub(super) fn crash(
+    text: &str,
+    raw: &[RawFrame],
+    signal: Option<String>,
+    symbols: &Symbols,
+    source: Source,
+) -> Failure {
+    /// LLVM prints 256 frames at most, and the sanitizers a few less.
+    const FULL_TRACE: usize = 200;
+    let mut failure = messages::find(text).unwrap_or_else(|| Failure::new(Kind::Signal, ""));
+    failure.frames = symbols.resolve(raw, source);
+    failure.stage =
+        Stage::of(&failure.frames).or(text.contains("MLIR Parser: custom op parser").then_some(Stage::Parse));
+    failure.signal = signal;
+    let is_deep = raw.len() >= FULL_TRACE && !cycle(&failure.frames).is_empty();
+    if failure.kind == Kind::Signal
+        && source != Source::Probe
+        && is_deep
+        && failure.signal.as_deref() != Some("SIGABRT")
+    {
+        failure.kind = Kind::StackOverflow;
+    }
+    if raw.iter().any(|frame| frame.function.contains("__run_exit_handlers")) {
+        failure.notes.push("it failed in exit handlers; the frames are those that called exit".to_owned());
+    }
+    failure
+}
+
+/// A dump without a symbolizer names modules without paths. If its program is here, they may be too.
+fn add_local_modules(symbols: &Symbols, text: &str) {
+    let program = regex!(r"Program arguments: +([^ \n]+)").captures(text).map(|found| found[1].to_owned());
+    let Some((name, path)) =
+        program.and_then(|name| Some((name.clone(), which::which(name).ok()?.canonicalize().ok()?)))
+    else {
+        return;
+    };
+    symbols.add(&name, &path);
+    let libraries = path.parent().unwrap_or(Path::new("")).join("../lib").read_dir();
+    for entry in libraries.into_iter().flatten().flatten() {
+        symbols.add(&entry.file_name().to_string_lossy(), &entry.path());
+    }
+}
+
+/// The errors that a log shows, which often tell more of the cause than its trace.
+pub fn reported_errors(text: &str) -> Vec<String> {
+    let errors = regex!(r"(?m)^(?:[^ \n]+: )?error: .*").find_iter(text);
+    errors.take(5).map(|error| error.as_str().trim().to_owned()).collect()
+}

@@ -1,0 +1,219 @@
+//! The lines with which a program says why it dies.
+
+use regex::Captures;
+
+use super::failure::{Failure, Kind};
+use crate::support::{file_name, regex};
+
+/// The failure that the first such line tells of, without frames.
+pub fn find(text: &str) -> Option<Failure> {
+    // Most failures have no such line, and compiling a pattern costs more than looking for its key word.
+    macro_rules! try_pattern {
+        ($word:literal, $pattern:expr, $make:expr) => {
+            text.contains($word)
+                .then(|| regex!($pattern).captures_iter(text).find(|found| !is_quoted(text, found)))
+                .flatten()
+                .map(|found| (found.get(0).map_or(0, |all| all.start()), $make(&found)))
+        };
+    }
+    let assertion = |found: &Captures| at(Kind::Assertion, &found["what"], &found["file"]);
+    let said = |kind| move |found: &Captures| Failure::new(kind, single_line(&found["what"]));
+    let found = [
+        try_pattern!(
+            "Assertion",
+            r"(?s)(?<file>[^ :\n]+):[0-9]+: (?:[^\n]*\n){0,6}?[^\n]*?Assertion\s[`'‘](?<what>.{1,2000}?)['’]\sfailed",
+            assertion
+        ),
+        try_pattern!(
+            "Assertion failed",
+            r"Assertion failed: \((?<what>.*)\), function .*, file (?<file>.+), line [0-9]+",
+            assertion
+        ),
+        try_pattern!("Assertion failed", r"Assertion failed: (?<what>.*), file (?<file>.+), line [0-9]+", assertion),
+        try_pattern!(
+            "assertion failed at",
+            r"assertion failed at (?<file>[^ :]+):[0-9]+ in .*?[^:]: (?<what>.*)",
+            assertion
+        ),
+        try_pattern!(
+            "Check failed",
+            r"(?<file>[^ :]+):[0-9]+\] Check failed: (?<what>.*?)(?: \([^()]* vs\. [^()]*\).*)?(?m:$)",
+            assertion
+        ),
+        try_pattern!(
+            "UNREACHABLE",
+            r"(?m)^(?:(?<what>.*)\n)?.*UNREACHABLE executed(?: at (?<file>.+):[0-9]+)?!",
+            unreachable
+        ),
+        try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>out of memory)", said(Kind::OutOfMemory)),
+        try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>.*)", said(Kind::FatalError)),
+        try_pattern!(
+            "terminat",
+            r"(?:terminate called after throwing an instance of '|(?:uncaught )?exception of type )(?<type>[^' \n]*[^' \n:])(?:'\s+what\(\): +|: )?(?<what>.*)",
+            exception
+        ),
+        try_pattern!(
+            "Sanitizer",
+            r"(?:ERROR|WARNING): (?<tool>[A-Za-z]+Sanitizer): (?<what>[A-Za-z][A-Za-z -]*?)(?: on | in |:| \(| 0x|(?m:$))",
+            sanitizer
+        ),
+        try_pattern!("runtime error", r":[0-9]+: runtime error: (?<what>.*)", said(Kind::Sanitizer)),
+        try_pattern!(
+            "== ",
+            r"==[0-9]+== (?<what>Invalid (?:read|write|free)|Mismatched free|Conditional jump or move|Use of uninitialised value|Jump to the invalid address)",
+            said(Kind::Sanitizer)
+        ),
+        heap_abort(text),
+    ];
+    found.into_iter().flatten().min_by_key(|(start, _)| *start).map(|(_, failure)| failure)
+}
+
+/// A diagnostic repeats its line of the input, which may hold such a message in a comment.
+fn is_quoted(text: &str, found: &Captures) -> bool {
+    let start = found.get(0).map_or(0, |all| all.start());
+    text[..start].rsplit('\n').next().is_some_and(|line| line.contains("// "))
+}
+
+fn single_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn at(kind: Kind, message: &str, file: &str) -> Failure {
+    Failure { file: file_name(file).to_owned(), ..Failure::new(kind, single_line(message)) }
+}
+
+fn unreachable(found: &Captures) -> Failure {
+    let part = |name| found.name(name).map_or("", |part| part.as_str());
+    at(Kind::Unreachable, part("what"), part("file"))
+}
+
+fn exception(found: &Captures) -> Failure {
+    let kind = if found["type"].contains("bad_alloc") { Kind::OutOfMemory } else { Kind::FatalError };
+    Failure::new(
+        kind,
+        format!("uncaught {}: {}", &found["type"], found["what"].trim_start_matches('\'')).trim_end_matches([':', ' ']),
+    )
+}
+
+fn sanitizer(found: &Captures) -> Failure {
+    let kind = if &found["what"] == "stack-overflow" { Kind::StackOverflow } else { Kind::Sanitizer };
+    Failure::new(kind, format!("{}: {}", &found["tool"], found["what"].trim()))
+}
+
+fn heap_abort(text: &str) -> Option<(usize, Failure)> {
+    const STARTS: [&str; 11] = [
+        "free(): ",
+        "malloc(): ",
+        "realloc(): ",
+        "munmap_chunk(): ",
+        "malloc_consolidate(): ",
+        "double free or corruption",
+        "corrupted size vs. prev_size",
+        "corrupted double-linked list",
+        "Fatal glibc error: malloc",
+        "*** stack smashing detected",
+        "pointer being freed was not allocated",
+    ];
+    let start = STARTS.iter().filter_map(|start| text.find(start)).min()?;
+    let line = text[start..].lines().next()?;
+    (!text[..start].rsplit('\n').next()?.contains("// "))
+        .then(|| (start, Failure::new(Kind::HeapCorruption, line.trim())))
+}
+
+/// The signal that a shell, a debugger or a crash handler names.
+pub fn signal(text: &str) -> Option<String> {
+    let named = regex!(
+        r"(?:received signal|terminated with signal|= signal|\*\*\*|of signal [0-9]+|EXC_[A-Z_]+) \(?(SIG[A-Z]+)"
+    );
+    let by_words = [
+        ("Segmentation fault", "SIGSEGV"),
+        ("segmentation fault", "SIGSEGV"),
+        ("EXC_BAD_ACCESS", "SIGSEGV"),
+        ("Exception Code: 0xC0000005", "SIGSEGV"),
+        ("Floating point exception", "SIGFPE"),
+        ("Illegal instruction", "SIGILL"),
+        ("Bus error", "SIGBUS"),
+        ("Aborted", "SIGABRT"),
+        ("Abort trap", "SIGABRT"),
+    ];
+    let found = named.captures(text).map(|found| found[1].to_owned());
+    found.or_else(|| by_words.iter().find(|(words, _)| text.contains(words)).map(|(_, name)| (*name).to_owned()))
+}
+
+/// Blanks what a reduction changes: numbers, addresses, symbols and types. Names of operations stay.
+pub fn without_particulars(message: &str) -> String {
+    let particular = regex!(
+        r"'[a-z_0-9]+\.[A-Za-z_.0-9]+'|'[^']*'|(?:tensor|memref|vector)<.*>|[@%][A-Za-z_0-9.$]+|0x[0-9a-fA-F]+|-?[0-9]+"
+    );
+    let blank = |found: &Captures| {
+        if found[0].starts_with('\'') && found[0].contains('.') && !found[0].contains(['<', '!']) {
+            found[0].to_owned()
+        } else {
+            "_".to_owned()
+        }
+    };
+    particular.replace_all(message, blank).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_each_sort_of_last_words() {
+        let cases = [
+            (
+                "x-opt: /a/B.cpp:5: void f(T) [T = a::b]: Assertion `p && \"it's\"' failed.",
+                Kind::Assertion,
+                "p && \"it's\"",
+                "B.cpp",
+            ),
+            ("x-opt: /a/B.cpp:5: void\nf(T): Assertion `p &&\nq' failed.", Kind::Assertion, "p && q", "B.cpp"),
+            ("Assertion failed: (p && \"x\"), function f, file B.cpp, line 5.", Kind::Assertion, "p && \"x\"", "B.cpp"),
+            ("Assertion failed: p, file C:\\a\\B.cpp, line 5", Kind::Assertion, "p", "B.cpp"),
+            (
+                "F01 1 l.cc:1] assert.h assertion failed at a/V.h:8 in bool a::f() [U = b]: *this",
+                Kind::Assertion,
+                "*this",
+                "V.h",
+            ),
+            ("F0102 03:04:05.6 7 b.cc:12] Check failed: n == 2 (3 vs. 2) oh", Kind::Assertion, "n == 2", "b.cc"),
+            ("bad kind\nUNREACHABLE executed at /a/B.cpp:5!", Kind::Unreachable, "bad kind", "B.cpp"),
+            ("LLVM ERROR: no such op\nStack dump:", Kind::FatalError, "no such op", ""),
+            ("LLVM ERROR: out of memory\nAllocation failed", Kind::OutOfMemory, "out of memory", ""),
+            (
+                "terminate called after throwing an instance of 'std::x'\n  what():  why",
+                Kind::FatalError,
+                "uncaught std::x: why",
+                "",
+            ),
+            (
+                "libc++abi: terminating due to uncaught exception of type std::x: why",
+                Kind::FatalError,
+                "uncaught std::x: why",
+                "",
+            ),
+            ("double free or corruption (out)\n", Kind::HeapCorruption, "double free or corruption (out)", ""),
+            (
+                "==1==ERROR: AddressSanitizer: heap-use-after-free on address 0x1",
+                Kind::Sanitizer,
+                "AddressSanitizer: heap-use-after-free",
+                "",
+            ),
+        ];
+        for (text, kind, message, file) in cases {
+            let failure = find(text).unwrap_or_else(|| panic!("nothing in {text}"));
+            assert_eq!((failure.kind, failure.message.as_str(), failure.file.as_str()), (kind, message, file));
+        }
+    }
+
+    #[test]
+    fn a_comment_of_the_input_is_no_message() {
+        assert_eq!(find("a.mlir:1:1: error: no\nfoo // LLVM ERROR: x, free(): invalid pointer\n^"), None);
+    }
+
+    #[test]
+    fn a_diagnostic_keeps_its_operation_and_loses_its_types() {
+        assert_eq!(without_particulars("'a.b' op #2 got 'tensor<4xf32>' in @f"), "'a.b' op #_ got _ in _");
+    }
+}

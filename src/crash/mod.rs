@@ -1,0 +1,23 @@
+//! From what a compiler left behind, or from a log, to an outcome and a failure that can be compared with others.
+
+mod across_builds;
+mod elf;
+mod failure;
+mod formats;
+mod frame;
+mod log;
+mod messages;
+mod names;
+mod outcome;
+mod rules;
+mod symbols;
+mod threads;
+mod within_build;
+
+pub use across_builds::{Likeness, Match};
+pub use elf::{build_id, has_sanitizer_runtime};
+pub use failure::{Failure, Fingerprint, Kind, Stage};
+pub use log::{read_log, reported_errors};
+pub use outcome::{Ending, Outcome, RawRun, diagnostics};
+pub use rules::Rules;
+pub use symbols::Symbols;

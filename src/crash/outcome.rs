@@ -1,0 +1,167 @@
+//! How one run of a compiler ended.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use regex::Regex;
+
+use super::failure::{Failure, Kind};
+use super::formats::{self, probe};
+use super::symbols::{Source, Symbols};
+use super::threads::{self, Thread};
+use super::{log, messages};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    /// We stopped it, with some thread still running or with none.
+    TimedOut {
+        was_spinning: bool,
+    },
+    Deadlocked,
+    OverMemoryLimit {
+        mebibytes: u64,
+    },
+}
+
+/// All that a run left behind.
+pub struct RawRun {
+    pub ending: Ending,
+    /// Empty unless it was asked for.
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    /// The report of our preloaded library, if it was loaded and had cause.
+    pub probe: String,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Ok,
+    /// The compiler declined in an orderly way.
+    Error,
+    Failed(Box<Failure>),
+}
+
+impl Outcome {
+    pub fn of(run: &RawRun, symbols: &Symbols, error: Option<&Regex>) -> Self {
+        let report = probe::read(&run.probe);
+        let failure = match run.ending {
+            Ending::Signalled(signal) => Some(crash(run, &report, Some(signal), symbols)),
+            Ending::Exited(status) => failure_behind_status(run, status, &report, symbols),
+            _ => Some(stopped(run, &report, symbols)),
+        };
+        match failure.or_else(|| matching_diagnostic(run, error?)) {
+            Some(failure) => Self::Failed(Box::new(failure)),
+            None if run.ending == Ending::Exited(0) => Self::Ok,
+            None => Self::Error,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// The contract's word for it.
+    pub fn name(&self) -> &'static str {
+        match (self, self.failure().map(|failure| failure.kind)) {
+            (Self::Ok, _) => "ok",
+            (_, None | Some(Kind::Diagnostic)) => "error",
+            (_, Some(Kind::Hang | Kind::Deadlock)) => "hang",
+            _ => "crash",
+        }
+    }
+}
+
+/// Wrappers pass a signal on as a status: a shell as 128 + N, Python as 256 - N. Sanitizers and some fatal errors exit.
+fn failure_behind_status(run: &RawRun, status: i32, report: &probe::Report, symbols: &Symbols) -> Option<Failure> {
+    use Signal::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+    let signals = [SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP].map(|signal| signal as i32);
+    let signal = signals.into_iter().find(|signal| status == 128 + signal || status == 256 - signal);
+    let has_dump = run.stderr.lines().any(|line| line.starts_with("Stack dump"));
+    let said = messages::find(&run.stderr).map(|failure| failure.kind);
+    let has_failed =
+        if status == 0 { said == Some(Kind::Sanitizer) } else { signal.is_some() || has_dump || said.is_some() };
+    (has_failed || report.crash.is_some()).then(|| crash(run, report, signal, symbols))
+}
+
+fn crash(run: &RawRun, report: &probe::Report, signal: Option<i32>, symbols: &Symbols) -> Failure {
+    let name = |signal: i32| Signal::try_from(signal).map_or(format!("signal {signal}"), |signal| signal.to_string());
+    // With our handler in place LLVM prints nothing. So a printed trace is from a program that we did not reach.
+    let printed = formats::stacks(&run.stderr).into_iter().find(|stack| stack.frames.len() > 1);
+    let Some(caught) = report.crash.as_ref().filter(|_| printed.is_none()) else {
+        let frames = printed.map(|stack| stack.frames).unwrap_or_default();
+        return log::crash(&run.stderr, &frames, signal.map(name), symbols, Source::Run);
+    };
+    let mut failure = log::crash(&run.stderr, &caught.stack.frames, Some(name(caught.signal)), symbols, Source::Probe);
+    if caught.is_overflow && failure.kind == Kind::Signal {
+        failure.kind = Kind::StackOverflow;
+    }
+    if caught.is_wild_jump {
+        failure.top_moves = true;
+        failure.notes.push("it jumped to a wild address; the frames are the callers".to_owned());
+    }
+    failure
+}
+
+fn stopped(run: &RawRun, report: &probe::Report, symbols: &Symbols) -> Failure {
+    // A crash handler can block for ever on a lock that the crash left taken.
+    if report.crash.is_some() || run.stderr.contains("PLEASE submit a bug report") || run.stderr.contains("Stack dump:")
+    {
+        let has_aborted = messages::find(&run.stderr).is_some();
+        return crash(run, report, has_aborted.then_some(Signal::SIGABRT as i32), symbols);
+    }
+    let mut by_thread = BTreeMap::<&str, Vec<_>>::new();
+    for stack in &report.samples {
+        by_thread.entry(&stack.thread).or_default().push(symbols.resolve(&stack.frames, Source::Probe));
+    }
+    let thread = |(index, samples)| Thread { name: format!("{}", index + 1), samples };
+    let threads: Vec<Thread> = by_thread.into_values().enumerate().map(thread).collect();
+    match run.ending {
+        Ending::Deadlocked => threads::deadlock(&threads),
+        Ending::OverMemoryLimit { mebibytes } => Failure {
+            message: format!("over the limit of {mebibytes} MiB"),
+            ..threads::hang(&threads, Kind::OutOfMemory)
+        },
+        ending => {
+            let message = if ending == (Ending::TimedOut { was_spinning: true }) { "spinning" } else { "blocked" };
+            Failure { message: message.to_owned(), ..threads::hang(&threads, Kind::Hang) }
+        }
+    }
+}
+
+/// One message of MLIR's.
+pub struct Diagnostic<'a> {
+    pub whole: &'a str,
+    pub line: Option<usize>,
+    pub severity: &'a str,
+    pub message: &'a str,
+}
+
+pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
+    stderr.lines().filter_map(|whole| {
+        let find = |severity: &'static str| Some((whole.find(&format!("{severity}: "))?, severity));
+        let (at, severity) = ["error", "warning", "note", "remark"].into_iter().filter_map(find).min()?;
+        let place = &whole[..at];
+        let line = place.rsplit(':').nth(2).and_then(|line| line.parse().ok());
+        let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
+        is_one.then(|| Diagnostic { whole, line, severity, message: &whole[at + severity.len() + 2..] })
+    })
+}
+
+fn matching_diagnostic(run: &RawRun, pattern: &Regex) -> Option<Failure> {
+    let mut all = diagnostics(&run.stderr).peekable();
+    let message = match all.peek() {
+        // The note that prints an operation would match a pattern for any name in it.
+        Some(_) => {
+            all.find(|found| pattern.is_match(found.whole) && !found.message.starts_with("see current"))?.message
+        }
+        None => run.stderr.lines().find(|line| run.ending != Ending::Exited(0) && pattern.is_match(line))?,
+    };
+    Some(Failure::new(Kind::Diagnostic, message))
+}

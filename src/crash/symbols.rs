@@ -1,0 +1,173 @@
+//! Raw frames to frames: names and function starts from the modules on this machine, and no machinery.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::elf::Elf;
+use super::frame::{Frame, RawFrame};
+use super::names::normalize;
+use super::rules::{is_reporter, is_runtime};
+use crate::support::{file_name, lock};
+
+/// Without symbols LLVM names the nearest export, however far away. No real function is this long.
+const LONGEST_FUNCTION: u64 = 200_000;
+
+struct Module {
+    path: PathBuf,
+    elf: OnceLock<Option<Elf>>,
+    frames: Mutex<HashMap<u64, Frame>>,
+}
+
+/// The modules of one compiler, by file name.
+#[derive(Default)]
+pub struct Symbols {
+    modules: Mutex<HashMap<String, Arc<Module>>>,
+}
+
+impl Module {
+    fn elf(&self) -> Option<&Elf> {
+        self.elf.get_or_init(|| Elf::open(&self.path)).as_ref()
+    }
+
+    fn frame(&self, offset: u64) -> Option<Frame> {
+        if let Some(known) = lock(&self.frames).get(&offset) {
+            return Some(known.clone());
+        }
+        let elf = self.elf()?;
+        let frame = match elf.symbol_at(offset).and_then(|symbol| normalize(&symbol)) {
+            Some(name) => Frame::Named(name),
+            None => {
+                // A link's name varies with how the program was called.
+                let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+                let module = file_name(&real.to_string_lossy()).to_owned();
+                Frame::Function { module, build: elf.build.clone(), start: elf.function_start(offset)? }
+            }
+        };
+        lock(&self.frames).insert(offset, frame.clone());
+        Some(frame)
+    }
+}
+
+/// Where a stack comes from, which decides what can be believed of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// Our own handler: exact paths, and addresses inside the call instruction.
+    Probe,
+    /// A run on this machine.
+    Run,
+    /// A log, whose paths may hold another build here.
+    Log,
+}
+
+impl Symbols {
+    /// Tells of a module that a trace may call `name`. The first path for a name stays.
+    pub fn add(&self, name: &str, path: &Path) {
+        let module = || Arc::new(Module { path: path.to_owned(), elf: OnceLock::new(), frames: Mutex::default() });
+        lock(&self.modules).entry(file_name(name).to_owned()).or_insert_with(module);
+    }
+
+    fn module(&self, name: &str) -> Option<Arc<Module>> {
+        if name.contains('/') {
+            self.add(name, Path::new(name));
+        }
+        let (modules, name) = (lock(&self.modules), file_name(name));
+        let is_link_to = |module: &&Arc<Module>| module.path.file_name().is_some_and(|real| real == name);
+        modules.get(name).or_else(|| modules.values().find(is_link_to)).cloned()
+    }
+
+    /// The frames of the program's own code, innermost first.
+    pub fn resolve(&self, raw: &[RawFrame], source: Source) -> Vec<Frame> {
+        let mut bases = HashMap::new();
+        let mut frames: Vec<(Frame, bool)> = Vec::new();
+        for (index, frame) in raw.iter().enumerate() {
+            let named = own_name(frame);
+            if is_runtime(frame, named.as_deref()) {
+                frames.push((Frame::Named(named.unwrap_or_default()), true));
+                continue;
+            }
+            let looked_up = || {
+                let module = self.module(&frame.module)?;
+                let base = *bases
+                    .entry(frame.module.as_str())
+                    .or_insert_with(|| load_base(&module, raw, &frame.module, source));
+                let offset =
+                    frame.module_offset.filter(|_| base.is_some()).or_else(|| frame.address?.checked_sub(base?))?;
+                // A return address may already be in the next function; the address that faulted is exact.
+                let is_exact = source == Source::Probe
+                    || index == 0
+                    || is_runtime(&raw[index - 1], None) && raw[index - 1].function.is_empty() && index <= 5;
+                module.frame(offset.saturating_sub(u64::from(!is_exact)))
+            };
+            let resolved = named.map(Frame::Named).or_else(looked_up).unwrap_or_else(|| {
+                let page_offset = frame.module_offset.or(frame.address).unwrap_or(0) % 4096;
+                Frame::Unknown { module: file_name(&frame.module).to_owned(), page_offset }
+            });
+            let is_runtime = is_runtime(frame, resolved.name());
+            frames.push((resolved, is_runtime));
+        }
+        let start = machinery_end(raw, &frames, source);
+        frames.into_iter().skip(start).filter(|(_, is_runtime)| !is_runtime).map(|(frame, _)| frame).collect()
+    }
+}
+
+fn own_name(frame: &RawFrame) -> Option<String> {
+    normalize(&frame.function).filter(|_| frame.function_offset.is_none_or(|offset| offset < LONGEST_FUNCTION))
+}
+
+/// `None` if the trace's addresses cannot be tied to the file, or its names show it to be of another build.
+fn load_base(module: &Module, raw: &[RawFrame], name: &str, source: Source) -> Option<u64> {
+    let own: Vec<&RawFrame> = raw.iter().filter(|frame| frame.module == name).collect();
+    if own.iter().any(|frame| frame.module_offset.is_some()) {
+        let agrees = |frame: &&RawFrame| {
+            let (name, offset) = (own_name(frame)?, frame.module_offset?);
+            Some(
+                [offset, offset.saturating_sub(1)]
+                    .iter()
+                    .any(|&at| module.frame(at).is_some_and(|frame| frame.name() == Some(&name))),
+            )
+        };
+        return (source != Source::Log || own.iter().find_map(agrees) == Some(true)).then_some(0);
+    }
+    let start =
+        |frame: &&RawFrame| Some((frame.address?.checked_sub(frame.function_offset?)?, normalize(&frame.function)?));
+    let mut functions: Vec<(u64, String)> = own.iter().filter_map(start).collect();
+    functions.dedup();
+    module.elf()?.load_base(&functions.iter().map(|(address, name)| (*address, name.as_str())).collect::<Vec<_>>())
+}
+
+/// The index of the first frame that is not about reporting the failure.
+fn machinery_end(raw: &[RawFrame], frames: &[(Frame, bool)], source: Source) -> usize {
+    const HANDLER_FRAMES: usize = 6;
+    const MACHINERY_FRAMES: usize = 32;
+    let after_reporter = frames
+        .iter()
+        .take(MACHINERY_FRAMES)
+        .rposition(|(frame, _)| frame.name().is_some_and(is_reporter))
+        .map_or(0, |at| at + 1);
+    // LLVM's handler may have no name. It ends at the C library's signal trampoline.
+    let first = frames.first().and_then(|(frame, _)| frame.name());
+    let is_unsymbolized = raw.first().is_some_and(|frame| {
+        frame.number.is_some() && frame.module_offset.is_none() && frame.function_offset.is_some()
+    });
+    let starts_in_handler = source != Source::Probe
+        && first.map_or(is_unsymbolized || source == Source::Run, |name| name.starts_with("llvm::sys::"));
+    let has_named_trampoline =
+        frames.iter().take(HANDLER_FRAMES).any(|(frame, _)| matches!(frame.name(), Some("__restore_rt" | "_sigtramp")));
+    let trampoline = frames
+        .iter()
+        .take(HANDLER_FRAMES)
+        .position(|(_, is_runtime)| *is_runtime)
+        .filter(|_| starts_in_handler && !has_named_trampoline);
+    match trampoline {
+        Some(at) => after_reporter.max(at + 1),
+        // The dump stopped inside the handler.
+        None if starts_in_handler
+            && frames.len() <= 4
+            && frames[after_reporter..].iter().all(|(frame, _)| frame.name().is_none()) =>
+        {
+            frames.len()
+        }
+        None => after_reporter,
+    }
+}

@@ -1,0 +1,126 @@
+//! Matching two failures of one build, where each function has one identity.
+
+use super::failure::{Failure, Kind};
+use super::frame::Frame;
+use super::rules::{Rules, Weight};
+
+/// Nameless frames may be plumbing, so a reduction looks this far for a name.
+const FARTHEST: usize = 8;
+
+impl Failure {
+    /// The test of a reduction, and the strictest: even the accessors on top must agree.
+    pub fn is_exactly(&self, other: &Self, rules: &Rules) -> bool {
+        if self.top_moves || other.top_moves {
+            return self.is_same_bug(other, rules);
+        }
+        let by_stack = !self.was_stopped() && self.kind != Kind::StackOverflow;
+        self.signal == other.signal
+            && self.is_same_bug(other, rules)
+            && (!by_stack || self.top(rules) == other.top(rules))
+    }
+
+    /// The fingerprints are equal, as far as their kind lets frames be.
+    pub fn is_same_bug(&self, other: &Self, rules: &Rules) -> bool {
+        if (self.top_moves || other.top_moves) && self.has_callers_of(other, rules) {
+            return true;
+        }
+        if self.was_stopped() && other.was_stopped() && self.kind != Kind::Deadlock && other.kind != Kind::Deadlock {
+            return self.spins_like(other, rules) && other.spins_like(self, rules);
+        }
+        let signals_agree = !self.is_weak() || self.signal == other.signal;
+        self.kind == other.kind && self.gist() == other.gist() && self.core(rules) == other.core(rules) && signals_agree
+    }
+
+    /// Two memory faults that differ in their innermost frames only.
+    pub fn has_callers_of(&self, other: &Self, rules: &Rules) -> bool {
+        const MOVING_FRAMES: usize = 2;
+        let (ours, theirs) = (self.significant(rules), other.significant(rules));
+        let agree = |(a, b): (usize, usize)| {
+            let (Some(ours), Some(theirs)) = (ours.get(a..), theirs.get(b..)) else { return false };
+            let tells = |frames: &[&Frame]| {
+                frames.first().is_some_and(|frame| a + b == 0 || rules.weight(frame) == Weight::Telling)
+            };
+            tells(ours) && ours.iter().take(rules.depth).eq(theirs.iter().take(rules.depth))
+        };
+        let mut shifts = (0..=MOVING_FRAMES).flat_map(|a| (0..=MOVING_FRAMES).map(move |b| (a, b)));
+        self.kind.is_memory_fault() && other.kind.is_memory_fault() && shifts.any(agree)
+    }
+
+    /// Whether a plain run bears this failure out. LLVM's own trace may stop early, or be missing.
+    pub fn is_borne_out_by(&self, plain: &Self, rules: &Rules) -> bool {
+        if plain.was_stopped() {
+            return self.kind == plain.kind;
+        }
+        // Only our own handler can tell an overflow from a fault in a deep stack.
+        let by_segfault = |kind| matches!(kind, Kind::Signal | Kind::StackOverflow);
+        let plain = Self {
+            kind: if by_segfault(self.kind) && by_segfault(plain.kind) { self.kind } else { plain.kind },
+            ..plain.clone()
+        };
+        let (ours, theirs) = (self.top(rules), plain.top(rules));
+        let agree = |(a, b): (&&Frame, &&Frame)| {
+            a == b || (matches!(b, Frame::Unknown { .. }) && !matches!(a, Frame::Unknown { .. }))
+        };
+        let is_beginning = theirs.len() <= ours.len() && ours.iter().zip(&theirs).all(agree);
+        let is_cut_short =
+            plain.frames.len() < FARTHEST && (is_beginning || self.top_moves || self.kind == Kind::StackOverflow);
+        let is_unresolved = is_beginning && theirs.len() == ours.len();
+        let looks_alike = self.kind == plain.kind && self.signal == plain.signal && self.gist() == plain.gist();
+        self.is_exactly(&plain, rules) || (looks_alike && (is_cut_short || is_unresolved))
+    }
+
+    /// The frames down to the end of the fingerprint, and on to the first that has a name.
+    fn top(&self, rules: &Rules) -> Vec<&Frame> {
+        let (mut count, mut has_name) = (0, false);
+        let wanted = self.weighed(rules).into_iter().take_while(|(frame, weight)| {
+            let is_wanted = count < rules.depth || (!has_name && count < FARTHEST);
+            if *weight != Weight::Accessor {
+                count += 1;
+                has_name |= frame.name().is_some();
+            }
+            is_wanted
+        });
+        wanted.map(|(frame, _)| frame).collect()
+    }
+
+    /// What was in all of our samples was in at least one of theirs.
+    fn spins_like(&self, other: &Self, rules: &Rules) -> bool {
+        let (ours, theirs) = (self.significant(rules), other.significant(rules));
+        // A stored hang has lost its other samples, so its outer frames have to do.
+        let to_find =
+            if other.also_seen.is_empty() { &ours[ours.len().saturating_sub(theirs.len())..] } else { &ours[..] };
+        ours.is_empty() == theirs.is_empty()
+            && to_find.iter().all(|frame| theirs.contains(frame) || other.also_seen.contains(frame))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::failure::sample;
+    use super::*;
+
+    #[test]
+    fn another_accessor_is_the_same_bug_but_not_the_same_crash() {
+        let (rules, one) = (Rules::default(), sample(Kind::Signal, "mlir::Type::getContext, a, b, c"));
+        let other = sample(Kind::Signal, "mlir::Value::getType, a, b, c, d");
+        assert!(one.is_same_bug(&other, &rules) && !one.is_exactly(&other, &rules));
+    }
+
+    #[test]
+    fn a_moving_top_is_allowed_only_on_evidence_and_never_down_to_a_driver() {
+        let (rules, mut one) =
+            (Rules::default(), sample(Kind::Signal, "x, a, mlir::PatternApplicator::matchAndRewrite"));
+        let other = sample(Kind::Signal, "y, a, mlir::PatternApplicator::matchAndRewrite");
+        assert!(!one.is_exactly(&other, &rules));
+        one.top_moves = true;
+        assert!(one.is_exactly(&other, &rules));
+        assert!(!one.is_exactly(&sample(Kind::Signal, "x, b, mlir::PatternApplicator::matchAndRewrite"), &rules));
+    }
+
+    #[test]
+    fn a_plain_trace_may_be_shorter_but_not_other() {
+        let (rules, full) = (Rules::default(), sample(Kind::Signal, "a, b, c, d"));
+        let bears_out = |frames| full.is_borne_out_by(&sample(Kind::Signal, frames), &rules);
+        assert_eq!(["", "a", "a, b, c, z", "b", "a, x, c"].map(bears_out), [true, true, true, false, false]);
+    }
+}

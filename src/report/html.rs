@@ -1,0 +1,38 @@
+//! The page of a triage folder. It is one file, and loads nothing.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::crash::Rules;
+use crate::triage::{Bucket, Index};
+
+/// A page must stay light enough to open, whatever the size of the findings. The files beside it are whole.
+const MOST_LINES: usize = 400;
+
+fn first_lines(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> =
+        text.lines().take(MOST_LINES).map(|line| crate::support::shorten(line, 1000)).collect();
+    lines.extend(
+        text.lines().nth(MOST_LINES).map(|_| format!("... and {} more lines", text.lines().count() - MOST_LINES)),
+    );
+    lines
+}
+
+pub fn page(index: &Index, rules: &Rules) -> Result<String> {
+    let bug = |bucket: &Bucket| {
+        let specimen = &bucket.specimen;
+        json!({
+            "bucket": bucket, "frames": bucket.failure.trace(rules), "build": specimen.build, "note": specimen.note,
+            "ir": first_lines(&specimen.ir), "diff": first_lines(&specimen.diff),
+        })
+    };
+    let bugs: Vec<_> = index.buckets.iter().map(bug).collect();
+    let context =
+        json!({"bugs": bugs, "files": index.files, "not_failing": index.not_failing, "unreadable": index.unreadable});
+    // The name's ending turns on the escaping of every value.
+    Ok(minijinja::Environment::new().render_named_str(
+        "index.html",
+        include_str!("index.html"),
+        minijinja::value::Serde(&context),
+    )?)
+}

@@ -1,0 +1,65 @@
+//! The objects of `--json`. Scripts depend on their keys: add, but never remove or rename.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::compiler::{Run, Subject};
+use crate::crash::{Match, Outcome, Rules};
+use crate::reduce::Reduction;
+use crate::reproducer::INPUT;
+
+pub fn print(value: &impl serde::Serialize) -> Result<()> {
+    super::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
+}
+
+pub fn run(subject: &Subject, run: &Run, comparison: Option<&Match>, notes: &[String], rules: &Rules) -> Value {
+    json!({
+        "outcome": run.outcome.name(),
+        "signal": run.failure().and_then(|failure| failure.signal.as_ref()),
+        "fingerprint": run.failure().map(|failure| failure.fingerprint(rules)),
+        "stage": run.failure().and_then(|failure| failure.stage),
+        "diagnostic": matches!(run.outcome, Outcome::Error).then(|| run.complaint()),
+        "command": subject.command.line(INPUT),
+        "match": comparison,
+        "notes": notes,
+        "seconds": run.elapsed.as_secs_f64(),
+    })
+}
+
+pub fn reduction(
+    reduction: &Reduction,
+    output: &Path,
+    others: &[PathBuf],
+    tests: usize,
+    elapsed: Duration,
+    rules: &Rules,
+) -> Value {
+    let result = &reduction.result;
+    let other = |(other, path): (&crate::reduce::Confirmed, &PathBuf)| json!({"fingerprint": other.failure.fingerprint(rules), "output": path.to_string_lossy()});
+    json!({
+        "fingerprint": result.failure.fingerprint(rules),
+        "tests": tests,
+        "output": output.to_string_lossy(),
+        "ops_before": reduction.ops_before,
+        "ops_after": reduction.ops_after,
+        "bytes_before": reduction.original.text().len(),
+        "bytes_after": result.ir().len(),
+        "command": result.command.line(INPUT),
+        "rate_before": reduction.rate_before,
+        "rate_after": result.rate,
+        "seconds": elapsed.as_secs_f64(),
+        "stopped_by": reduction.stopped_by,
+        "passes": reduction.passes,
+        "history": reduction.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
+        "other_failures": reduction.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),
+    })
+}
+
+/// For an input that does not fail.
+pub fn no_reduction(run: &Run, tests: usize) -> Value {
+    let diagnostic = matches!(run.outcome, Outcome::Error).then(|| run.complaint());
+    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
+}

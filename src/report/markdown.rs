@@ -1,0 +1,102 @@
+//! A bug report, ready to paste into an issue tracker.
+
+use crate::crash::{Failure, Rules};
+use crate::reproducer::header::Rate;
+use crate::support::{regex, shorten};
+
+pub struct Bug<'a> {
+    pub failure: &'a Failure,
+    pub rate: Rate,
+    pub build: &'a str,
+    /// With `input.mlir` for its input.
+    pub command: &'a str,
+    pub passes: &'a [String],
+    pub ir: &'a str,
+}
+
+pub fn report(bug: &Bug, rules: &Rules) -> String {
+    const MOST_FRAMES: usize = 12;
+    let failure = bug.failure;
+    let passes = bug.passes.last().map(|pass| format!("--{pass}: ")).unwrap_or_default();
+    let title = shorten(&format!("{passes}{}", failure.headline(rules).replace('`', "")), 160);
+    let mut trace: Vec<String> =
+        [&failure.file, &failure.message].into_iter().filter(|line| !line.is_empty()).cloned().collect();
+    trace = Vec::from_iter((!trace.is_empty()).then(|| trace.join(": ")));
+    trace.extend(
+        failure
+            .trace(rules)
+            .iter()
+            .take(MOST_FRAMES)
+            .enumerate()
+            .map(|(number, (frame, _))| format!("#{number} {frame}")),
+    );
+    let rate = if bug.rate.is_steady() {
+        String::new()
+    } else {
+        format!("\nIt fails in {} of {} runs.\n", bug.rate.failures, bug.rate.runs)
+    };
+    let ending =
+        failure.signal.as_ref().map_or(failure.kind.to_string(), |signal| format!("{}, {signal}", failure.kind));
+    let text = format!(
+        "# \\[mlir\\] {}\n\nVersion: {}\n\nCommand:\n\n{}{rate}\n`input.mlir`:\n\n{}\nFailure ({ending}):\n\n{}",
+        inline(&title),
+        inline(bug.build),
+        fenced("sh", bug.command),
+        fenced("mlir", bug.ir),
+        fenced("text", &if trace.is_empty() { "no stack trace".to_owned() } else { trace.join("\n") }),
+    );
+    without_home_folders(&text)
+}
+
+/// In a code span nothing is markup, a mention or a link.
+fn inline(text: &str) -> String {
+    let ticks = "`".repeat(longest_run_of_backticks(text) + 1);
+    let space = if ticks.len() > 1 { " " } else { "" };
+    format!("{ticks}{space}{}{space}{ticks}", text.replace('\n', " "))
+}
+
+fn fenced(tag: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_run_of_backticks(text).max(2) + 1);
+    format!("{fence}{tag}\n{}\n{fence}\n", text.trim_end())
+}
+
+fn longest_run_of_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+fn without_home_folders(text: &str) -> String {
+    let own = std::env::home_dir()
+        .map(|home| format!("{}/", home.to_string_lossy().trim_end_matches('/')))
+        .filter(|home| home.len() > 2);
+    let text = own.map_or(text.to_owned(), |home| text.replace(&home, "~/"));
+    regex!(r"(?:/home|/Users|[A-Z]:\\Users)[/\\][^/\\\s]+[/\\]").replace_all(&text, "~/").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::{Event, Parser, Tag};
+
+    use super::*;
+    use crate::crash::Kind;
+
+    #[test]
+    fn users_text_stays_text_and_homes_are_left_out() {
+        let failure = Failure::new(Kind::FatalError, "<img src=x> *a* `b` @c [d](e)");
+        let ir = "// ```\n// # heading\nloc(\"/home/someone/a.mlir\")";
+        let bug = Bug {
+            failure: &failure,
+            rate: Rate::default(),
+            build: "<b>1`</b>",
+            command: "/Users/someone/x-opt input.mlir",
+            passes: &[],
+            ir,
+        };
+        let text = report(&bug, &Rules::default());
+        let is_markup = |event: &Event| {
+            matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Emphasis))
+        };
+        assert!(!Parser::new(&text).any(|event| is_markup(&event)), "{text}");
+        assert_eq!(Parser::new(&text).filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(), 3);
+        assert!(!text.contains("someone") && text.contains("~/x-opt input.mlir"));
+    }
+}

@@ -1,0 +1,192 @@
+//! Results for people. Each function returns text with styles in it, for `report::print`.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::HumanBytes;
+
+use crate::crash::{Failure, Rules};
+use crate::reduce::{PassTally, Progress, Reduction};
+use crate::support::{count, quote};
+use crate::triage::Index;
+use crate::verdict::{Judgement, Verdict};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+/// A result that is still this long is for an editor, not for the screen.
+const MOST_IR_LINES: usize = 60;
+
+/// Inputs and logs are not to move the cursor or recolour the terminal.
+pub fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
+}
+
+pub fn field(name: &str, value: impl std::fmt::Display) -> String {
+    format!("{DIM}{name:<12}{DIM:#}{}\n", harmless(&value.to_string()))
+}
+
+/// The kind, the id and the frames that matter, with `*` on those of the fingerprint.
+pub fn failure(failure: &Failure, rules: &Rules) -> String {
+    const MOST_FRAMES: usize = 10;
+    let fingerprint = failure.fingerprint(rules);
+    let mut text = field("failure", failure.headline(rules));
+    if !failure.message.is_empty() && !text.contains(&failure.message) {
+        text += &field("message", &failure.message);
+    }
+    if !failure.file.is_empty() {
+        text += &field("file", &failure.file);
+    }
+    text += &field(
+        "fingerprint",
+        format!("{}{}", fingerprint.id, if fingerprint.weak { " (weak: there are no frames)" } else { "" }),
+    );
+    fingerprint.notes.iter().for_each(|note| text += &field("note", note));
+    for (index, (frame, is_core)) in failure.trace(rules).into_iter().take(MOST_FRAMES).enumerate() {
+        text += &field(if index == 0 { "frames" } else { "" }, format!("{} {frame}", if is_core { '*' } else { ' ' }));
+    }
+    text
+}
+
+pub fn progress(progress: &Progress, tests: usize) -> String {
+    let operations = progress.operations.map(|number| format!("{}, ", count(number, "operation"))).unwrap_or_default();
+    let speed = tests as f64 / progress.elapsed.as_secs_f64().max(0.001);
+    format!(
+        "{}: {operations}{}, {}, {speed:.0} a second",
+        progress.pass,
+        HumanBytes(progress.bytes as u64),
+        count(tests, "test")
+    )
+}
+
+pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Duration, rules: &Rules) -> String {
+    let result = &reduction.result;
+    let ir = result.ir();
+    let mut text: String = harmless(
+        &ir.split_inclusive('\n')
+            .take(MOST_IR_LINES)
+            .map(|line| crate::support::shorten(line, 2000))
+            .collect::<String>(),
+    );
+    if let Some(more) = ir.lines().count().checked_sub(MOST_IR_LINES).filter(|&more| more > 0) {
+        _ = writeln!(text, "{DIM}... and {} more{DIM:#}", count(more, "line"));
+    }
+    text += if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
+    text += &field("failure", result.failure.headline(rules));
+    let operations = reduction
+        .ops_before
+        .zip(reduction.ops_after)
+        .map(|(before, after)| format!("{before} -> {}, ", count(after, "operation")));
+    let bytes = format!("{} -> {}", HumanBytes(reduction.original.text().len() as u64), HumanBytes(ir.len() as u64));
+    text += &field("size", format!("{}{bytes}", operations.unwrap_or_default()));
+    text += &field("took", format!("{:.1} s, {}", elapsed.as_secs_f64(), count(tests, "test")));
+    if !reduction.rate_before.is_steady() || !result.rate.is_steady() {
+        text += &field("rate", format!("failed in {} runs before, {} after", reduction.rate_before, result.rate));
+    }
+    if result.failure.is_weak() {
+        text += &field("note", "there are no frames, so the match is weak");
+    }
+    if let Some(cause) = reduction.stopped_by {
+        let caveat = if result.failure.was_stopped() { ", and not confirmed under the full timeout" } else { "" };
+        text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to carry on"));
+    }
+    text += &field("output", output.display());
+    text + &field("run", result.command.line(&quote(&output.to_string_lossy())))
+}
+
+pub fn diff(diff: &str) -> String {
+    let line = |line: &str| {
+        let style = match line.chars().next() {
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('+') => AnsiColor::Green.on_default(),
+            _ => Style::new(),
+        };
+        format!("{style}{}{style:#}\n", harmless(line))
+    };
+    diff.lines().map(line).collect::<String>() + "\n"
+}
+
+pub fn tallies(passes: &[PassTally]) -> String {
+    let row = |pass: &PassTally| format!("{:<20}{:>7}{:>7}{:>9.3}\n", pass.name, pass.tests, pass.wins, pass.seconds);
+    format!(
+        "\n{BOLD}{:<20}{:>7}{:>7}{:>9}{BOLD:#}\n{}",
+        "pass",
+        "tests",
+        "wins",
+        "seconds",
+        passes.iter().map(row).collect::<String>()
+    )
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Fixed | Verdict::Diagnosed => AnsiColor::Green.on_default(),
+        Verdict::Inconclusive => AnsiColor::Yellow.on_default(),
+        Verdict::Same | Verdict::Different => AnsiColor::Red.on_default(),
+    }
+}
+
+/// A table of reproducers by builds, then the reason for each cell. Each row has one judgement for each tool.
+pub fn verdicts(rows: &[Vec<Judgement>], tools: &[String]) -> String {
+    let names = rows.iter().filter_map(|row| row.first()).map(|judgement| judgement.input.chars().count());
+    let first = names.max().unwrap_or(0) + 2;
+    let width = |tool: &str| tool.chars().count().max("inconclusive".len()) + 2;
+    let headings: String = tools.iter().map(|tool| format!("{:<1$}", harmless(tool), width(tool))).collect();
+    let mut text = format!("{BOLD}{:first$}{}{BOLD:#}\n", "", headings.trim_end());
+    for row in rows {
+        _ = write!(text, "{:first$}", harmless(row.first().map_or("", |judgement| &judgement.input)));
+        for (index, cell) in row.iter().enumerate() {
+            let (style, width) = (style(cell.verdict), if index + 1 < row.len() { width(&cell.tool) } else { 0 });
+            _ = write!(text, "{style}{:width$}{style:#}", cell.verdict);
+        }
+        text.push('\n');
+    }
+    text.push('\n');
+    text + &rows.iter().flatten().map(judgement).collect::<String>()
+}
+
+pub fn judgement(judgement: &Judgement) -> String {
+    let (style, Judgement { input, tool, verdict, reason, .. }) = (style(judgement.verdict), judgement);
+    let id =
+        judgement.fingerprint.as_ref().filter(|_| *verdict == Verdict::Different).map(|new| format!(" [{}]", new.id));
+    format!(
+        "{} on {}: {style}{verdict}{style:#}: {}{}\n",
+        harmless(input),
+        harmless(tool),
+        harmless(reason),
+        id.unwrap_or_default()
+    )
+}
+
+pub fn triage(index: &Index, output: &Path) -> String {
+    const MOST_LISTED: usize = 10;
+    let mut text = String::new();
+    for bucket in &index.buckets {
+        let new = if bucket.new { "new" } else { "" };
+        _ = writeln!(text, "{BOLD}{:>6}{BOLD:#} {new:<4}{}", bucket.count, harmless(&bucket.title));
+        _ = writeln!(text, "{:11}{DIM}{}{DIM:#}", "", harmless(&output.join(&bucket.output).to_string_lossy()));
+    }
+    for (name, files) in [("no failure", &index.not_failing), ("unreadable", &index.unreadable)] {
+        for file in files.iter().take(MOST_LISTED) {
+            let detail = if file.detail.contains(&file.input) {
+                file.detail.clone()
+            } else {
+                [file.input.as_str(), &file.detail].join(": ")
+            };
+            text += &field(name, detail.trim_end_matches(": "));
+        }
+        if files.len() > MOST_LISTED {
+            text += &field(name, format!("and {} more, which the index lists", files.len() - MOST_LISTED));
+        }
+    }
+    let (bugs, new) = (count(index.buckets.len(), "bug"), index.buckets.iter().filter(|bucket| bucket.new).count());
+    _ = writeln!(
+        text,
+        "\n{bugs} ({new} new) in {} ({} tested now): {}",
+        count(index.files, "file"),
+        index.tested,
+        harmless(&output.join("index.html").to_string_lossy())
+    );
+    text
+}

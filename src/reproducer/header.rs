@@ -1,0 +1,198 @@
+//! The comment lines at the top of a reduced file: the project's stored format. docs/formats.md describes it.
+
+use std::fmt::{self, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{Command, INPUT};
+
+const MARKER: &str = "// mlir-crash-format:";
+const VERSION: u32 = 1;
+const KEYS: [&str; 12] =
+    ["kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame"];
+
+/// How often a failure showed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rate {
+    pub failures: usize,
+    pub runs: usize,
+}
+
+impl Rate {
+    pub fn is_steady(self) -> bool {
+        self.failures == self.runs
+    }
+
+    pub fn share(self) -> f64 {
+        self.failures as f64 / self.runs.max(1) as f64
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.failures, self.runs)
+    }
+}
+
+/// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredFailure {
+    pub kind: String,
+    pub signal: String,
+    pub message: String,
+    pub file: String,
+    pub stage: String,
+    pub top_moves: bool,
+    pub frames: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    pub failure: StoredFailure,
+    /// The pattern of `--error`.
+    pub error: String,
+    pub rate: Rate,
+    pub timeout: Option<Duration>,
+    /// In MiB, for a failure that is running out of it.
+    pub memory: Option<u64>,
+    pub build: String,
+}
+
+impl Record {
+    pub fn parse(text: &str) -> Result<Option<Self>> {
+        let mut lines = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with("//"));
+        let Some(version) = lines.find_map(|line| line.strip_prefix(MARKER)).map(str::trim) else { return Ok(None) };
+        if version.parse() != Ok(VERSION) {
+            bail!(
+                "its header has format {version}, and this mlir-crash reads format {VERSION}; upgrade, or delete the header"
+            );
+        }
+        let mut record = Self::default();
+        for (key, value) in lines.filter(|line| !line.is_empty()).map_while(field) {
+            record.set(key, value).with_context(|| {
+                format!("its header has a bad line, `{key}: {value}`; correct or delete the header")
+            })?;
+        }
+        Ok(Some(record))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Option<()> {
+        let value: String = if value.starts_with('"') { serde_json::from_str(value).ok()? } else { value.to_owned() };
+        match key {
+            "kind" => self.failure.kind = value,
+            "signal" => self.failure.signal = value,
+            "message" => self.failure.message = value,
+            "file" => self.failure.file = value,
+            "stage" => self.failure.stage = value,
+            "top" => self.failure.top_moves = value == "moves",
+            "frame" => self.failure.frames.push(value),
+            "error" => self.error = value,
+            "build" => self.build = value,
+            "timeout" => {
+                self.timeout =
+                    Some(Duration::try_from_secs_f64(value.parse().ok()?).ok().filter(|time| !time.is_zero())?)
+            }
+            "memory" => self.memory = Some(value.parse().ok()?),
+            _ => {
+                let (failures, runs) = value.split_once('/')?;
+                self.rate = Rate { failures: failures.parse().ok()?, runs: runs.parse().ok()? };
+                (self.rate.failures <= self.rate.runs).then_some(())?;
+            }
+        }
+        Some(())
+    }
+
+    /// The whole reduced file.
+    pub fn file(&self, command: &Command, ir: &str) -> String {
+        let failure = &self.failure;
+        let (rate, timeout) =
+            (self.rate.to_string(), self.timeout.map(|time| time.as_secs_f64().to_string()).unwrap_or_default());
+        let memory = self.memory.map(|limit| limit.to_string()).unwrap_or_default();
+        let top = if failure.top_moves { "moves" } else { "" };
+        let values: [&str; 11] = [
+            &failure.kind,
+            &failure.signal,
+            &failure.message,
+            &failure.file,
+            &self.error,
+            &failure.stage,
+            &rate,
+            &timeout,
+            &memory,
+            &self.build,
+            top,
+        ];
+        let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
+        let mut text = format!("// RUN: {}\n{MARKER} {VERSION}\n", command.line(INPUT).replace('\n', " "));
+        for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
+            let _ = writeln!(text, "// {key}: {}", inert(value));
+        }
+        text.reserve_exact(ir.len());
+        text.extend(body_lines(ir));
+        text
+    }
+}
+
+fn field(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.strip_prefix("//")?.split_once(':')?;
+    KEYS.contains(&key.trim()).then(|| (key.trim(), value.trim()))
+}
+
+/// Quoted as JSON where lit, the diagnostic verifier or the splitter would act on it.
+fn inert(value: &str) -> String {
+    let is_plain = !value.contains(char::is_control) && !value.starts_with('"') && value.trim() == value;
+    if is_plain && !["RUN:", "expected-", "-----", "mlir_reproducer"].iter().any(|word| value.contains(word)) {
+        return value.to_owned();
+    }
+    serde_json::Value::from(value).to_string().replace('-', r"\u002d").replace(':', r"\u003a").replace('_', r"\u005f")
+}
+
+/// The lines of a file without its RUN lines and its header.
+pub fn body_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut in_header = false;
+    text.split_inclusive('\n').filter(move |line| {
+        let line = line.trim_start();
+        in_header = line.starts_with(MARKER) || (in_header && field(line).is_some());
+        !in_header && !line.strip_prefix("//").is_some_and(|comment| comment.trim_start().starts_with("RUN:"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reproducer::Program;
+
+    #[test]
+    fn a_record_survives_its_file_whatever_the_message() {
+        let message = "\"x\"\n// ----- RUN: expected-error".to_owned();
+        let failure = StoredFailure {
+            kind: "assertion".into(),
+            message,
+            frames: vec!["a".into(), "b".into()],
+            ..Default::default()
+        };
+        let record = Record {
+            failure,
+            rate: Rate { failures: 3, runs: 4 },
+            timeout: Some(Duration::from_millis(1500)),
+            ..Default::default()
+        };
+        let command = Command::new(Program::new("x-opt"), Vec::new());
+        let file = record.file(&command, "// RUN: old\nir\n");
+        assert_eq!(Record::parse(&file).unwrap(), Some(record.clone()));
+        assert_eq!(body_lines(&file).collect::<String>(), "ir\n");
+        assert_eq!(record.file(&command, &file), file);
+        assert_eq!((file.matches("RUN:").count(), file.contains("expected-")), (1, false));
+    }
+
+    #[test]
+    fn a_newer_format_and_a_bad_line_are_errors() {
+        assert!(Record::parse("// mlir-crash-format: 2\n").unwrap_err().to_string().contains("upgrade"));
+        assert!(
+            Record::parse("// mlir-crash-format: 1\n// rate: 5/4\n").unwrap_err().to_string().contains("rate: 5/4")
+        );
+    }
+}

@@ -1,0 +1,180 @@
+//! Compiler commands in prose and logs.
+
+use std::path::PathBuf;
+
+use super::command::{Chain, Command, Program};
+use super::lit::{self, Stage};
+use super::roles::takes_next_word;
+use crate::support::{file_name, regex};
+
+pub struct Mention {
+    pub chain: Chain,
+    /// The input that the command names, under the folder of a `cd` before it.
+    pub input: Option<PathBuf>,
+    pub line: String,
+}
+
+/// The distinct commands of the most telling sort: those that a build tool says failed, else those that the author
+/// wrote, else those of a crash dump, which has lost its quotes.
+pub fn commands(text: &str) -> Vec<Mention> {
+    let text = text.replace("\\\n", " ");
+    let lines: Vec<&str> = text.lines().collect();
+    let (mut failed, mut written, mut dumped) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, &line) in lines.iter().enumerate() {
+        if let Some((_, arguments)) = line.split_once("Program arguments:") {
+            dumped.extend(from_dump(arguments));
+            continue;
+        }
+        let found = from_line(line);
+        let follows_failure = index > 0 && lines[index - 1].starts_with("FAILED:");
+        if follows_failure { failed.extend(found) } else { written.extend(found) }
+    }
+    // A build log shows the commands that worked too; its crash dump names the one that did not.
+    let is_build_log = regex!(r"(?m)^(g?make(\[[0-9]+\])?: \*\*\*|# executed command:)").is_match(&text);
+    if is_build_log {
+        let crashed = |mention: &Mention| dumped.iter().any(|dump: &Mention| same_flags(dump, mention));
+        failed.extend(
+            written.iter().position(crashed).or(written.len().checked_sub(1)).map(|at| written.swap_remove(at)),
+        );
+    }
+    let best = [failed, written, dumped].into_iter().find(|mentions| !mentions.is_empty()).unwrap_or_default();
+    let mut distinct: Vec<Mention> = Vec::new();
+    for mention in best {
+        if !distinct.iter().any(|earlier| same_flags(earlier, &mention)) {
+            distinct.push(mention);
+        }
+    }
+    distinct
+}
+
+pub fn first_command_line(text: &str) -> Option<String> {
+    commands(text).into_iter().next().map(|mention| mention.line)
+}
+
+fn same_flags(a: &Mention, b: &Mention) -> bool {
+    fn flags(mention: &Mention) -> Vec<(&str, Option<&str>)> {
+        mention.chain.0.iter().flat_map(|command| &command.flags).map(|flag| (flag.name(), flag.value())).collect()
+    }
+    flags(a) == flags(b)
+}
+
+fn is_input(word: &str) -> bool {
+    !word.starts_with('-') && regex!(r"\.(mlir|mlirbc|mlir\.txt|txt|ir|bc|ll)$|^%s$").is_match(word)
+}
+
+fn from_line(line: &str) -> Vec<Mention> {
+    let start = regex!(r#"(?:^|[ \t`'"(])([^ \t`'"(:]*-(?:opt|translate|compile)[-0-9.]*(?:\.exe)?)"?[ \t]+[^ \t]"#);
+    let folder = regex!(r"\bcd +([^ ]+) +&&").captures(line).map(|found| PathBuf::from(&found[1]));
+    // Editors and web pages make quotes and dashes typographic.
+    let line = line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace(" —", " --").replace(" –", " --");
+    let mention = |part: &str| {
+        let from_program = &part[start.captures(part)?.get(1)?.start()..];
+        // An apostrophe in the prose after a command opens a quote that never closes.
+        let cuts = [from_program.len()].into_iter().chain(from_program.rmatch_indices(['\'', '"']).map(|(at, _)| at));
+        let stages = cuts.take(4).find_map(|end| lit::stages(&from_program[..end]))?;
+        let mut mention = from_stages(stages)?;
+        mention.input = mention.input.map(|input| folder.clone().unwrap_or_default().join(input));
+        Some(mention)
+    };
+    line.split('`').filter_map(mention).collect()
+}
+
+fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
+    let (mut commands, mut input, mut lines) = (Vec::new(), None, Vec::new());
+    for (index, stage) in stages.into_iter().enumerate() {
+        if (index > 0 && !stage.is_piped_into) || stage.words.first().is_none_or(|word| Program::family(word).is_none())
+        {
+            break;
+        }
+        let words = without_prose(stage.words);
+        let named =
+            words.windows(2).find(|pair| is_input(&pair[1]) && !takes_next_word(&pair[0])).map(|pair| pair[1].clone());
+        input = input.or(named).or(stage.reads);
+        lines.push(words.iter().map(|word| crate::support::quote(word)).collect::<Vec<_>>().join(" "));
+        let mut command = Command::quoted(&words, is_input)?;
+        // The path is from another machine, as a rule.
+        if !std::path::Path::new(command.program.name()).is_file() {
+            command.program = Program::new(file_name(command.program.name()).trim_end_matches(".exe"));
+        }
+        commands.push(command);
+    }
+    let flags = &commands.first()?.flags;
+    let only_asks = flags.iter().any(|flag| matches!(flag.name(), "version" | "help" | ""));
+    let says_something = !flags.is_empty() || input.is_some();
+    (says_something && !only_asks).then(|| Mention {
+        chain: Chain(commands),
+        input: input.map(PathBuf::from),
+        line: lines.join(" | "),
+    })
+}
+
+/// Cuts the words where the sentence goes on.
+fn without_prose(words: Vec<String>) -> Vec<String> {
+    let mut kept: Vec<String> = Vec::new();
+    for word in words {
+        let bare = word.trim_end_matches(['.', ',', ':']);
+        let is_value = kept.last().is_some_and(|flag| flag.starts_with('-') && takes_next_word(flag));
+        if !(kept.is_empty() || is_value || bare.starts_with('-') || is_input(bare)) {
+            break;
+        }
+        kept.push(bare.to_owned());
+        if bare != word {
+            break;
+        }
+    }
+    kept
+}
+
+/// A value with spaces arrives in pieces, which are put together again.
+fn from_dump(arguments: &str) -> Option<Mention> {
+    let mut words: Vec<String> = Vec::new();
+    for word in arguments.split_whitespace() {
+        match words.last_mut() {
+            Some(last) if last.matches('(').count() > last.matches(')').count() => *last += &format!(" {word}"),
+            Some(last) if last.contains('=') && !word.starts_with('-') && !is_input(word) && !word.contains('/') => {
+                *last += &format!(" {word}");
+            }
+            _ => words.push(word.to_owned()),
+        }
+    }
+    // The input of a dump is a file of any name.
+    let is_other_file =
+        |pair: &[String]| !pair[1].starts_with('-') && !is_input(&pair[1]) && !takes_next_word(&pair[0]);
+    let input = words.windows(2).position(is_other_file).map(|at| words.remove(at + 1));
+    words.extend(input.as_ref().map(|_| super::INPUT.to_owned()));
+    let mut mention = from_stages(vec![Stage { words, ..Stage::default() }])?;
+    mention.input = input.map(PathBuf::from).or(mention.input);
+    Some(mention)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<String> {
+        commands(text).iter().map(|mention| mention.chain.to_string()).collect()
+    }
+
+    #[test]
+    fn finds_a_command_however_it_is_written() {
+        let forms = [
+            "run `mlir-opt --a='b c' x.mlir` with `mlir-opt`",
+            "me@box:~/llvm$ build/bin/mlir-opt x.mlir \\\n  \"--a=b c\" -o /dev/null",
+            "I ran mlir-opt --a=“b c” x.mlir, and it's dead",
+            "0.\tProgram arguments: /far/bin/mlir-opt --a=b c /tmp/id:000,sig:11",
+            "mlir-opt --version\nmlir-opt: x.cpp:1: Assertion\n4  mlir-opt 0x1 f\n$ mlir-opt --a='b c' x.mlir 2>&1 | less",
+        ];
+        for form in forms {
+            assert_eq!(read(form), ["mlir-opt --a='b c' %s"], "{form}");
+        }
+    }
+
+    #[test]
+    fn a_build_log_gives_the_command_that_failed() {
+        let ninja = "[1/2] x-opt -a 1.mlir\nFAILED: out\ncd /b && x-opt -b 2.mlir -o out\nninja: build stopped";
+        assert_eq!(commands(ninja)[0].input, Some("/b/2.mlir".into()));
+        assert_eq!(read(ninja), ["x-opt -b %s"]);
+        let make = "x-opt -b 2.mlir\nx-opt -a 1.mlir\n0. Program arguments: x-opt -b 2.mlir\nmake: *** [all] Error 1";
+        assert_eq!(read(make), ["x-opt -b %s"]);
+    }
+}

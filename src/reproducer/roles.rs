@@ -1,0 +1,74 @@
+//! What each flag is for.
+
+use reducer_passes::Flag;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Needed to read the input at all, so printing keeps it.
+    Context,
+    /// Changes how the driver runs, checks or prints.
+    Driver,
+    /// Writes a file of the user's, or turns a crash into an exit. It is never passed on.
+    Output,
+    /// A pass, a pipeline, or an option that we do not know.
+    Pass,
+}
+
+pub fn role(flag: &Flag) -> Role {
+    match flag.name() {
+        "o"
+        | "output"
+        | "mlir-pass-pipeline-crash-reproducer"
+        | "mlir-pass-pipeline-local-reproducer"
+        | "mlir-generate-reproducer"
+        | "mlir-print-ir-tree-dir"
+        | "log-actions-to"
+        | "profile-actions-to"
+        | "info-output-file"
+        | "remarks-output-file"
+        | "dump-compilation-phases-to" => Role::Output,
+        name if name.starts_with("iree-hal-dump-") || name.ends_with("statistics-file") => Role::Output,
+        "allow-unregistered-dialect" | "irdl-file" | "no-implicit-module" | "split-input-file" | "iree-plugin" => {
+            Role::Context
+        }
+        _ if loads_code(flag) => Role::Context,
+        "verify-diagnostics"
+        | "verify-each"
+        | "verify-roundtrip"
+        | "run-reproducer"
+        | "dump-pass-pipeline"
+        | "debug"
+        | "debug-only"
+        | "color"
+        | "output-split-marker" => Role::Driver,
+        name if name.starts_with("mlir-") && !name.starts_with("mlir-to-") => Role::Driver,
+        name if name.starts_with("emit-bytecode") => Role::Driver,
+        _ => Role::Pass,
+    }
+}
+
+/// The passes that the flags name, in the order in which they run.
+pub fn pass_names(flags: &[Flag]) -> Vec<String> {
+    let names = |flag: &Flag| {
+        flag.pipeline()
+            .map_or(vec![flag.name().to_owned()], |all| all.passes().into_iter().map(str::to_owned).collect())
+    };
+    flags.iter().filter(|flag| role(flag) == Role::Pass).flat_map(names).collect()
+}
+
+/// A response file can hold any flag, so it counts too.
+pub fn loads_code(flag: &Flag) -> bool {
+    let name = flag.name();
+    name == "load"
+        || name == "shared-libs"
+        || (name.contains("plugin") && (name.contains("load") || name.contains("pass")))
+        || flag.words().any(|word| word.starts_with('@'))
+}
+
+/// Whether the next word is the flag's value even if it looks like an input.
+pub fn takes_next_word(word: &str) -> bool {
+    let flag = Flag::new(word);
+    let name = flag.name();
+    let writes_file = role(&flag) == Role::Output && name != "mlir-pass-pipeline-local-reproducer";
+    flag.value().is_none() && (writes_file || loads_code(&flag) || matches!(name, "pass-pipeline" | "p" | "irdl-file"))
+}

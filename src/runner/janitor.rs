@@ -1,0 +1,79 @@
+//! A second process that outlives us by a moment, to clean up after SIGKILL.
+//!
+//! We tell it of each process group on a pipe. When the pipe closes, it kills those that are left and removes the
+//! temporary folder.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+const ARGUMENT: &str = "--be-janitor-of";
+
+pub struct Janitor(Child);
+
+impl Janitor {
+    pub fn start(folder: &Path) -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(ARGUMENT).arg(folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        // In a group of its own, so that a signal to ours spares it.
+        command.process_group(0).spawn().map(Self)
+    }
+
+    fn tell(&self, change: i32) {
+        if let Some(mut pipe) = self.0.stdin.as_ref() {
+            _ = pipe.write_all(format!("{change}\n").as_bytes());
+        }
+    }
+}
+
+/// A process group that ends when this is dropped, or when we do.
+pub struct Group {
+    pub id: Pid,
+    janitor: Arc<Janitor>,
+}
+
+impl Group {
+    pub(super) fn new(leader: u32, janitor: Arc<Janitor>) -> Self {
+        janitor.tell(leader as i32);
+        Self { id: Pid::from_raw(leader as i32), janitor }
+    }
+
+    pub fn kill(&self) {
+        _ = killpg(self.id, Signal::SIGKILL);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        self.janitor.tell(-self.id.as_raw());
+    }
+}
+
+/// Does the janitor's work if this process was started for it, and returns whether it was.
+pub fn run_if_janitor() -> bool {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let [first, folder] = arguments.as_slice() else { return false };
+    let is_ours =
+        Path::new(folder).file_name().is_some_and(|name| name.to_string_lossy().starts_with(super::workspace::PREFIX));
+    if first != ARGUMENT || !is_ours {
+        return false;
+    }
+    let mut groups = HashSet::new();
+    for change in io::stdin().lines().map_while(Result::ok).filter_map(|line| line.parse::<i32>().ok()) {
+        _ = if change > 1 { groups.insert(change) } else { groups.remove(&change.wrapping_neg()) };
+    }
+    groups.into_iter().for_each(|group| _ = killpg(Pid::from_raw(group), Signal::SIGKILL));
+    // A dying compiler may still be writing its report.
+    if std::fs::remove_dir_all(folder).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        _ = std::fs::remove_dir_all(folder);
+    }
+    true
+}

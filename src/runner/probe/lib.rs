@@ -1,0 +1,98 @@
+//! The library that is preloaded into an unmodified compiler. `build.rs` compiles it.
+//!
+//! It reports crashes and samples as raw addresses (`report`), and can turn the process into a fork server (`serve`)
+//! at two points: before `main`, where a request brings new arguments, and at the first open of the input.
+//!
+//! Nothing here allocates: the heap must be as in a plain run, and after a crash its lock may be taken.
+
+mod report;
+mod serve;
+mod sys;
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+/// A path that lives as long as the process: it is in the environment or in a request.
+pub(crate) struct Setting(AtomicPtr<c_char>);
+
+impl Setting {
+    const fn unset() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    fn set(&self, value: Option<&'static CStr>) {
+        self.0.store(value.filter(|text| !text.is_empty()).map_or(std::ptr::null(), CStr::as_ptr).cast_mut(), Relaxed);
+    }
+
+    fn get(&self) -> Option<&'static CStr> {
+        let pointer = self.0.load(Relaxed);
+        // SAFETY: `set` stores only null or a static C string.
+        (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })
+    }
+}
+
+/// The input's path in the compiler's arguments.
+static WATCHED: Setting = Setting::unset();
+/// The file to open in its place.
+static ACTUAL: Setting = Setting::unset();
+/// Where to write reports.
+static REPORT: Setting = Setting::unset();
+/// Where to offer a fork server.
+static SOCKET: Setting = Setting::unset();
+
+type Main = unsafe extern "C-unwind" fn(c_int, *const *const c_char, *const *const c_char) -> c_int;
+type StartMain = unsafe extern "C-unwind" fn(Main, c_int, usize, usize, usize, usize, usize) -> c_int;
+
+static MAIN: OnceLock<Main> = OnceLock::new();
+
+/// # Safety
+/// Only a program's entry code may call this, as it would call glibc's function of this name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn __libc_start_main(main: Main, argc: c_int, argv: usize, init: usize, fini: usize, loader_fini: usize, stack: usize) -> c_int {
+    MAIN.get_or_init(|| main);
+    // SAFETY: glibc defines the symbol with this signature, and gets its arguments unchanged.
+    unsafe { std::mem::transmute::<*mut c_void, StartMain>(sys::next(c"__libc_start_main"))(before_main, argc, argv, init, fini, loader_fini, stack) }
+}
+
+unsafe extern "C-unwind" fn before_main(mut argc: c_int, mut argv: *const *const c_char, env: *const *const c_char) -> c_int {
+    // A sanitizer has handlers and a heap of its own, and does not survive a fork server.
+    if ![c"__asan_init", c"__tsan_init", c"__msan_init", c"__hwasan_init"].into_iter().any(sys::is_defined) {
+        WATCHED.set(sys::environment(c"MLIR_CRASH_PROBE_INPUT"));
+        ACTUAL.set(WATCHED.get());
+        REPORT.set(sys::environment(c"MLIR_CRASH_PROBE_REPORT"));
+        SOCKET.set(sys::environment(c"MLIR_CRASH_PROBE_SOCKET"));
+    }
+    // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
+    // SAFETY: `argv` holds `argc` C strings.
+    let is_compiler = argc == 2 && Some(unsafe { CStr::from_ptr(*argv.add(1)) }) == WATCHED.get();
+    if is_compiler && sys::environment(c"MLIR_CRASH_PROBE_AT_MAIN").is_some() {
+        // SAFETY: as above.
+        (argc, argv) = serve::at_main(unsafe { *argv });
+    }
+    // SAFETY: this is the program's `main`, with arguments of the form that it expects.
+    MAIN.get().map_or(1, |main| unsafe { main(argc, argv, env) })
+}
+
+/// # Safety
+/// As for `open(2)`. On the supported targets, the variadic `mode` is passed like a fixed argument.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
+    // SAFETY: the caller passes a C string.
+    if !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) }) {
+        serve::at_open();
+        // By now LLVM has installed its handlers, so ours replace them.
+        report::arm();
+        path = ACTUAL.get().map_or(path, CStr::as_ptr);
+    }
+    // SAFETY: the arguments are the caller's, or a C string of ours.
+    unsafe { sys::openat(sys::AT_FDCWD, path, flags, mode) }
+}
+
+/// # Safety
+/// As for `open`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn open64(path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
+    // SAFETY: the two are one function on 64-bit targets.
+    unsafe { open(path, flags, mode) }
+}

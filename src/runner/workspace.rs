@@ -1,0 +1,97 @@
+//! The private temporary folder, and what else all runs of this process share.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tempfile::{TempDir, TempPath};
+
+use super::janitor::{Group, Janitor};
+
+pub const PREFIX: &str = "mlir-crash-";
+
+/// Empty on targets that it does not support.
+const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libmlir_crash_probe.so"));
+
+pub struct Workspace {
+    folder: TempDir,
+    janitor: Arc<Janitor>,
+    empty_input: PathBuf,
+    probe: OnceLock<Option<PathBuf>>,
+    serial: AtomicU64,
+}
+
+impl Workspace {
+    pub fn new() -> Result<Arc<Self>> {
+        super::cancel::watch_for_interrupts()?;
+        // Compilers inherit this. At 1 byte the kernel also skips a core handler such as apport, which it runs at 0.
+        let (_, hard) = getrlimit(Resource::RLIMIT_CORE)?;
+        setrlimit(Resource::RLIMIT_CORE, hard.min(1), hard)?;
+        // Each parallel test holds several descriptors.
+        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(8192)), hard);
+
+        let parent = temporary_parent();
+        let cannot = || format!("cannot write in {}; set TMPDIR to a folder with free space", parent.display());
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir_in(&parent)
+            .with_context(cannot)?;
+        let janitor = Janitor::start(folder.path()).context("cannot start the process that cleans up after us")?;
+        let empty_input = folder.path().join("input.mlir");
+        fs::write(&empty_input, "").with_context(cannot)?;
+        Ok(Arc::new(Self {
+            folder,
+            janitor: Arc::new(janitor),
+            empty_input,
+            probe: OnceLock::new(),
+            serial: AtomicU64::new(0),
+        }))
+    }
+
+    /// Takes charge of the group that this process leads.
+    pub fn adopt(&self, leader: u32) -> Group {
+        Group::new(leader, self.janitor.clone())
+    }
+
+    /// What a fork server has for its input until a job gives it one.
+    pub(super) fn empty_input(&self) -> &Path {
+        &self.empty_input
+    }
+
+    pub(super) fn probe(&self) -> Option<&Path> {
+        let write = || {
+            let path = self.folder.path().join("libmlir_crash_probe.so");
+            (!PROBE.is_empty() && fs::write(&path, PROBE).is_ok()).then_some(path)
+        };
+        self.probe.get_or_init(write).as_deref()
+    }
+
+    /// A new name. Whatever has it is removed when it is dropped.
+    pub(super) fn path(&self, extension: &str) -> TempPath {
+        let serial = self.serial.fetch_add(1, Ordering::Relaxed);
+        let path = self.folder.path().join(format!("{serial:06x}.{extension}"));
+        TempPath::try_from_path(path).expect("the folder's path is absolute")
+    }
+
+    /// Large inputs are mapped by the compiler, so each job has a file of its own.
+    pub(super) fn file_with(&self, bytes: &[u8]) -> Result<TempPath> {
+        let path = self.path("mlir");
+        let cannot =
+            || format!("cannot write in {}; free some space there, or set TMPDIR", self.folder.path().display());
+        fs::write(&path, bytes).with_context(cannot)?;
+        Ok(path)
+    }
+}
+
+/// The loader splits `LD_PRELOAD` at spaces and colons, and a socket's path has room for about 100 bytes.
+fn temporary_parent() -> PathBuf {
+    let wanted = std::path::absolute(std::env::temp_dir()).unwrap_or_default();
+    let is_usable = wanted.to_str().is_some_and(|path| (1..72).contains(&path.len()) && !path.contains([' ', ':']));
+    if is_usable { wanted } else { PathBuf::from("/tmp") }
+}

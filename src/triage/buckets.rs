@@ -1,0 +1,175 @@
+//! From the store to the bugs: merges the groups that are one failure, and writes each bug's files and the index.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::store::{self, FORMAT, INDEX, Specimen, Store};
+use crate::crash::{Failure, Fingerprint, Likeness, Rules};
+use crate::support::{encoding, files};
+
+#[derive(Serialize)]
+pub struct Index {
+    pub format: u32,
+    pub files: usize,
+    /// How many files this run had to run.
+    pub tested: usize,
+    /// Largest first.
+    pub buckets: Vec<Bucket>,
+    pub not_failing: Vec<Listed>,
+    pub unreadable: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub input: String,
+    pub outcome: String,
+    pub detail: String,
+}
+
+#[derive(Serialize)]
+pub struct Bucket {
+    pub fingerprint: Fingerprint,
+    pub title: String,
+    pub count: usize,
+    pub inputs: Vec<String>,
+    /// The ids of the groups that were merged into it.
+    pub groups: Vec<String>,
+    /// No earlier run into this folder had it.
+    pub new: bool,
+    /// Paths below the triage folder.
+    pub output: String,
+    pub report: String,
+    pub reduced: bool,
+    pub command: String,
+    pub passes: Vec<String>,
+    pub ops_before: Option<usize>,
+    pub ops_after: Option<usize>,
+    #[serde(skip)]
+    pub specimen: Specimen,
+    #[serde(skip)]
+    pub failure: Failure,
+}
+
+struct Group {
+    id: String,
+    inputs: Vec<String>,
+    specimen: Specimen,
+    failure: Failure,
+}
+
+impl Group {
+    fn is_one_failure_with(&self, other: &Self, rules: &Rules) -> bool {
+        let (ours, theirs) = (&self.specimen, &other.specimen);
+        let is_one_reproducer = ours.is_reduced && ours.ir == theirs.ir && ours.command == theirs.command;
+        // On one build, fingerprints that differ are different bugs, however alike their names.
+        let by_frames = if ours.build == theirs.build {
+            self.failure.is_same_bug(&other.failure, rules)
+        } else {
+            self.failure.compare(&other.failure, rules).likeness == Likeness::Same
+        };
+        is_one_reproducer || (by_frames && !self.failure.is_weak())
+    }
+}
+
+pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
+    let earlier = store::read_index(&store.folder)?.unwrap_or_default();
+    let earlier_buckets = earlier["buckets"].as_array().into_iter().flatten();
+    let known: BTreeSet<&str> = earlier_buckets
+        .flat_map(|bucket| bucket["groups"].as_array().into_iter().flatten())
+        .filter_map(|id| id.as_str())
+        .collect();
+
+    let mut groups = Vec::new();
+    for (id, members) in store.groups() {
+        let specimen =
+            store.specimen(&id)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
+        let inputs = members.iter().map(|finding| finding.path.clone()).collect();
+        groups.push(Group { id, inputs, failure: Failure::load(&specimen.failure)?, specimen });
+    }
+    groups.sort_by_key(|group| (!group.specimen.is_reduced, group.specimen.ir.len(), group.id.clone()));
+    // Each joins the first that it matches. Chains of likeness would tie unrelated bugs together.
+    let mut merged: Vec<Vec<Group>> = Vec::new();
+    for group in groups {
+        match merged.iter_mut().find(|others| others[0].is_one_failure_with(&group, rules)) {
+            Some(others) => others.push(group),
+            None => merged.push(vec![group]),
+        }
+    }
+    let mut buckets: Vec<Bucket> = merged.into_iter().map(|groups| bucket(groups, &known, rules)).collect();
+    buckets.sort_by_key(|bucket| (std::cmp::Reverse(bucket.count), bucket.output.clone()));
+
+    let listed = |is_unreadable: bool| {
+        let findings = store
+            .findings()
+            .filter(|finding| finding.group.is_empty() && (finding.outcome == "unreadable") == is_unreadable);
+        findings
+            .map(|finding| Listed {
+                input: finding.path.clone(),
+                outcome: finding.outcome.clone(),
+                detail: finding.detail.clone(),
+            })
+            .collect()
+    };
+    let index = Index {
+        format: FORMAT,
+        files: store.findings().count(),
+        tested,
+        buckets,
+        not_failing: listed(false),
+        unreadable: listed(true),
+    };
+    write(store, &index, &earlier)?;
+    Ok(index)
+}
+
+fn bucket(mut groups: Vec<Group>, known: &BTreeSet<&str>, rules: &Rules) -> Bucket {
+    let mut inputs: Vec<String> = groups.iter().flat_map(|group| group.inputs.clone()).collect();
+    inputs.sort();
+    let ids: Vec<String> = groups.iter().map(|group| group.id.clone()).collect();
+    let Group { id, specimen, failure, .. } = groups.swap_remove(0);
+    let name = store::safe_name(&id);
+    Bucket {
+        fingerprint: Fingerprint { id, ..failure.fingerprint(rules) },
+        title: failure.headline(rules),
+        count: inputs.len(),
+        inputs,
+        new: !ids.iter().any(|id| known.contains(id.as_str())),
+        groups: ids,
+        output: format!("bugs/{name}/{name}{}.mlir", if specimen.is_reduced { ".reduced" } else { "" }),
+        report: format!("bugs/{name}/report.md"),
+        reduced: specimen.is_reduced,
+        command: specimen.command.clone(),
+        passes: specimen.passes.clone(),
+        ops_before: specimen.ops_before,
+        ops_after: specimen.ops_after,
+        specimen,
+        failure,
+    }
+}
+
+fn write(store: &Store, index: &Index, earlier: &serde_json::Value) -> Result<()> {
+    for bucket in &index.buckets {
+        let output = store.folder.join(&bucket.output);
+        files::create_folder(files::folder_of(&output))?;
+        files::write(&output, &encoding::to_bytes(&bucket.specimen.file))?;
+        files::write(&output.with_file_name("members.txt"), (bucket.inputs.join("\n") + "\n").as_bytes())?;
+    }
+    files::write(&store.folder.join(INDEX), (serde_json::to_string_pretty(index)? + "\n").as_bytes())?;
+
+    // Only the files that we wrote go: people keep notes beside them. The reproducers stay in `state`.
+    for old in earlier["buckets"].as_array().into_iter().flatten().filter_map(|bucket| bucket["output"].as_str()) {
+        let is_ours = old.starts_with("bugs/") && !old.contains("..");
+        if is_ours && index.buckets.iter().all(|bucket| bucket.output != old) {
+            let old = store.folder.join(old);
+            _ = fs::remove_file(&old);
+            if index.buckets.iter().all(|bucket| store.folder.join(&bucket.output).parent() != old.parent()) {
+                ["members.txt", "report.md"].iter().for_each(|name| _ = fs::remove_file(old.with_file_name(name)));
+                _ = fs::remove_dir(files::folder_of(&old));
+            }
+        }
+    }
+    Ok(())
+}

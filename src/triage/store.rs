@@ -1,0 +1,230 @@
+//! The triage folder as a record of work done. docs/formats.md describes it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::crash::{Failure, Rules};
+use crate::reduce::Reduction;
+use crate::reproducer::header::{Rate, StoredFailure, body_lines};
+use crate::reproducer::pass_names;
+use crate::support::{files, lock};
+
+pub const FORMAT: u32 = 1;
+pub const INDEX: &str = "index.json";
+const STATE: &str = "state";
+const JOURNAL: &str = "state/findings.jsonl";
+
+/// What one test of one file showed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    pub path: String,
+    pub bytes: u64,
+    pub hash: String,
+    /// A hash of the command, the build and the settings. When it changes, the file is tested again.
+    pub setup: String,
+    /// `crash`, `hang`, `ok`, `error` or `unreadable`.
+    pub outcome: String,
+    pub detail: String,
+    /// Equal for equal fingerprints, and empty without a failure.
+    pub group: String,
+    /// Which of the file's commands failed, from 0.
+    pub subject: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<StoredFailure>,
+}
+
+impl Finding {
+    pub fn source(&self) -> String {
+        format!("{}-{}", self.hash, self.setup)
+    }
+
+    pub fn failure(&self) -> Result<Failure> {
+        Failure::load(self.failure.as_ref().with_context(|| format!("{} has no recorded failure", self.path))?)
+    }
+}
+
+/// The one reproducer that stands for a group.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Specimen {
+    /// The `Finding::source` that it was made from.
+    pub source: String,
+    pub was_tried: bool,
+    pub is_reduced: bool,
+    pub note: String,
+    /// With its header.
+    pub file: String,
+    pub ir: String,
+    pub diff: String,
+    pub command: String,
+    pub passes: Vec<String>,
+    pub build: String,
+    pub failure: StoredFailure,
+    pub rate: Rate,
+    pub ops_before: Option<usize>,
+    pub ops_after: Option<usize>,
+}
+
+impl Specimen {
+    pub fn of_reduction(finding: &Finding, reduction: &Reduction, rules: &Rules) -> Self {
+        let result = &reduction.result;
+        Self {
+            source: finding.source(),
+            was_tried: true,
+            is_reduced: true,
+            note: reduction.stopped_by.map(|cause| format!("stopped by {cause}")).unwrap_or_default(),
+            file: result.file(),
+            ir: result.ir(),
+            diff: crate::support::diff(&body_lines(reduction.original.text()).collect::<String>(), &result.ir()),
+            command: result.command.line("input.mlir"),
+            passes: pass_names(&result.command.flags),
+            build: result.build().to_owned(),
+            failure: result.failure.store(rules),
+            rate: result.rate,
+            ops_before: reduction.ops_before,
+            ops_after: reduction.ops_after,
+        }
+    }
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    findings: BTreeMap<String, Finding>,
+    /// Locked against a second triage for as long as we write.
+    writer: Option<(File, Mutex<File>)>,
+}
+
+pub fn has_store(folder: &Path) -> bool {
+    folder.join(JOURNAL).exists()
+}
+
+pub fn is_triage_folder(folder: &Path) -> bool {
+    has_store(folder) && folder.join(INDEX).exists()
+}
+
+/// The index of an earlier run, if there is one.
+pub fn read_index(folder: &Path) -> Result<Option<serde_json::Value>> {
+    let path = folder.join(INDEX);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let index: serde_json::Value = serde_json::from_slice(&files::read(&path)?)
+        .with_context(|| format!("{} is damaged; delete it and run triage again", path.display()))?;
+    ensure!(
+        index["format"] == FORMAT,
+        "{} has format {}, and this mlir-crash reads format {FORMAT}; upgrade it",
+        path.display(),
+        index["format"]
+    );
+    Ok(Some(index))
+}
+
+/// The reproducer of each bug, if this is a triage folder.
+pub fn bug_files(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+    let Some(index) = has_store(folder).then(|| read_index(folder)).transpose()?.flatten() else { return Ok(None) };
+    let buckets = index["buckets"].as_array().into_iter().flatten();
+    Ok(Some(buckets.filter_map(|bucket| Some(folder.join(bucket["output"].as_str()?))).collect()))
+}
+
+impl Store {
+    pub fn read(folder: &Path) -> Result<Self> {
+        read_index(folder)?;
+        let journal = if has_store(folder) { files::read(&folder.join(JOURNAL))? } else { Vec::new() };
+        // A kill can cut the last line short. That file is then tested again.
+        let findings =
+            journal.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Finding>(line).ok());
+        Ok(Self {
+            folder: folder.to_owned(),
+            findings: findings.map(|finding| (finding.path.clone(), finding)).collect(),
+            writer: None,
+        })
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        if !has_store(folder)
+            && let Some(name) = [INDEX, "index.html", "bugs"].into_iter().find(|name| folder.join(name).exists())
+        {
+            bail!("{} has a `{name}` that triage did not write; choose another folder with -o", folder.display());
+        }
+        files::create_folder(&folder.join(STATE))?;
+        let cannot = || format!("cannot write in {}", folder.display());
+        let guard = File::create(folder.join(STATE).join("lock")).with_context(cannot)?;
+        if let Err(fs::TryLockError::WouldBlock) = guard.try_lock() {
+            bail!("another triage is writing to {}; give each shard its own -o", folder.display());
+        }
+        let mut store = Self::read(folder)?;
+        store.writer = Some((guard, Mutex::new(store.rewrite_journal()?)));
+        Ok(store)
+    }
+
+    fn rewrite_journal(&self) -> Result<File> {
+        let (path, mut text) = (self.folder.join(JOURNAL), Vec::new());
+        for finding in self.findings.values() {
+            serde_json::to_writer(&mut text, finding)?;
+            text.push(b'\n');
+        }
+        files::write(&path, &text)?;
+        File::options().append(true).open(&path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.values()
+    }
+
+    pub fn finding(&self, path: &str) -> Option<&Finding> {
+        self.findings.get(path)
+    }
+
+    /// Puts a result on disk at once, so that an interrupted run loses none.
+    pub fn log(&self, finding: &Finding) -> Result<()> {
+        let line = serde_json::to_string(finding)? + "\n";
+        let Some((_, journal)) = &self.writer else { return Ok(()) };
+        lock(journal)
+            .write_all(line.as_bytes())
+            .with_context(|| format!("cannot write {}", self.folder.join(JOURNAL).display()))
+    }
+
+    pub fn replace_findings(&mut self, findings: Vec<Finding>) -> Result<()> {
+        self.findings = findings.into_iter().map(|finding| (finding.path.clone(), finding)).collect();
+        let journal = self.rewrite_journal()?;
+        self.writer.iter_mut().for_each(|(_, old)| _ = journal.try_clone().map(|new| *old = Mutex::new(new)));
+        Ok(())
+    }
+
+    /// The failing findings by group, each group's smallest first.
+    pub fn groups(&self) -> Vec<(String, Vec<&Finding>)> {
+        let mut groups = BTreeMap::<String, Vec<&Finding>>::new();
+        self.findings()
+            .filter(|finding| !finding.group.is_empty())
+            .for_each(|finding| groups.entry(finding.group.clone()).or_default().push(finding));
+        groups
+            .values_mut()
+            .for_each(|members| members.sort_by_key(|finding| (finding.bytes, &finding.hash, &finding.path)));
+        groups.into_iter().collect()
+    }
+
+    fn specimen_path(&self, group: &str) -> PathBuf {
+        self.folder.join(STATE).join(format!("{}.json", safe_name(group)))
+    }
+
+    pub fn specimen(&self, group: &str) -> Result<Option<Specimen>> {
+        let path = self.specimen_path(group);
+        Ok(path.exists().then(|| files::read(&path)).transpose()?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    pub fn put_specimen(&self, group: &str, specimen: &Specimen) -> Result<()> {
+        files::write(&self.specimen_path(group), &serde_json::to_vec_pretty(specimen)?)
+    }
+}
+
+/// Ids are safe as they are. This is for those that come back from a file that someone has edited.
+pub fn safe_name(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

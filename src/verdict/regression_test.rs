@@ -1,0 +1,75 @@
+//! A lit test that passes on a build with the fix, and fails on one with the bug.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use reducer_passes::Flag;
+
+use super::Verdict;
+use crate::compiler::Subject;
+use crate::crash::{Outcome, diagnostics};
+use crate::reproducer::{INPUT, Program, header};
+use crate::runner::{Cancel, Way};
+use crate::support::{encoding, regex};
+
+/// `title` says what the bug was. The test is tried on the subject's build before it is returned.
+pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
+    let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
+    let is_directive =
+        |line: &&str| regex!(r"^\s*// *(CHECK[-A-Z]*:|expected-(error|note|warning|remark))").is_match(line);
+    let ir: String = header::body_lines(text).filter(|line| !is_directive(line)).collect();
+    let mut flags = subject.command.flags.clone();
+    flags.retain(|flag| flag.name() != "verify-diagnostics");
+    let run = |flags: &[Flag], text: &str| {
+        subject.output(flags, &encoding::to_bytes(text), Way::Plain, subject.limits, &Cancel::default())
+    };
+    let first = run(&flags, &ir)?;
+
+    let (body, pipe) = if verdict == Verdict::Diagnosed {
+        flags.push(Flag::new("--verify-diagnostics"));
+        (with_expectations(&ir, &first.stderr), "")
+    } else {
+        (format!("{}{ir}", checks(&String::from_utf8_lossy(&first.stdout))), " | FileCheck %s")
+    };
+    let mut command = subject.command.with_flags(&flags);
+    // lit puts the build's own program in place of the plain name.
+    command.program = Program::new(command.program.plain_name());
+    let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
+    let title = title.replace(['\n', ':'], " ").replace("  ", "::").replace("expected-", "expected ");
+    let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.line(INPUT));
+    let trial = run(&flags, &test)?;
+    ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
+    Ok(test)
+}
+
+/// Enough to show that the passes ran to the end, and nothing that a harmless change to them would break.
+fn checks(output: &str) -> String {
+    let symbols = regex!(r"(?m)^ *([a-z_]+\.[a-z_]+)[^@\n%]* (@[A-Za-z_0-9.$]+)[( ]").captures_iter(output);
+    let labels: String = symbols
+        .filter(|found| found[1].ends_with("func"))
+        .take(4)
+        .map(|found| format!("// CHECK: {}\n", &found[2]))
+        .collect();
+    if labels.is_empty() && output.contains("module") { "// CHECK: module\n".to_owned() } else { labels }
+}
+
+fn with_expectations(ir: &str, stderr: &str) -> String {
+    let mut by_line = BTreeMap::<usize, Vec<String>>::new();
+    // The verifier of diagnostics turns off the note that prints the operation.
+    for found in diagnostics(stderr).filter(|found| !found.message.starts_with("see current operation")) {
+        let message = found.message.split("}}").next().unwrap_or("").trim_end_matches('}').trim();
+        let line = found.line.filter(|_| found.whole.starts_with("input:")).unwrap_or(0);
+        let place = if line == 0 { "@unknown" } else { "@below" };
+        by_line
+            .entry(line.clamp(1, ir.lines().count().max(1)))
+            .or_default()
+            .push(format!("// expected-{} {place} {{{{{message}}}}}\n", found.severity));
+    }
+    let annotate = |(index, line): (usize, &str)| {
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let expectations =
+            by_line.get(&(index + 1)).into_iter().flatten().map(|expectation| format!("{indent}{expectation}"));
+        expectations.chain([format!("{line}\n")]).collect::<String>()
+    };
+    ir.lines().enumerate().map(annotate).collect()
+}
