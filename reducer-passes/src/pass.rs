@@ -23,9 +23,11 @@ pub enum Level {
     Detail,
     /// Types and attributes, in any syntax.
     Spelling,
-    /// Lines and names, in any text.
+    /// Comments and names: the last touches, which rarely matter to a failure.
+    Tidy,
+    /// Lines: for text that operation passes cannot serve.
     Line,
-    /// Tokens and brackets: for text that operation passes cannot serve.
+    /// Tokens and brackets, likewise.
     Token,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts};
 use crate::ir::passes as ir;
-use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Token};
+use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
 use crate::pass::Lister::{Flags, Ir, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
 use crate::pass::Pass;
@@ -31,6 +31,8 @@ pub static PASSES: &[Pass] = passes! {
     "take-branches", Structure, Good, Ir(ir::branches::list, Arguments), "take one side of a branch (cf, llvm, spirv)";
     "block-arguments", Structure, Good, Ir(ir::blocks::arguments, Arguments), "drop block arguments, with the operands of their branches";
     "merge-blocks", Structure, Good, Ir(ir::blocks::merge, Arguments), "merge a block into its predecessor, or branch around it";
+    "return-early", Structure, Good, Ir(ir::branches::returns, Arguments), "replace a branch by a return (func, llvm)";
+    "drop-cases", Structure, Good, Ir(ir::cases::list, Arguments), "drop a region of a switch, with its case value";
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
@@ -44,6 +46,7 @@ pub static PASSES: &[Pass] = passes! {
     "drop-operands", Detail, Poor, Ir(ir::operands::list, Casts), "drop operands and unused results, keeping segment sizes right";
     "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
     "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices";
+    "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)";
     "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
 
     "locations", Spelling, Good, Text(text::locations::list), "drop locations";
@@ -56,10 +59,12 @@ pub static PASSES: &[Pass] = passes! {
     "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
     "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
 
-    "comments", Line, Good, Text(text::comments::list), "drop comments and blank lines";
+    "comments", Tidy, Good, Text(text::comments::list), "drop comments and blank lines";
+    "top-module", Tidy, Good, Text(text::lines::top_module), "drop the `module { }` that the parser adds by itself";
+    "short-names", Tidy, Good, Text(text::names::symbols), "give symbols short plain names";
+
     "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
     "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
-    "short-names", Line, Good, Text(text::names::symbols), "give symbols short plain names";
 
     "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)";
     "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)";

@@ -92,6 +92,10 @@ impl Compiler {
         self.may_fork.load(Relaxed)
     }
 
+    pub fn restart_servers(&self) {
+        self.runner.stop_servers();
+    }
+
     pub fn stop_forking(&self, reason: &str) {
         if self.may_fork.swap(false, Relaxed) {
             (self.notify)(&format!("spawning {} for each test, which is slower: {reason}", self.program));

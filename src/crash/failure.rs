@@ -75,6 +75,8 @@ pub struct Failure {
     pub also_seen: Vec<Frame>,
     /// The innermost frame is chance: the program jumped to a wild address, or runs were seen to differ there.
     pub top_moves: bool,
+    /// Other stacks in which the same input was seen to crash.
+    pub variants: Vec<Vec<Frame>>,
     /// More that a person would want to know.
     pub notes: Vec<String>,
 }
@@ -93,7 +95,7 @@ pub struct Fingerprint {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (file, frames, also_seen, notes) = Default::default();
+        let (file, frames, also_seen, variants, notes) = Default::default();
         Self {
             kind,
             signal: None,
@@ -102,7 +104,7 @@ impl Failure {
             stage: None,
             frames,
             also_seen,
-            top_moves: false,
+            top_moves: false, variants,
             notes,
         }
     }
@@ -227,6 +229,7 @@ impl Failure {
             file: self.file.clone(),
             stage: self.stage.map(variant_name).unwrap_or_default(),
             top_moves: self.top_moves,
+            variants: self.variants.iter().map(|frames| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(" < ")).collect(),
             frames: frames.take(48).map(|(frame, _)| frame.to_string()).collect(),
         }
     }
@@ -240,6 +243,7 @@ impl Failure {
             stage: variant(&stored.stage),
             frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
             top_moves: stored.top_moves,
+            variants: stored.variants.iter().map(|frames| frames.split(" < ").map(Frame::parse).collect()).collect(),
             ..Self::new(kind, &stored.message)
         })
     }

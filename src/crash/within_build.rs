@@ -21,7 +21,8 @@ impl Failure {
 
     /// The fingerprints are equal, as far as their kind lets frames be.
     pub fn is_same_bug(&self, other: &Self, rules: &Rules) -> bool {
-        if (self.top_moves || other.top_moves) && self.has_callers_of(other, rules) {
+        let is_variant = self.has_variant(other, rules) || other.has_variant(self, rules);
+        if is_variant || ((self.top_moves || other.top_moves) && self.has_callers_of(other, rules)) {
             return true;
         }
         if self.was_stopped() && other.was_stopped() && self.kind != Kind::Deadlock && other.kind != Kind::Deadlock {
@@ -29,6 +30,33 @@ impl Failure {
         }
         let signals_agree = !self.is_weak() || self.signal == other.signal;
         self.kind == other.kind && self.gist() == other.gist() && self.core(rules) == other.core(rules) && signals_agree
+    }
+
+    fn has_variant(&self, other: &Self, rules: &Rules) -> bool {
+        let is_other = |frames: &Vec<Frame>| frames.iter().take(rules.depth).eq(other.core(rules));
+        other.kind.is_memory_fault() && self.variants.iter().any(is_other)
+    }
+
+    pub fn add_variant(&mut self, other: &Self, rules: &Rules) {
+        self.top_moves = true;
+        if !self.is_same_bug(other, rules) {
+            self.variants.push(other.core(rules).into_iter().cloned().collect());
+        }
+    }
+
+    /// Of a failure with variants: the same, but led by the one that these runs show most.
+    pub fn as_mostly_seen(&self, seen: &[&Self], rules: &Rules) -> Self {
+        let times = |one: &&&Self| seen.iter().filter(|other| other.core(rules) == one.core(rules)).count();
+        let Some(most) = seen.iter().filter(|one| !self.variants.is_empty() && !one.is_weak()).max_by_key(times) else { return self.clone() };
+        let all = self.variants.iter().cloned().chain([self.core(rules).into_iter().cloned().collect()]);
+        let variants = all.filter(|frames: &Vec<Frame>| frames.iter().ne(most.core(rules))).collect();
+        Self { top_moves: true, variants, stage: self.stage, ..(*most).clone() }
+    }
+
+    /// Both are in one stage, as far as they tell, and under some one function below the pass manager.
+    pub fn shares_a_caller_with(&self, other: &Self, rules: &Rules) -> bool {
+        let theirs = other.significant(rules);
+        self.stage.zip(other.stage).is_none_or(|(ours, theirs)| ours == theirs) && self.significant(rules).iter().any(|frame| theirs.contains(frame))
     }
 
     /// Two memory faults that differ in their innermost frames only.

@@ -7,16 +7,16 @@ use reducer_passes::{Case, Flag};
 use super::oracle::Oracle;
 use super::target::{SURVEY_RUNS, rate, survey};
 use crate::compiler::Run;
-use crate::crash::Failure;
+use crate::crash::{Failure, Stage};
 use crate::reproducer::header::{Rate, body_lines};
-use crate::reproducer::{Command, Record};
+use crate::reproducer::{Command, Record, pass_names};
 use crate::runner::{Cancel, Limits, Way};
 use crate::support::encoding;
 
-/// Plain runs that confirm a steady failure.
-const STEADY_RUNS: usize = 2;
-/// Further runs through the fork server. They are cheap, and show up a race that has so far been lucky.
-const FORKED_RUNS: usize = 4;
+/// Runs that confirm a steady failure. Each is a new process, with its own addresses: forks would share their luck.
+const STEADY_RUNS: usize = 6;
+/// One in this many is plain. The rest have our handler, which takes half the time of LLVM's.
+const PLAIN_EVERY: usize = 3;
 
 /// A case and its failure, with how often plain runs showed it.
 #[derive(Clone)]
@@ -30,6 +30,9 @@ pub struct Confirmed {
 
 impl Confirmed {
     pub(super) fn new(oracle: &Oracle, case: &Case, flags: &[Flag], failure: &Failure, rate: Rate) -> Result<Self> {
+        // A worker thread's stack does not show the stage. If a pass is needed, that is the stage.
+        let stage = failure.stage.or((!pass_names(flags).is_empty()).then_some(Stage::Pass));
+        let failure = &Failure { stage, ..failure.clone() };
         let (command, record) =
             (oracle.subject.command.with_flags(flags), oracle.subject.record(failure, rate, &oracle.rules)?);
         Ok(Self { case: case.clone(), command, failure: failure.clone(), rate, record })
@@ -62,7 +65,11 @@ impl Confirmed {
     }
 
     fn measured(&self, oracle: &Oracle, runs: &[Run]) -> Self {
-        Self { rate: rate(runs, |failure| self.failure.is_borne_out_by(failure, &oracle.rules)), ..self.clone() }
+        let shows = |failure: &Failure| self.failure.is_borne_out_by(failure, &oracle.rules);
+        let shown: Vec<&Failure> = runs.iter().filter_map(Run::failure).filter(|failure| shows(failure)).collect();
+        let failure = self.failure.as_mostly_seen(&shown, &oracle.rules);
+        let record = Record { failure: failure.store(&oracle.rules), ..self.record.clone() };
+        Self { rate: rate(runs, shows), failure, record, ..self.clone() }
     }
 
     /// Runs it until it fails, as often as its rate calls for, on the calling thread.
@@ -85,19 +92,13 @@ impl Confirmed {
 /// The final word on a result: under the full timeout, and with its rate measured.
 pub fn thoroughly(oracle: &Oracle, case: &Case, cancel: &Cancel) -> Result<Confirmed> {
     let (target, limits) = (oracle.target(), oracle.subject.limits);
-    let claim = |flags: &[Flag]| {
-        Confirmed::new(oracle, case, flags, &target.failure, Rate { failures: STEADY_RUNS, runs: STEADY_RUNS })
-    };
+    let count = if target.failure.was_stopped() { 2 } else { STEADY_RUNS };
+    let claim = |flags: &[Flag]| Confirmed::new(oracle, case, flags, &target.failure, Rate { failures: count, runs: count });
+    let way = |index| if index % PLAIN_EVERY == 0 { Way::Plain } else { Way::Traced };
     let mut result = claim(&oracle.flags(case))?;
     if target.failure.was_stopped() && target.rate.is_steady() {
         // A plain run shows that it hangs, and a traced one where.
-        let runs = result.runs(
-            oracle,
-            STEADY_RUNS,
-            |index| if index == 0 { Way::Plain } else { Way::Traced },
-            limits,
-            cancel,
-        )?;
+        let runs = result.runs(oracle, count, way, limits, cancel)?;
         let shows = |run: &Run| {
             run.failure().is_some_and(|failure| {
                 failure.kind == target.failure.kind && oracle.is_target(failure, run.way == Way::Plain)
@@ -114,16 +115,9 @@ pub fn thoroughly(oracle: &Oracle, case: &Case, cancel: &Cancel) -> Result<Confi
         Ok::<_, anyhow::Error>(claim.measured(oracle, &claim.runs(oracle, count, |_| Way::Plain, limits, cancel)?))
     };
     if target.rate.is_steady() && !target.failure.top_moves && target.pinned.is_empty() {
-        let extra = if target.way == Way::Forked { FORKED_RUNS } else { 0 };
-        let runs = result.runs(
-            oracle,
-            STEADY_RUNS + extra,
-            |index| if index % (1 + extra / 2) == 0 { Way::Plain } else { Way::Forked },
-            limits,
-            cancel,
-        )?;
-        if result.measured(oracle, &runs).rate.is_steady() {
-            return Ok(result);
+        let checked = result.measured(oracle, &result.runs(oracle, count, way, limits, cancel)?);
+        if checked.rate.is_steady() {
+            return Ok(checked);
         }
     }
     result = measure(result, SURVEY_RUNS)?;

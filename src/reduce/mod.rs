@@ -10,6 +10,7 @@ mod scheduler;
 mod stages;
 mod tally;
 mod target;
+mod variants;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -184,12 +185,21 @@ impl Job<'_> {
         keeper: &Keeper,
         original: &Case,
     ) -> Result<()> {
-        let cancel = Cancel::at(self.deadline());
+        const MANY_OPERATIONS: usize = 12;
+        const MOST_LESSONS: usize = 6;
+        let (cancel, mut lessons) = (Cancel::at(self.deadline()), 0);
         loop {
             search.run()?;
             keeper.pause();
             let was_steady = oracle.target().rate.is_steady();
-            let confirmed = self.pool.install(|| confirm::thoroughly(oracle, &search.best, &cancel))?;
+            let confirm = || self.pool.install(|| confirm::thoroughly(oracle, &search.best, &cancel));
+            let confirmed = confirm()?;
+            // A result that is unsteady or large may be held back by a crash that has moved.
+            let is_suspect = !confirmed.rate.is_steady() || search.operations().is_some_and(|count| count > MANY_OPERATIONS);
+            if is_suspect && lessons < MOST_LESSONS && self.pool.install(|| oracle.learn_variants(&[&search.best], &cancel))? {
+                lessons += 1;
+                continue;
+            }
             if !confirmed.rate.is_steady() && was_steady && !oracle.target().failure.was_stopped() {
                 self.pool.install(|| oracle.measure_anew())?;
             }

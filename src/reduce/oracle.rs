@@ -91,6 +91,14 @@ impl Oracle {
         Ok(())
     }
 
+    /// Returns whether these spellings of one IR show new forms of the failure. The first is known to show an old one.
+    pub fn learn_variants(&self, spellings: &[&Case], cancel: &Cancel) -> Result<bool> {
+        let texts: Vec<&str> = spellings.iter().map(|case| case.text()).collect();
+        let (flags, target) = (self.flags(spellings[0]), self.target());
+        let learnt = super::variants::learn(&self.subject, &flags, &texts, &target.failure, &self.rules, self.limits(), cancel)?;
+        Ok(learnt.map(|failure| self.retarget(|target| target.failure = failure)).is_some())
+    }
+
     /// Makes tests slower and surer, and says how. `None` if they are as sure as they get.
     pub fn take_more_care(&self) -> Option<&'static str> {
         let (target, care) = (self.target(), *lock(&self.care));

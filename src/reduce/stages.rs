@@ -15,11 +15,12 @@ use super::oracle::{self, Answer, Key, Oracle};
 use super::scheduler::{Event, Scheduler};
 use super::tally::Tally;
 use crate::compiler::{Printer, Syntax};
-use crate::crash::{Failure, Kind, Stage};
+use crate::crash::{Kind, Stage};
 use crate::reproducer::Input;
 use crate::runner::{Cancel, Limits};
 use crate::support::{encoding, regex};
 
+const TEXT: &[Level] = &[Level::Line, Level::Tidy, Level::Spelling, Level::Token];
 const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];
 /// Newer builds can print IR that crashes their verifier.
 const UNVERIFIED: &[&str] =
@@ -112,13 +113,18 @@ impl<'a> Search<'a> {
         self.tally
     }
 
+    /// In the best case, when it was last in generic form.
+    pub fn operations(&self) -> Option<usize> {
+        self.tally.operations
+    }
+
     /// Runs every stage to its fixed point.
     pub fn run(&mut self) -> Result<()> {
-        self.is_generic = false;
+        (self.is_generic, self.tally.operations) = (false, None);
         self.shed_bulk()?;
         self.reduce_command()?;
         while !self.adopt_generic_form()? {
-            let has_won = self.search(&[Level::Line, Level::Spelling, Level::Token])?;
+            let has_won = self.search(TEXT)?;
             // What is left may be free of whatever kept it from being printed.
             if !(self.reduce_command()? | has_won) {
                 return Ok(());
@@ -134,10 +140,10 @@ impl<'a> Search<'a> {
             self.is_generic = false;
             self.is_generic = !self.adopt_form("custom-syntax", custom)?;
         }
-        // After the passes over operations, dropping tokens costs hundreds of tests and gives only invalid IR.
+        // After the passes over operations, dropping lines and tokens costs hundreds of tests and gives only invalid IR.
         let has_seen_all =
             Pass::all().iter().all(|pass| pass.level() != Level::Structure || self.job.options.passes.has(pass.name()));
-        self.search(if has_seen_all { &[Level::Line] } else { &[Level::Line, Level::Spelling, Level::Token] })?;
+        self.search(if has_seen_all { &[Level::Tidy] } else { TEXT })?;
         Ok(())
     }
 
@@ -201,19 +207,16 @@ impl<'a> Search<'a> {
             return Ok(true);
         }
         let (oracle, target) = (self.oracle.clone(), self.oracle.target());
-        if target.failure.was_stopped() {
+        if !target.failure.kind.is_memory_fault() {
             return Ok(false);
         }
-        let run = oracle.run(&case, target.way, oracle.limits(), &self.cancel())?;
-        let has_moved = |failure: &Failure| {
-            target.failure.has_callers_of(failure, &oracle.rules) && !oracle.is_target(failure, false)
-        };
-        if run.failure().is_some_and(has_moved) {
-            oracle.retarget(|target| target.failure.top_moves = true);
-        } else if target.rate.runs == 1 && target.failure.kind.is_memory_fault() {
+        let has_learnt = self.job.pool.install(|| oracle.learn_variants(&[&self.best, &case], &self.cancel()))?;
+        if has_learnt && self.adopt(name, case.clone())? {
+            return Ok(true);
+        }
+        // The failure has only been seen twice so far, and may be flaky.
+        if target.rate.runs == 1 {
             self.job.pool.install(|| oracle.measure_anew())?;
-        } else {
-            return Ok(false);
         }
         self.adopt(name, case)
     }
@@ -234,7 +237,14 @@ impl<'a> Search<'a> {
 
     fn try_cleanups(&mut self) -> Result<bool> {
         let (printer, best, limits, cancel) = (&self.job.printer, &self.best, self.oracle.limits(), self.cancel());
-        let names: Vec<&'static str> = CLEANUPS.into_iter().filter(|name| self.job.options.passes.has(name)).collect();
+        let op_names: Vec<&str> = regex!(r#""[a-z_0-9]+\.[^" ]+"\("#).find_iter(best.text()).map(|name| name.as_str()).collect();
+        // Each costs the start of a compiler, so it is run only where it has something to work on.
+        let has_chance = |name: &str| match name {
+            "cse" => op_names.iter().collect::<HashSet<_>>().len() < op_names.len(),
+            "symbol-dce" => best.text().contains("sym_visibility"),
+            _ => true,
+        };
+        let names: Vec<&'static str> = CLEANUPS.into_iter().filter(|name| self.job.options.passes.has(name) && has_chance(name)).collect();
         let extra = |name: &str| flags(&[&[format!("--{name}").as_str()], self.print_flags].concat());
         let clean =
             |name: &&'static str| Ok((*name, print(printer, best, &extra(name), Syntax::Generic, limits, &cancel)?));
@@ -272,7 +282,9 @@ impl<'a> Search<'a> {
                 }
                 Event::Waiting => {}
             }
-            self.job.observer.progress(&self.tally.progress(pass, &self.best));
+            if !pass.is_empty() {
+                self.job.observer.progress(&self.tally.progress(pass, &self.best));
+            }
             self.keeper.check()
         });
         // A compiler that is being linked cannot be run, and that is the thing to tell.

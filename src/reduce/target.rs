@@ -15,7 +15,8 @@ pub const ONE_THREAD: &str = "mlir-disable-threading";
 
 /// Runs in a measurement of a rate, and the time after which a few of them have to do.
 pub const SURVEY_RUNS: usize = 20;
-const SURVEY_TIME: Duration = Duration::from_secs(4);
+const SURVEY_TIME: Duration = Duration::from_secs(2);
+const SERVERS_TO_TRY: usize = 5;
 /// A candidate may fail this much less often than the best before it: rates from few runs are rough.
 const TOLERATED_DROP: f64 = 0.6;
 
@@ -96,12 +97,6 @@ impl Target {
         seen.extend(traced.iter().chain(&plain).filter_map(Run::failure).cloned());
         let plain_rate =
             |runs: &[Run], failure: &Failure| rate(runs, |plainly| failure.is_borne_out_by(plainly, rules));
-        let loosened = |failure: &Failure| {
-            let differs_on_top = |other: &Failure| {
-                failure.has_callers_of(other, rules) && !other.is_weak() && !failure.is_borne_out_by(other, rules)
-            };
-            Failure { top_moves: failure.top_moves || seen.iter().any(differs_on_top), ..failure.clone() }
-        };
         // A crash is cheaper to test for than a hang, and frames make a better fingerprint than none.
         let merit = |failure: &Failure| {
             let alike = seen.iter().filter(|other| failure.is_exactly(other, rules)).count();
@@ -113,9 +108,10 @@ impl Target {
                 failure.frames.len(),
             )
         };
-        let Some(failure) = known.map(loosened).or_else(|| seen.iter().map(loosened).max_by_key(merit)) else {
-            return Ok(None);
-        };
+        let Some(failure) = known.or_else(|| seen.iter().max_by_key(|failure| merit(failure))) else { return Ok(None) };
+        let texts = Vec::from_iter(subject.input.text());
+        let learnt = super::variants::learn(subject, flags, &texts, failure, rules, limits, &Cancel::default())?;
+        let failure = learnt.unwrap_or_else(|| failure.clone());
         let first_rate = plain_rate(&plain, &failure);
         if first_rate.failures == 0 && known.is_none() {
             return Ok(None);
@@ -132,7 +128,15 @@ impl Target {
         let keeps_up = |runs: &[Run]| {
             rate(runs, |other| failure.is_exactly(other, rules)).share() > steadiest.share() * TOLERATED_DROP
         };
-        let forked = survey(&flags, Way::Forked)?;
+        // All forks of a server share its addresses, and with them its luck. Another server may have more.
+        let mut forked = survey(&flags, Way::Forked)?;
+        for _ in 0..SERVERS_TO_TRY {
+            if keeps_up(&forked) || forked[0].way != Way::Forked {
+                break;
+            }
+            subject.compiler.restart_servers();
+            forked = survey(&flags, Way::Forked)?;
+        }
         let way = if keeps_up(&forked) {
             forked[0].way
         } else {

@@ -10,8 +10,8 @@ use super::{Command, INPUT};
 
 const MARKER: &str = "// mlir-crash-format:";
 const VERSION: u32 = 1;
-const KEYS: [&str; 12] =
-    ["kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame"];
+const KEYS: [&str; 13] =
+    ["kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame", "variant"];
 
 /// How often a failure showed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,7 @@ pub struct StoredFailure {
     pub stage: String,
     pub top_moves: bool,
     pub frames: Vec<String>,
+    pub variants: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -89,6 +90,7 @@ impl Record {
             "stage" => self.failure.stage = value,
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
+            "variant" => self.failure.variants.push(value),
             "error" => self.error = value,
             "build" => self.build = value,
             "timeout" => {
@@ -126,6 +128,7 @@ impl Record {
             top,
         ];
         let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
+        let frames = frames.chain(failure.variants.iter().map(|variant| ("variant", variant.as_str())));
         let mut text = format!("// RUN: {}\n{MARKER} {VERSION}\n", command.line(INPUT).replace('\n', " "));
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
             let _ = writeln!(text, "// {key}: {}", inert(value));

@@ -123,10 +123,15 @@ impl Runner {
             ))
         });
         if run.as_ref().is_err_and(|error| error.is::<ServerDied>()) {
-            lock(&self.servers).clear();
-            *lock(&self.root) = ServerSlot::default();
+            self.stop_servers();
         }
         run.map(Some)
+    }
+
+    /// The next job starts new ones.
+    pub fn stop_servers(&self) {
+        lock(&self.servers).clear();
+        *lock(&self.root) = ServerSlot::default();
     }
 
     /// The shared libraries that the loader would give the program.

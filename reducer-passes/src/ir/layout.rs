@@ -95,7 +95,7 @@ impl Builder<'_> {
             }
             for &op in &self.kept[first_kept..] {
                 let inner = if module.is_function(op) { Some(op) } else { function.filter(|_| !module.is_module(op)) };
-                regions.extend(module.ops[op].regions.iter().map(|blocks| (blocks.as_slice(), inner)));
+                regions.extend(changes.regions(module, op).map(|blocks| (blocks, inner)));
             }
         }
         self.kept.sort_unstable();

@@ -136,14 +136,14 @@ impl<'a> Printer<'a> {
         let mut operands: Vec<ValueId> = changes.operands(module, id).collect();
         operands.extend(if op.regions.is_empty() { self.added(id) } else { &[] });
 
-        self.head(&results, changes.jumps.get(&id).map_or(&op.name, |jump| jump.0), &operands, depth);
-        if !op.successors.is_empty() {
+        self.head(&results, changes.renamed.get(&id).map_or(&op.name, |(name, _)| name), &operands, depth);
+        if changes.successors(module, id).next().is_some() {
             self.list("[", changes.successors(module, id), "]", Self::label);
         }
         self.location(op.opaque_properties.as_deref());
         self.dictionary(id, true);
         if !op.regions.is_empty() {
-            self.list(" (", &op.regions, ")", |printer, blocks| printer.region(id, blocks, depth));
+            self.list(" (", changes.regions(module, id), ")", |printer, blocks| printer.region(id, blocks, depth));
         }
         self.dictionary(id, false);
         self.types(&operands, &results);
@@ -181,7 +181,7 @@ impl<'a> Printer<'a> {
         let entries = self.module.ops[op].entries.iter().enumerate().filter(|(index, entry)| {
             entry.is_property == properties
                 && !changes.dropped_entries.contains(&(op, *index))
-                && !changes.jumps.contains_key(&op)
+                && !changes.renamed.contains_key(&op)
         });
         let mut entries: Vec<_> = entries.map(|(index, entry)| (&*entry.name, self.entry_value(op, index))).collect();
         let added = changes.added_attributes.get(&op).filter(|_| !properties);

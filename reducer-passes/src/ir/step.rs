@@ -19,10 +19,11 @@ pub enum Step {
     Move(BlockId, OpId),
     /// Branches to the first block go to the second.
     Redirect(BlockId, BlockId),
-    /// Makes a branch an unconditional one of this name, to the successor at this position.
-    Jump(OpId, &'static str, usize),
+    /// Gives an operation this name, no entries, and only the successor at this position.
+    Become(OpId, &'static str, Option<usize>),
+    DropRegion(OpId, usize),
     DropEntry(OpId, usize),
-    AddAttribute(OpId, &'static str, &'static str),
+    AddAttribute(OpId, &'static str, String),
     /// Edits the text of an entry's value, with an alias looked through.
     EditEntry(OpId, usize, Splice),
     /// Replaces a type wherever it is spelled.
@@ -42,9 +43,10 @@ pub struct Changes<'a> {
     replaced: FxHashMap<ValueId, ValueId>,
     pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
     redirected: FxHashMap<BlockId, BlockId>,
-    pub jumps: FxHashMap<OpId, (&'static str, usize)>,
+    pub renamed: FxHashMap<OpId, (&'static str, Option<usize>)>,
+    dropped_regions: FxHashSet<(OpId, usize)>,
     pub dropped_entries: FxHashSet<(OpId, usize)>,
-    pub added_attributes: FxHashMap<OpId, (&'static str, &'static str)>,
+    pub added_attributes: FxHashMap<OpId, (&'static str, &'a str)>,
     pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
     pub retyped: Vec<(&'a str, &'a str)>,
 }
@@ -69,9 +71,10 @@ impl<'a> Changes<'a> {
                 }
             }
             Step::Redirect(old, new) => link(&mut self.redirected, old, new),
-            Step::Jump(op, name, successor) => _ = self.jumps.insert(op, (name, successor)),
+            Step::Become(op, name, successor) => _ = self.renamed.insert(op, (name, successor)),
+            Step::DropRegion(op, region) => _ = self.dropped_regions.insert((op, region)),
             Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
-            Step::AddAttribute(op, name, value) => _ = self.added_attributes.insert(op, (name, value)),
+            Step::AddAttribute(op, name, ref value) => _ = self.added_attributes.insert(op, (name, value)),
             Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
             Step::Retype(ref old, ref new) => self.retyped.push((old, new)),
         }
@@ -82,9 +85,14 @@ impl<'a> Changes<'a> {
         module.ops[op].operands.iter().enumerate().filter(kept).map(|(_, &value)| follow(&self.replaced, value))
     }
 
+    pub fn regions(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = &'a [BlockId]> {
+        let regions = module.ops[op].regions.iter().enumerate();
+        regions.filter(move |(region, _)| !self.dropped_regions.contains(&(op, *region))).map(|(_, blocks)| &blocks[..])
+    }
+
     pub fn successors(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = BlockId> {
         let all = module.ops[op].successors.as_slice();
-        let kept = self.jumps.get(&op).map_or(all, |&(_, taken)| &all[taken..=taken]);
+        let kept = self.renamed.get(&op).map_or(all, |&(_, taken)| taken.map_or(&[], |taken| &all[taken..=taken]));
         kept.iter().map(|&block| follow(&self.redirected, block))
     }
 }

@@ -1,10 +1,26 @@
-//! Conditional branches become jumps. This needs the dialect's name for a jump.
+//! Conditional branches become jumps, and branches returns. This needs the dialect's names for those.
 
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 
 const JUMPS: [(&str, &str); 3] = [("cf.", "cf.br"), ("llvm.", "llvm.br"), ("spirv.", "spirv.Branch")];
+
+const RETURNS: [(&str, &str); 2] = [("func.func", "func.return"), ("llvm.func", "llvm.return")];
+
+/// In a function without results, any branch can be its end.
+pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for (function, ..) in module.functions().filter(|(.., signature)| signature.results.is_empty()) {
+        let Some((_, name)) = RETURNS.iter().find(|(kind, _)| module.ops[function].name == *kind) else { continue };
+        let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
+        for branch in blocks.filter_map(|&block| module.terminator(block)) {
+            let operands = (0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position));
+            edits.push(operands.chain([Step::Become(branch, name, None)]).collect());
+        }
+    }
+    (round == 0).then_some(edits)
+}
 
 /// One round for each successor.
 pub fn list(module: &Module, taken: usize) -> Option<Vec<Edit>> {
@@ -16,7 +32,7 @@ pub fn list(module: &Module, taken: usize) -> Option<Vec<Edit>> {
         Some(
             others
                 .map(|position| Step::DropOperand(branch, position))
-                .chain([Step::Jump(branch, jump, taken)])
+                .chain([Step::Become(branch, jump, Some(taken))])
                 .collect(),
         )
     };
@@ -27,6 +43,12 @@ pub fn list(module: &Module, taken: usize) -> Option<Vec<Edit>> {
 #[cfg(test)]
 mod tests {
     use crate::testing::{assert_offers, procedure};
+
+    #[test]
+    fn a_branch_becomes_a_return() {
+        let (jump, leave) = ("\"cf.br\"()[^b] : () -> () ^b:", "\"func.return\"() : () -> () ^b:");
+        assert_offers("return-early", &procedure("", jump), &procedure("", leave));
+    }
 
     #[test]
     fn keeps_the_operands_of_the_side_taken() {

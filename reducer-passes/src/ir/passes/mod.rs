@@ -4,6 +4,8 @@ pub mod attributes;
 pub mod blocks;
 pub mod branches;
 pub mod carried;
+pub mod cases;
+pub mod constants;
 pub mod delete;
 pub mod dimensions;
 pub mod empty;

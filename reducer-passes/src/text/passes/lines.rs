@@ -44,6 +44,14 @@ pub fn unwrap(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     })
 }
 
+pub fn top_module(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
+    let mut outermost = std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.indices().end);
+    let start = outermost.find(|&at| tokens.get(at) == "module" && tokens.get(at + 1) == "{").map(|at| tokens.start(at));
+    let mut edits = if start.is_some() { unwrap(tokens, round)? } else { once(round, Vec::new)? };
+    edits.retain(|edit| Some(edit[0].range.start) == start);
+    Some(edits)
+}
+
 pub fn raw(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let mut at = 0;
     let line = |line: &str| {
@@ -69,6 +77,11 @@ mod tests {
     #[test]
     fn unwrapping_keeps_the_first_body() {
         assert_eq!(each("unwrap-lines", NESTED), ["a\nc\n"]);
+    }
+
+    #[test]
+    fn only_the_top_module_is_unwrapped() {
+        assert_eq!(each("top-module", "#a = 1\nmodule {\n  module {\n  }\n}\n"), ["#a = 1\nmodule {\n}\n"]);
     }
 
     #[test]

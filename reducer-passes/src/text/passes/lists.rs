@@ -15,13 +15,19 @@ pub fn attribute_items(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
         _ if matches!(tokens.before(open, 2), "indexing_maps" | "iterator_types" | "arg_attrs" | "res_attrs") => false,
         ("[" | "{", "=" | "[" | ",") => !tokens.starts_line(open + 1),
         ("<", _) => tokens.kind(open.wrapping_sub(1)) == Kind::Alias && tokens.items(open).len() > 1,
-        ("(", ":" | "->") => {
-            let is_last = tokens.close_of(open).and_then(|close| tokens.partner(close + 1));
-            is_last.is_some_and(|body| tokens.before(body, 1).starts_with("affine_")) && tokens.items(open).len() > 1
-        }
         _ => false,
     };
-    once(round, || drop_items(tokens, is_attribute))
+    // An affine map without results verifies, and then crashes much that has nothing to do with the bug at hand.
+    let bodies = tokens.groups().filter(|&(open, _)| tokens.before(open, 1).starts_with("affine_"));
+    let results = bodies.filter_map(|(_, close)| tokens.partner(close - 1)).map(|open| tokens.items(open));
+    let edit = |item: &std::ops::Range<usize>| vec![Splice::delete(tokens.item_with_comma(item))];
+    let results = results.filter(|items| items.len() > 1);
+    match round {
+        0 => Some(drop_items(tokens, is_attribute)),
+        1 => Some(results.flat_map(|items| items[1..].iter().map(edit).collect::<Vec<_>>()).collect()),
+        2 => Some(results.map(|items| edit(&items[0])).collect()),
+        _ => None,
+    }
 }
 
 fn drop_items(tokens: &Tokens, is_list: impl Fn(usize) -> bool) -> Vec<Edit> {
@@ -36,6 +42,11 @@ mod tests {
     #[test]
     fn drops_an_item_with_one_comma() {
         assert_eq!(each("list-items", "f(a, b c)"), ["f(b c)", "f(a)"]);
+    }
+
+    #[test]
+    fn a_map_keeps_one_result() {
+        assert_eq!(crate::testing::together("attribute-items", 1, "affine_map<(d0) -> (d0, 1, 2)>"), "affine_map<(d0) -> (d0)>");
     }
 
     #[test]

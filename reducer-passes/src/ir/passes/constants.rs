@@ -1,0 +1,48 @@
+//! `arith.constant` in place of a placeholder or a computation. A compiler without that dialect rejects it.
+
+use crate::ir::module::OpId;
+use crate::ir::step::Step;
+use crate::ir::{Edit, Module};
+use crate::pass::once;
+use crate::text::shaped::Shaped;
+
+const CONSTANT: &str = "arith.constant";
+
+pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let edit = |id: OpId| {
+        let op = &module.ops[id];
+        let is_plain = op.results.len() == 1 && op.regions.is_empty() && op.successors.is_empty();
+        let result = Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
+        let mut edit = vec![Step::Become(id, CONSTANT, None), Step::AddAttribute(id, "value", zero(module.ty(result))?)];
+        edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));
+        Some(edit)
+    };
+    once(round, || module.op_ids().filter_map(edit).collect())
+}
+
+fn zero(ty: &str) -> Option<String> {
+    let literal = |element: &str| match element.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "i" | "index" => Some("0"),
+        "f" | "bf" => Some("0.0"),
+        _ => None,
+    };
+    match Shaped::parse(ty) {
+        Some(shaped) if shaped.kind == "memref" || ty.contains(['?', '*']) => None,
+        Some(shaped) => Some(format!("dense<{}> : {ty}", literal(shaped.element)?)),
+        None => Some(format!("{} : {ty}", literal(ty)?)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::assert_offers;
+
+    #[test]
+    fn a_placeholder_becomes_a_zero_of_its_type() {
+        for (ty, zero) in [("index", "0"), ("vector<2xf16>", "dense<0.0>")] {
+            let used = |op: &str| format!("%a = {op} : () -> {ty} \"d.use\"(%a) : ({ty}) -> ()");
+            let constant = format!("\"arith.constant\"() {{value = {zero} : {ty}}}");
+            assert_offers("make-constants", &used("\"builtin.unrealized_conversion_cast\"()"), &used(&constant));
+        }
+    }
+}
