@@ -190,7 +190,7 @@ pub fn compare_with_report(
 
 /// Why a run is no failure, with the compiler's own words where it has any.
 pub fn why_no_failure(reproducer: &Reproducer, subject: &Subject, run: &crate::compiler::Run) -> String {
-    let command = subject.command.line(&crate::support::quote(&reproducer.path.to_string_lossy()));
+    let command = subject.command.line(&reproducer.input_word());
     if matches!(run.outcome, crate::crash::Outcome::Ok) {
         return format!("`{command}` succeeds: no crash and no hang");
     }

@@ -9,7 +9,7 @@ use crate::crash::{Failure, Likeness, read_log};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::reproducer::Record;
-use crate::support::{encoding, files, page, quote};
+use crate::support::{encoding, files, page};
 
 /// Run the compiler on an input, and say how it fails
 #[derive(clap::Args)]
@@ -93,7 +93,7 @@ impl Arguments {
                 rules,
             ))?;
         } else {
-            let mut text = terminal::field("command", subject.command.line(&quote(&self.input.to_string_lossy())));
+            let mut text = terminal::field("command", subject.command.line(&reproducer.input_word()));
             text += &terminal::field("outcome", run.outcome.name());
             text.extend(
                 run.failure()

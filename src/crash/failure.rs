@@ -104,7 +104,8 @@ impl Failure {
             stage: None,
             frames,
             also_seen,
-            top_moves: false, variants,
+            top_moves: false,
+            variants,
             notes,
         }
     }
@@ -229,7 +230,11 @@ impl Failure {
             file: self.file.clone(),
             stage: self.stage.map(variant_name).unwrap_or_default(),
             top_moves: self.top_moves,
-            variants: self.variants.iter().map(|frames| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(" < ")).collect(),
+            variants: self
+                .variants
+                .iter()
+                .map(|frames| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(" < "))
+                .collect(),
             frames: frames.take(48).map(|(frame, _)| frame.to_string()).collect(),
         }
     }

@@ -19,11 +19,10 @@ pub fn find(text: &str) -> Option<Failure> {
     let assertion = |found: &Captures| at(Kind::Assertion, &found["what"], &found["file"]);
     let said = |kind| move |found: &Captures| Failure::new(kind, single_line(&found["what"]));
     let found = [
-        try_pattern!(
-            "Assertion",
-            r"(?s)(?<file>[^ :\n]+):[0-9]+: (?:[^\n]*\n){0,6}?[^\n]*?Assertion\s[`'‘](?<what>.{1,2000}?)['’]\sfailed",
-            assertion
-        ),
+        try_pattern!("Assertion", r"(?<file>[^ :\n]+):[0-9]+: .*?Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
+            // The same, wrapped.
+            try_pattern!("Assertion", r"(?s)(?<file>[^ :\n]+\.[a-z]{1,3}):[0-9]+:\s(?:[^\n]*\n){0,6}?[^\n]*?Assertion\s[`'‘](?<what>.{1,400}?)['’]\sfailed", assertion)
+        }),
         try_pattern!(
             "Assertion failed",
             r"Assertion failed: \((?<what>.*)\), function .*, file (?<file>.+), line [0-9]+",
@@ -170,6 +169,7 @@ mod tests {
             ),
             ("x-opt: /a/B.cpp:5: void\nf(T): Assertion `p &&\nq' failed.", Kind::Assertion, "p && q", "B.cpp"),
             ("Assertion failed: (p && \"x\"), function f, file B.cpp, line 5.", Kind::Assertion, "p && \"x\"", "B.cpp"),
+            ("error: <unknown>:0:0: big\nx: /a/B.cpp:5: f(): Assertion `p' failed.", Kind::Assertion, "p", "B.cpp"),
             ("Assertion failed: p, file C:\\a\\B.cpp, line 5", Kind::Assertion, "p", "B.cpp"),
             (
                 "F01 1 l.cc:1] assert.h assertion failed at a/V.h:8 in bool a::f() [U = b]: *this",

@@ -47,7 +47,9 @@ impl Failure {
     /// Of a failure with variants: the same, but led by the one that these runs show most.
     pub fn as_mostly_seen(&self, seen: &[&Self], rules: &Rules) -> Self {
         let times = |one: &&&Self| seen.iter().filter(|other| other.core(rules) == one.core(rules)).count();
-        let Some(most) = seen.iter().filter(|one| !self.variants.is_empty() && !one.is_weak()).max_by_key(times) else { return self.clone() };
+        let Some(most) = seen.iter().filter(|one| !self.variants.is_empty() && !one.is_weak()).max_by_key(times) else {
+            return self.clone();
+        };
         let all = self.variants.iter().cloned().chain([self.core(rules).into_iter().cloned().collect()]);
         let variants = all.filter(|frames: &Vec<Frame>| frames.iter().ne(most.core(rules))).collect();
         Self { top_moves: true, variants, stage: self.stage, ..(*most).clone() }
@@ -56,7 +58,8 @@ impl Failure {
     /// Both are in one stage, as far as they tell, and under some one function below the pass manager.
     pub fn shares_a_caller_with(&self, other: &Self, rules: &Rules) -> bool {
         let theirs = other.significant(rules);
-        self.stage.zip(other.stage).is_none_or(|(ours, theirs)| ours == theirs) && self.significant(rules).iter().any(|frame| theirs.contains(frame))
+        self.stage.zip(other.stage).is_none_or(|(ours, theirs)| ours == theirs)
+            && self.significant(rules).iter().any(|frame| theirs.contains(frame))
     }
 
     /// Two memory faults that differ in their innermost frames only.
@@ -99,9 +102,11 @@ impl Failure {
 
     /// The frames down to the end of the fingerprint, and on to the first that has a name.
     fn top(&self, rules: &Rules) -> Vec<&Frame> {
-        let (mut count, mut has_name) = (0, false);
+        // Where no frame has a name, the pass manager cannot be told from the pass, and its frames vary.
+        let is_nameless = self.significant(rules).iter().take(FARTHEST).all(|frame| frame.name().is_none());
+        let (farthest, mut count, mut has_name) = (if is_nameless { rules.depth + 1 } else { FARTHEST }, 0, false);
         let wanted = self.weighed(rules).into_iter().take_while(|(frame, weight)| {
-            let is_wanted = count < rules.depth || (!has_name && count < FARTHEST);
+            let is_wanted = count < rules.depth || (!has_name && count < farthest);
             if *weight != Weight::Accessor {
                 count += 1;
                 has_name |= frame.name().is_some();

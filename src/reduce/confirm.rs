@@ -93,7 +93,8 @@ impl Confirmed {
 pub fn thoroughly(oracle: &Oracle, case: &Case, cancel: &Cancel) -> Result<Confirmed> {
     let (target, limits) = (oracle.target(), oracle.subject.limits);
     let count = if target.failure.was_stopped() { 2 } else { STEADY_RUNS };
-    let claim = |flags: &[Flag]| Confirmed::new(oracle, case, flags, &target.failure, Rate { failures: count, runs: count });
+    let claim =
+        |flags: &[Flag]| Confirmed::new(oracle, case, flags, &target.failure, Rate { failures: count, runs: count });
     let way = |index| if index % PLAIN_EVERY == 0 { Way::Plain } else { Way::Traced };
     let mut result = claim(&oracle.flags(case))?;
     if target.failure.was_stopped() && target.rate.is_steady() {

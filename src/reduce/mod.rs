@@ -195,8 +195,12 @@ impl Job<'_> {
             let confirm = || self.pool.install(|| confirm::thoroughly(oracle, &search.best, &cancel));
             let confirmed = confirm()?;
             // A result that is unsteady or large may be held back by a crash that has moved.
-            let is_suspect = !confirmed.rate.is_steady() || search.operations().is_some_and(|count| count > MANY_OPERATIONS);
-            if is_suspect && lessons < MOST_LESSONS && self.pool.install(|| oracle.learn_variants(&[&search.best], &cancel))? {
+            let is_suspect =
+                !confirmed.rate.is_steady() || search.operations().is_some_and(|count| count > MANY_OPERATIONS);
+            if is_suspect
+                && lessons < MOST_LESSONS
+                && self.pool.install(|| oracle.learn_variants(&[&search.best], &cancel))?
+            {
                 lessons += 1;
                 continue;
             }

@@ -95,7 +95,8 @@ impl Oracle {
     pub fn learn_variants(&self, spellings: &[&Case], cancel: &Cancel) -> Result<bool> {
         let texts: Vec<&str> = spellings.iter().map(|case| case.text()).collect();
         let (flags, target) = (self.flags(spellings[0]), self.target());
-        let learnt = super::variants::learn(&self.subject, &flags, &texts, &target.failure, &self.rules, self.limits(), cancel)?;
+        let learnt =
+            super::variants::learn(&self.subject, &flags, &texts, &target.failure, &self.rules, self.limits(), cancel)?;
         Ok(learnt.map(|failure| self.retarget(|target| target.failure = failure)).is_some())
     }
 

@@ -1,6 +1,6 @@
 //! The stages of a reduction: bulk, command, operations in generic form, and text in custom syntax.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -21,6 +21,8 @@ use crate::runner::{Cancel, Limits};
 use crate::support::{encoding, regex};
 
 const TEXT: &[Level] = &[Level::Line, Level::Tidy, Level::Spelling, Level::Token];
+const CUSTOM: &str = "custom-syntax";
+const RECENT_STEPS: usize = 8;
 const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];
 /// Newer builds can print IR that crashes their verifier.
 const UNVERIFIED: &[&str] =
@@ -30,7 +32,6 @@ pub struct Search<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) oracle: Arc<Oracle>,
     keeper: &'a Keeper<'a>,
-    scheduler: Scheduler,
     tally: Tally,
     pub best: Case,
     pub ops_before: Option<usize>,
@@ -39,6 +40,8 @@ pub struct Search<'a> {
     /// The flags that printing this input has needed.
     print_flags: &'static [&'static str],
     is_generic: bool,
+    /// In generic form, the last first.
+    recent_steps: VecDeque<Case>,
     invalid: Arc<HashSet<u64>>,
     /// Commands that were found to hold no named pipeline.
     pub(super) expanded: HashSet<Vec<Flag>>,
@@ -88,22 +91,21 @@ impl<'a> Search<'a> {
         best: Case,
         generic: Option<Case>,
     ) -> Self {
-        let (scheduler, tally) =
-            (Scheduler::new(oracle.clone(), job.pool.clone(), job.deadline()), Tally::new(job.started));
+        let tally = Tally::new(job.started);
         let ops_before = generic.as_ref().and_then(Case::operations);
         let early_generic = generic.map(|generic| (text_key(&best), generic));
-        let (invalid, expanded) = Default::default();
+        let (invalid, expanded, recent_steps) = Default::default();
         Self {
             job,
             oracle,
             keeper,
-            scheduler,
             tally,
             best,
             ops_before,
             early_generic,
             print_flags: &[],
             is_generic: false,
+            recent_steps,
             invalid,
             expanded,
         }
@@ -123,12 +125,14 @@ impl<'a> Search<'a> {
         (self.is_generic, self.tally.operations) = (false, None);
         self.shed_bulk()?;
         self.reduce_command()?;
+        let mut before_generic = self.best.clone();
         while !self.adopt_generic_form()? {
             let has_won = self.search(TEXT)?;
             // What is left may be free of whatever kept it from being printed.
             if !(self.reduce_command()? | has_won) {
                 return Ok(());
             }
+            before_generic = self.best.clone();
         }
         loop {
             self.search(&[Level::Structure, Level::Detail, Level::Spelling])?;
@@ -136,14 +140,11 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        if let Some(custom) = self.in_custom_syntax(&self.cancel())? {
-            self.is_generic = false;
-            self.is_generic = !self.adopt_form("custom-syntax", custom)?;
-        }
+        let is_last_step = self.return_to_custom_syntax(before_generic)?;
         // After the passes over operations, dropping lines and tokens costs hundreds of tests and gives only invalid IR.
         let has_seen_all =
             Pass::all().iter().all(|pass| pass.level() != Level::Structure || self.job.options.passes.has(pass.name()));
-        self.search(if has_seen_all { &[Level::Tidy] } else { TEXT })?;
+        self.search(if has_seen_all && is_last_step { &[Level::Tidy] } else { TEXT })?;
         Ok(())
     }
 
@@ -192,6 +193,29 @@ impl<'a> Search<'a> {
         Ok(false)
     }
 
+    /// A memory bug may need the heap as generic form leaves it. A reader is then better served by an earlier step
+    /// that holds in custom syntax, if it is about as small. Returns whether the best case is still the last step.
+    fn return_to_custom_syntax(&mut self, before_generic: Case) -> Result<bool> {
+        let (last, steps) = (self.best.clone(), std::mem::take(&mut self.recent_steps));
+        let is_as_small = |case: &Case| {
+            case.size().generic_operations() <= last.size().generic_operations() + 2
+                && case.text().len() <= last.text().len() * 3
+        };
+        self.is_generic = false;
+        for (age, step) in [&last].into_iter().chain(steps.iter().skip(1).filter(|step| is_as_small(step))).enumerate()
+        {
+            let Some(custom) = self.print(step, &flags(self.print_flags), Syntax::Custom, &self.cancel())? else {
+                break;
+            };
+            if if age == 0 { self.adopt_form(CUSTOM, custom)? } else { self.adopt(CUSTOM, custom)? } {
+                return Ok(age == 0);
+            }
+        }
+        let was_custom = before_generic.operations().is_none() && before_generic.flags() == last.flags();
+        self.is_generic = !(was_custom && is_as_small(&before_generic) && self.adopt(CUSTOM, before_generic)?);
+        Ok(self.is_generic)
+    }
+
     pub fn in_custom_syntax(&self, cancel: &Cancel) -> Result<Option<Case>> {
         if self.is_generic {
             self.print(&self.best, &flags(self.print_flags), Syntax::Custom, cancel)
@@ -225,26 +249,38 @@ impl<'a> Search<'a> {
     pub(super) fn adopt(&mut self, name: &'static str, case: Case) -> Result<bool> {
         self.tally.test(name);
         let has_won = self.oracle.judge(&case, oracle::key(&case), &self.cancel())? == Answer::Same;
-        self.tally.answer(name, has_won);
-        if has_won {
-            self.best = case;
-            self.keeper.offer(&self.best);
-            self.is_generic.then(|| self.tally.size(&self.best));
+        self.settle(name, has_won.then_some(&case));
+        Ok(has_won)
+    }
+
+    /// Takes note of one answer, and of its case if it has won.
+    fn settle(&mut self, name: &'static str, winner: Option<&Case>) {
+        self.tally.answer(name, winner.is_some());
+        if let Some(case) = winner {
+            self.best = case.clone();
+            self.keeper.offer(case);
+            if self.is_generic {
+                self.tally.size(case);
+                self.recent_steps.retain(|step| step.text().len() <= case.text().len() * 3);
+                self.recent_steps.push_front(case.clone());
+                self.recent_steps.truncate(if case.text().len() < 1 << 16 { RECENT_STEPS } else { 0 });
+            }
         }
         self.job.observer.progress(&self.tally.progress(name, &self.best));
-        Ok(has_won)
     }
 
     fn try_cleanups(&mut self) -> Result<bool> {
         let (printer, best, limits, cancel) = (&self.job.printer, &self.best, self.oracle.limits(), self.cancel());
-        let op_names: Vec<&str> = regex!(r#""[a-z_0-9]+\.[^" ]+"\("#).find_iter(best.text()).map(|name| name.as_str()).collect();
+        let op_names: Vec<&str> =
+            regex!(r#""[a-z_0-9]+\.[^" ]+"\("#).find_iter(best.text()).map(|name| name.as_str()).collect();
         // Each costs the start of a compiler, so it is run only where it has something to work on.
         let has_chance = |name: &str| match name {
             "cse" => op_names.iter().collect::<HashSet<_>>().len() < op_names.len(),
             "symbol-dce" => best.text().contains("sym_visibility"),
             _ => true,
         };
-        let names: Vec<&'static str> = CLEANUPS.into_iter().filter(|name| self.job.options.passes.has(name) && has_chance(name)).collect();
+        let names: Vec<&'static str> =
+            CLEANUPS.into_iter().filter(|name| self.job.options.passes.has(name) && has_chance(name)).collect();
         let extra = |name: &str| flags(&[&[format!("--{name}").as_str()], self.print_flags].concat());
         let clean =
             |name: &&'static str| Ok((*name, print(printer, best, &extra(name), Syntax::Generic, limits, &cancel)?));
@@ -268,22 +304,18 @@ impl<'a> Search<'a> {
         let most_chunks = if self.oracle.target().failure.kind == Kind::StackOverflow { 16 } else { usize::MAX };
         let cursor = Cursor::new(self.best.clone(), passes, self.invalid.clone(), most_chunks);
         let (mut has_won, mut pass) = (false, "");
-        let end = self.scheduler.run(cursor, |event| {
+        let mut scheduler = Scheduler::new(self.oracle.clone(), self.job.pool.clone(), self.job.deadline());
+        let end = scheduler.run(cursor, |event| {
             match event {
-                Event::Started(candidate) => self.tally.test(candidate.pass.name()),
-                Event::Answered(candidate, answer) => {
+                Event::Started(candidate) => {
                     pass = candidate.pass.name();
-                    self.tally.answer(pass, answer == Answer::Same);
-                    if answer == Answer::Same {
-                        (self.best, has_won) = (candidate.case.clone(), true);
-                        self.keeper.offer(&self.best);
-                        self.is_generic.then(|| self.tally.size(&self.best));
-                    }
+                    self.tally.test(pass);
                 }
-                Event::Waiting => {}
-            }
-            if !pass.is_empty() {
-                self.job.observer.progress(&self.tally.progress(pass, &self.best));
+                Event::Answered(candidate, answer) => {
+                    has_won |= answer == Answer::Same;
+                    self.settle(candidate.pass.name(), (answer == Answer::Same).then_some(&candidate.case));
+                }
+                Event::Waiting => self.job.observer.progress(&self.tally.progress(pass, &self.best)),
             }
             self.keeper.check()
         });

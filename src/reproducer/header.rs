@@ -10,8 +10,10 @@ use super::{Command, INPUT};
 
 const MARKER: &str = "// mlir-crash-format:";
 const VERSION: u32 = 1;
-const KEYS: [&str; 13] =
-    ["kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame", "variant"];
+const KEYS: [&str; 13] = [
+    "kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame",
+    "variant",
+];
 
 /// How often a failure showed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

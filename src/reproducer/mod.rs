@@ -22,7 +22,7 @@ pub use header::Record;
 pub use mentions::first_command_line;
 pub use roles::{Role, pass_names, role};
 
-use crate::support::{encoding, files, page};
+use crate::support::{encoding, files, page, quote};
 
 #[derive(Clone)]
 pub enum Input {
@@ -100,6 +100,11 @@ impl Reproducer {
 
     pub fn name(&self) -> String {
         if files::is_stdin(&self.path) { "standard input".to_owned() } else { self.path.display().to_string() }
+    }
+
+    /// How a command shown to the user names the input. A report is not itself what the compiler reads.
+    pub fn input_word(&self) -> String {
+        if self.report.is_some() { INPUT.to_owned() } else { quote(&self.path.to_string_lossy()) }
     }
 
     /// The files that it was read from, which must not be written.

@@ -127,7 +127,10 @@ fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, job: &Job) -> Resu
         if started.elapsed() >= next_check {
             job.cancel.check()?;
             let now = Snapshot::of(process.group().id);
-            if let Some(ending) = verdict_of_limits(&job.limits, started.elapsed(), &before, &now) {
+            // LLVM can take a second to print a deep stack, and that is no part of the work.
+            let is_dying = memchr::memmem::find(&pipes.stderr.bytes, b"Stack dump").is_some();
+            let limits = Limits { cpu_time: job.limits.cpu_time.filter(|_| !is_dying), ..job.limits };
+            if let Some(ending) = verdict_of_limits(&limits, started.elapsed(), &before, &now) {
                 return Ok(ending);
             }
             (before, next_check) = (now, started.elapsed() + TICK);

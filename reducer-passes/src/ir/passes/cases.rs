@@ -10,7 +10,9 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let of_op = |op: OpId| {
         // The first region is the default, and a list has an item for each of the others.
         let cases = module.ops[op].regions.len().saturating_sub(1);
-        let edit = move |case: usize| -> Edit { drop_from_lists(module, op, cases, case).chain([Step::DropRegion(op, case + 1)]).collect() };
+        let edit = move |case: usize| -> Edit {
+            drop_from_lists(module, op, cases, case).chain([Step::DropRegion(op, case + 1)]).collect()
+        };
         (0..cases).map(edit).filter(|edit| edit.len() > 1)
     };
     once(round, || module.op_ids().flat_map(of_op).collect())

@@ -45,8 +45,10 @@ pub fn unwrap(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
 }
 
 pub fn top_module(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
-    let mut outermost = std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.indices().end);
-    let start = outermost.find(|&at| tokens.get(at) == "module" && tokens.get(at + 1) == "{").map(|at| tokens.start(at));
+    let mut outermost =
+        std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.indices().end);
+    let start =
+        outermost.find(|&at| tokens.get(at) == "module" && tokens.get(at + 1) == "{").map(|at| tokens.start(at));
     let mut edits = if start.is_some() { unwrap(tokens, round)? } else { once(round, Vec::new)? };
     edits.retain(|edit| Some(edit[0].range.start) == start);
     Some(edits)

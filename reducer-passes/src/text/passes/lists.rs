@@ -46,7 +46,10 @@ mod tests {
 
     #[test]
     fn a_map_keeps_one_result() {
-        assert_eq!(crate::testing::together("attribute-items", 1, "affine_map<(d0) -> (d0, 1, 2)>"), "affine_map<(d0) -> (d0)>");
+        assert_eq!(
+            crate::testing::together("attribute-items", 1, "affine_map<(d0) -> (d0, 1, 2)>"),
+            "affine_map<(d0) -> (d0)>"
+        );
     }
 
     #[test]
