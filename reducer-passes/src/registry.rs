@@ -36,6 +36,7 @@ pub static PASSES: &[Pass] = passes! {
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
+    "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive";
     "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments";
     "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers";
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";

@@ -21,6 +21,8 @@ struct Symbol {
 pub struct Elf {
     file: File,
     pub build: String,
+    /// It is not position-independent.
+    pub has_fixed_address: bool,
     symbols: Vec<Symbol>,
     function_starts: Vec<u64>,
 }
@@ -67,6 +69,7 @@ impl Elf {
             Some(Self {
                 file: File::open(path).ok()?,
                 build: id_of(file).unwrap_or_default(),
+                has_fixed_address: file.kind() == object::ObjectKind::Executable,
                 symbols: symbols.collect(),
                 function_starts,
             })

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::failure::{Failure, Kind, Stage, cycle};
-use super::frame::{RawFrame, Stack};
+use super::frame::{Frame, RawFrame, Stack};
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
 use super::{formats, messages, names, rules};
@@ -71,6 +71,10 @@ pub(super) fn crash(
     failure.stage =
         Stage::of(&failure.frames).or(text.contains("MLIR Parser: custom op parser").then_some(Stage::Parse));
     failure.signal = signal;
+    // LLVM's name for an address in no module.
+    if matches!(failure.frames.first(), Some(Frame::Unknown { module, .. }) if module == "(error)") {
+        (failure.frames, failure.top_moves) = (Vec::new(), true);
+    }
     let is_deep = raw.len() >= FULL_TRACE && !cycle(&failure.frames).is_empty();
     if failure.kind == Kind::Signal
         && source != Source::Probe

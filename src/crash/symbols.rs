@@ -1,6 +1,6 @@
 //! Raw frames to frames: names and function starts from the modules on this machine, and no machinery.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,10 +19,10 @@ struct Module {
     frames: Mutex<HashMap<u64, Frame>>,
 }
 
-/// The modules of one compiler, by file name.
+/// The modules of one compiler, by each name under which a trace has shown them or may.
 #[derive(Default)]
 pub struct Symbols {
-    modules: Mutex<HashMap<String, Arc<Module>>>,
+    modules: Mutex<BTreeMap<String, Arc<Module>>>,
 }
 
 impl Module {
@@ -61,19 +61,26 @@ pub enum Source {
 }
 
 impl Symbols {
-    /// Tells of a module that a trace may call `name`. The first path for a name stays.
+    /// Tells of a module that a trace may call by the file name of `name`.
     pub fn add(&self, name: &str, path: &Path) {
-        let module = || Arc::new(Module { path: path.to_owned(), elf: OnceLock::new(), frames: Mutex::default() });
-        lock(&self.modules).entry(file_name(name).to_owned()).or_insert_with(module);
+        let module = self.at(&path.to_string_lossy());
+        lock(&self.modules).entry(file_name(name).to_owned()).or_insert(module);
+    }
+
+    fn at(&self, path: &str) -> Arc<Module> {
+        let module = || Arc::new(Module { path: path.into(), elf: OnceLock::new(), frames: Mutex::default() });
+        lock(&self.modules).entry(path.to_owned()).or_insert_with(module).clone()
     }
 
     fn module(&self, name: &str) -> Option<Arc<Module>> {
         if name.contains('/') {
-            self.add(name, Path::new(name));
+            return Some(self.at(name));
         }
-        let (modules, name) = (lock(&self.modules), file_name(name));
-        let is_link_to = |module: &&Arc<Module>| module.path.file_name().is_some_and(|real| real == name);
-        modules.get(name).or_else(|| modules.values().find(is_link_to)).cloned()
+        // A wrapper script has the name of the program behind it, and is no ELF file.
+        let is_called = |(known, _): &(&String, &Arc<Module>)| file_name(known) == name;
+        let candidates: Vec<Arc<Module>> =
+            lock(&self.modules).iter().filter(is_called).map(|(_, module)| module.clone()).collect();
+        candidates.into_iter().find(|module| module.elf().is_some())
     }
 
     /// The frames of the program's own code, innermost first.
@@ -133,6 +140,9 @@ fn load_base(module: &Module, raw: &[RawFrame], name: &str, source: Source) -> O
         |frame: &&RawFrame| Some((frame.address?.checked_sub(frame.function_offset?)?, normalize(&frame.function)?));
     let mut functions: Vec<(u64, String)> = own.iter().filter_map(start).collect();
     functions.dedup();
+    if source == Source::Run && module.elf()?.has_fixed_address {
+        return Some(0);
+    }
     module.elf()?.load_base(&functions.iter().map(|(address, name)| (*address, name.as_str())).collect::<Vec<_>>())
 }
 

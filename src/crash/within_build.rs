@@ -11,7 +11,7 @@ impl Failure {
     /// The test of a reduction, and the strictest: even the accessors on top must agree.
     pub fn is_exactly(&self, other: &Self, rules: &Rules) -> bool {
         if self.top_moves || other.top_moves {
-            return self.is_same_bug(other, rules);
+            return self.top_moves && self.is_same_bug(other, rules);
         }
         let by_stack = !self.was_stopped() && self.kind != Kind::StackOverflow;
         self.signal == other.signal
@@ -88,15 +88,19 @@ impl Failure {
             kind: if by_segfault(self.kind) && by_segfault(plain.kind) { self.kind } else { plain.kind },
             ..plain.clone()
         };
-        let (ours, theirs) = (self.top(rules), plain.top(rules));
-        let agree = |(a, b): (&&Frame, &&Frame)| {
-            a == b || (matches!(b, Frame::Unknown { .. }) && !matches!(a, Frame::Unknown { .. }))
-        };
-        let is_beginning = theirs.len() <= ours.len() && ours.iter().zip(&theirs).all(agree);
+        let (ours, mut theirs) = (self.top(rules), plain.top(rules));
+        // Where only our handler's addresses can be looked up, the plain trace ends at the first that cannot.
+        let is_unknown = |frame: &&Frame| matches!(frame, Frame::Unknown { .. });
+        let unresolved = theirs.iter().position(is_unknown).filter(|_| !ours.iter().any(is_unknown));
+        theirs.truncate(unresolved.unwrap_or(usize::MAX));
+        let is_beginning = ours.starts_with(&theirs);
         let is_cut_short =
             plain.frames.len() < FARTHEST && (is_beginning || self.top_moves || self.kind == Kind::StackOverflow);
-        let is_unresolved = is_beginning && theirs.len() == ours.len();
-        let looks_alike = self.kind == plain.kind && self.signal == plain.signal && self.gist() == plain.gist();
+        let is_unresolved = is_beginning && unresolved.is_some();
+        let looks_alike = (self.top_moves || !plain.top_moves)
+            && self.kind == plain.kind
+            && self.signal == plain.signal
+            && self.gist() == plain.gist();
         self.is_exactly(&plain, rules) || (looks_alike && (is_cut_short || is_unresolved))
     }
 

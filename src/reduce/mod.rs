@@ -4,6 +4,7 @@ mod catalog;
 mod command;
 mod confirm;
 mod cursor;
+mod forms;
 mod keeper;
 mod oracle;
 mod scheduler;
@@ -137,7 +138,7 @@ impl Job<'_> {
     fn reduce(&self, subject: Subject, original: Case) -> Result<Result<Reduction, Run>> {
         let rules = &self.toolbox.settings.rules;
         let mut generic = None;
-        let meanwhile = || generic = stages::early_generic_form(&self.printer, &original, subject.limits);
+        let meanwhile = || generic = forms::early_generic_form(&self.printer, &original, subject.limits);
         let target = match self.pool.install(|| Target::find(&subject, rules, meanwhile))? {
             Ok(target) => target,
             Err(run) => return Ok(Err(run)),

@@ -100,6 +100,12 @@ impl Oracle {
         Ok(learnt.map(|failure| self.retarget(|target| target.failure = failure)).is_some())
     }
 
+    /// Goes on with a new fork server, and without the answers of the old one.
+    pub fn change_layout(&self) {
+        self.subject.compiler.restart_servers();
+        lock(&self.answers).clear();
+    }
+
     /// Makes tests slower and surer, and says how. `None` if they are as sure as they get.
     pub fn take_more_care(&self) -> Option<&'static str> {
         let (target, care) = (self.target(), *lock(&self.care));

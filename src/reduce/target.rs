@@ -44,7 +44,7 @@ impl Target {
         if let (Some(failure), Some(plainly)) = (fast.failure(), plain.failure())
             && (failure.is_borne_out_by(plainly, rules) || (failure.was_stopped() && plainly.was_stopped()))
         {
-            let needs_probe = !failure.is_exactly(plainly, rules) || failure.was_stopped();
+            let needs_probe = !failure.is_exactly(plainly, rules) || failure.was_stopped() || plainly.is_weak();
             if fast.way != Way::Forked {
                 subject.compiler.stop_forking(
                     "it cannot be a fork server (a static or sanitizer build, or a wrapper that reads the input)",

@@ -13,6 +13,8 @@ pub enum Step {
     /// Takes a result or a block argument out of its list.
     DropValue(ValueId),
     DropOperand(OpId, usize),
+    /// Gives an operation one more operand, at the end. Of several for one operation, the first counts.
+    AddOperand(OpId, ValueId),
     /// Uses of the first value become uses of the second.
     Replace(ValueId, ValueId),
     /// Puts the operations of a block before an operation, and drops the block.
@@ -40,6 +42,7 @@ pub struct Changes<'a> {
     pub gone_blocks: FxHashSet<BlockId>,
     pub dropped_values: FxHashSet<ValueId>,
     pub dropped_operands: FxHashSet<(OpId, usize)>,
+    added_operands: FxHashMap<OpId, ValueId>,
     replaced: FxHashMap<ValueId, ValueId>,
     pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
     redirected: FxHashMap<BlockId, BlockId>,
@@ -64,6 +67,7 @@ impl<'a> Changes<'a> {
             Step::EraseBlock(block) => _ = self.gone_blocks.insert(block),
             Step::DropValue(value) => _ = self.dropped_values.insert(value),
             Step::DropOperand(op, position) => _ = self.dropped_operands.insert((op, position)),
+            Step::AddOperand(op, value) => _ = self.added_operands.entry(op).or_insert(value),
             Step::Replace(old, new) => link(&mut self.replaced, old, new),
             Step::Move(block, before) => {
                 if self.gone_blocks.insert(block) {
@@ -82,7 +86,8 @@ impl<'a> Changes<'a> {
 
     pub fn operands(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = ValueId> {
         let kept = move |(position, _): &(usize, &ValueId)| !self.dropped_operands.contains(&(op, *position));
-        module.ops[op].operands.iter().enumerate().filter(kept).map(|(_, &value)| follow(&self.replaced, value))
+        let own = module.ops[op].operands.iter().enumerate().filter(kept).map(|(_, value)| value);
+        own.chain(self.added_operands.get(&op)).map(|&value| follow(&self.replaced, value))
     }
 
     pub fn regions(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = &'a [BlockId]> {

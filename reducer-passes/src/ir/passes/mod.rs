@@ -16,3 +16,4 @@ pub mod inline;
 pub mod map_operands;
 pub mod operands;
 pub mod signature;
+pub mod sink;

@@ -38,8 +38,11 @@ fn data(text: &str) -> Vec<Splice> {
 fn constant(text: &str, keyword: Token, tokens: &mut impl Iterator<Item = Token>) -> Option<Splice> {
     let is_splat = &text[keyword.range()] == "dense" && !text[keyword.end + 1..].starts_with(['[', '"']);
     let close = tokens.find(|token| &text[token.range()] == ">").filter(|_| !is_splat)?;
-    let after = text[close.end..].trim_start().strip_prefix(':').unwrap_or("");
-    let element = Shaped::parse(&after[..after.floor_char_boundary(LARGE_BYTES)]).map_or("i", |ty| ty.element);
+    // In custom syntax, a global has its type before its value.
+    let before = &text[text.floor_char_boundary(keyword.start.saturating_sub(LARGE_BYTES))..keyword.start];
+    let type_before = before.rfind(" : ").map(|at| &before[at + 3..]);
+    let ty = text[close.end..].trim_start_matches(' ').strip_prefix(':').or(type_before).unwrap_or("");
+    let element = Shaped::parse(&ty[..ty.floor_char_boundary(LARGE_BYTES)]).map_or("i", |ty| ty.element);
     let zero = |ty: &str| if ty.starts_with(['f', 'b', 't']) { "0.0" } else { "0" };
     let value = match element.strip_prefix("complex<") {
         Some(part) => format!("dense<({0}, {0})>", zero(part)),
@@ -76,6 +79,12 @@ mod tests {
         let before = r#"dense<[1, 2]> : tensor<2xi8> dense<"0xAB"> : vector<2xbf16> dense<7> : tensor<2xi8>"#;
         let after = "dense<0> : tensor<2xi8> dense<0.0> : vector<2xbf16> dense<7> : tensor<2xi8>";
         assert_eq!(together("splat-constants", 0, before), after);
+    }
+
+    #[test]
+    fn a_global_has_its_type_in_front() {
+        let global = |value| format!("memref.global @g : memref<1xf32> = dense<{value}>\n");
+        assert_eq!(together("splat-constants", 0, &global("\"0x0000803F\"")), global("0.0"));
     }
 
     #[test]
