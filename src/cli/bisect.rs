@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::bisect_build::Step;
 use super::options::Running;
 use crate::compiler::Toolbox;
 use crate::report::progress::Status;
 use crate::report::{self, script, terminal};
 use crate::reproducer::{Program, Reproducer};
 use crate::support::files;
-use crate::verdict::{Baseline, Change, Judge, Judgement, Verdict, find_change};
+use crate::verdict::{Baseline, Change, Judge, Judgement, Step, Verdict, find_change};
 
 const GOOD: u8 = 0;
 const BAD: u8 = 1;

@@ -1,7 +1,6 @@
 //! The command line: one file for each subcommand, with arguments in, one call down, and printing out.
 
 mod bisect;
-mod bisect_build;
 mod check;
 mod extract;
 mod fingerprint;

@@ -79,8 +79,9 @@ impl Compiler {
 
     /// `error` makes a matching diagnostic a failure.
     pub fn run(&self, job: &Job, way: Way, error: Option<&Regex>) -> Result<Run> {
-        let (raw, way) = self.raw_run(job, way)?;
+        job.cancel.check()?;
         self.runs.fetch_add(1, Relaxed);
+        let (raw, way) = self.raw_run(job, way)?;
         if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
             self.libraries();
         }

@@ -82,6 +82,12 @@ impl Toolbox {
     }
 }
 
+impl Drop for Toolbox {
+    fn drop(&mut self) {
+        self.workspace.close();
+    }
+}
+
 fn not_found(name: &str) -> anyhow::Error {
     if name.contains('/') {
         let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };

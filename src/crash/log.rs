@@ -109,3 +109,34 @@ pub fn reported_errors(text: &str) -> Vec<String> {
     let errors = regex!(r"(?m)^(?:[^ \n]+: )?error: .*").find_iter(text);
     errors.take(5).map(|error| error.as_str().trim().to_owned()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::reproducer::{Choices, Reproducer};
+    use crate::support::page::plain_text;
+
+    const REPORT: &str = concat!(
+        "<p>Run `a-opt -p 'm(x)' a.mlir | b-opt`</p>\n```mlir\n// RUN: a-opt %s > %t\n// mlir-crash-format: 1\n// rate: 1/2\n",
+        "func.func @f() {\n}\n```\n*** IR Dump Before X (x) ***\nThread 1 (x):\n#0  0x01 in f (a=1) at a.c:1\n",
+        include_str!("../../testdata/traces/macos.log"),
+        include_str!("../../testdata/traces/windows.log"),
+        include_str!("../../testdata/traces/glog.log"),
+    );
+
+    proptest! {
+        #![proptest_config(crate::support::seeded())]
+        #[test]
+        fn damaged_reports_and_traces_are_still_read(cuts in prop::collection::vec((0..REPORT.len(), 0..40usize, r#"[-(){}<>`'"|:#x09é\n ]{0,4}"#), 1..6)) {
+            let mut text = REPORT.to_owned();
+            for (at, length, insert) in cuts {
+                text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + length), &insert);
+            }
+            _ = Reproducer::from_bytes(Path::new("report"), text.as_bytes(), &Choices::default());
+            let failure = read_log(&plain_text(&text));
+            prop_assert!(failure.is_some_and(|failure| !failure.fingerprint(&rules::Rules::default()).id.is_empty()));
+        }
+    }
+}

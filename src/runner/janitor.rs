@@ -8,25 +8,33 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use crate::support::lock;
+
 const ARGUMENT: &str = "--be-janitor-of";
 
-pub struct Janitor(Child);
+pub struct Janitor(Mutex<Child>);
 
 impl Janitor {
     pub fn start(folder: &Path) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(ARGUMENT).arg(folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // In a group of its own, so that a signal to ours spares it.
-        command.process_group(0).spawn().map(Self)
+        command.process_group(0).spawn().map(Mutex::new).map(Self)
+    }
+
+    /// Has it clean up now, and waits until it has.
+    pub fn finish(&self) {
+        // Waiting closes its standard input.
+        _ = lock(&self.0).wait();
     }
 
     fn tell(&self, change: i32) {
-        if let Some(mut pipe) = self.0.stdin.as_ref() {
+        if let Some(mut pipe) = lock(&self.0).stdin.as_ref() {
             _ = pipe.write_all(format!("{change}\n").as_bytes());
         }
     }

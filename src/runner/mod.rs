@@ -144,7 +144,6 @@ impl Runner {
         job: &Job,
         start: impl FnOnce(&Path, &Path, [OwnedFd; 2]) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        job.cancel.check()?;
         let (input, report) = (self.workspace.file_with(job.input)?, self.workspace.path("report"));
         let (pipes, outputs) =
             Pipes::new(job.keeps_stdout).context("cannot make a pipe; raise `ulimit -n` or lower -j")?;

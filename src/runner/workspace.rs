@@ -54,6 +54,11 @@ impl Workspace {
         }))
     }
 
+    /// Ends every process and removes every file, also those of cancelled runs that are still winding up.
+    pub fn close(&self) {
+        self.janitor.finish();
+    }
+
     /// Takes charge of the group that this process leads.
     pub fn adopt(&self, leader: u32) -> Group {
         Group::new(leader, self.janitor.clone())

@@ -28,9 +28,9 @@ pub fn test(campaign: &Campaign, paths: &[PathBuf], store: &mut Store) -> Result
         pool.install(|| paths.par_iter().map(|path| tester.survey(path, store)).collect::<Result<_>>())?;
     let (pending, mut findings): (Vec<_>, Vec<_>) = surveyed.into_iter().partition(|(_, is_pending)| *is_pending);
     // A mistake in the command line must not pass for a campaign without bugs.
-    if let Some((first, _)) =
-        findings.first().filter(|_| pending.is_empty() && findings.iter().all(|(finding, _)| finding.setup.is_empty()))
-    {
+    if let Some((first, _)) = findings.first().filter(|_| {
+        campaign.shard.is_none() && pending.is_empty() && findings.iter().all(|(finding, _)| finding.setup.is_empty())
+    }) {
         bail!("none of the files can be run; the first: {}", first.detail);
     }
 

@@ -2,6 +2,7 @@
 
 mod among;
 mod baseline;
+mod git_step;
 mod regression_test;
 mod rejection;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 pub use among::{Change, find_change};
 pub use baseline::Baseline;
+pub use git_step::Step;
 pub use regression_test::regression_test;
 
 use crate::compiler::{Printer, Run, Subject, Syntax, Toolbox};

@@ -137,6 +137,17 @@ mod tests {
         assert_eq!(spellings(text), expected);
     }
 
+    #[test]
+    #[ignore = "needs outside material"]
+    fn is_lossless_on_other_projects_ir() {
+        let folder = std::env::var("MLIR_CRASH_MATERIAL").expect("run this with ci/outside-checks") + "/syntax";
+        let projects =
+            std::fs::read_dir(folder).unwrap().flatten().filter_map(|project| project.path().read_dir().ok());
+        let texts: Vec<String> =
+            projects.flatten().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+        assert!(!texts.is_empty() && texts.iter().all(|text| spellings(text).concat() == *text));
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
         #[test]

@@ -49,13 +49,35 @@ static MAIN: OnceLock<Main> = OnceLock::new();
 /// # Safety
 /// Only a program's entry code may call this, as it would call glibc's function of this name.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn __libc_start_main(main: Main, argc: c_int, argv: usize, init: usize, fini: usize, loader_fini: usize, stack: usize) -> c_int {
+pub unsafe extern "C-unwind" fn __libc_start_main(
+    main: Main,
+    argc: c_int,
+    argv: usize,
+    init: usize,
+    fini: usize,
+    loader_fini: usize,
+    stack: usize,
+) -> c_int {
     MAIN.get_or_init(|| main);
     // SAFETY: glibc defines the symbol with this signature, and gets its arguments unchanged.
-    unsafe { std::mem::transmute::<*mut c_void, StartMain>(sys::next(c"__libc_start_main"))(before_main, argc, argv, init, fini, loader_fini, stack) }
+    unsafe {
+        std::mem::transmute::<*mut c_void, StartMain>(sys::next(c"__libc_start_main"))(
+            before_main,
+            argc,
+            argv,
+            init,
+            fini,
+            loader_fini,
+            stack,
+        )
+    }
 }
 
-unsafe extern "C-unwind" fn before_main(mut argc: c_int, mut argv: *const *const c_char, env: *const *const c_char) -> c_int {
+unsafe extern "C-unwind" fn before_main(
+    mut argc: c_int,
+    mut argv: *const *const c_char,
+    env: *const *const c_char,
+) -> c_int {
     // A sanitizer has handlers and a heap of its own, and does not survive a fork server.
     if ![c"__asan_init", c"__tsan_init", c"__msan_init", c"__hwasan_init"].into_iter().any(sys::is_defined) {
         WATCHED.set(sys::environment(c"MLIR_CRASH_PROBE_INPUT"));

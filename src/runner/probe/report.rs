@@ -57,11 +57,17 @@ type CreateThread = unsafe extern "C" fn(*mut c_void, *const c_void, ThreadMain,
 /// # Safety
 /// As for `pthread_create(3)`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pthread_create(thread: *mut c_void, attributes: *const c_void, main: ThreadMain, argument: *mut c_void) -> c_int {
+pub unsafe extern "C" fn pthread_create(
+    thread: *mut c_void,
+    attributes: *const c_void,
+    main: ThreadMain,
+    argument: *mut c_void,
+) -> c_int {
     static CREATE: OnceLock<CreateThread> = OnceLock::new();
     // SAFETY: glibc defines the symbol with this signature. The new mapping has room for the pair.
     unsafe {
-        let create = CREATE.get_or_init(|| std::mem::transmute::<*mut c_void, CreateThread>(sys::next(c"pthread_create")));
+        let create =
+            CREATE.get_or_init(|| std::mem::transmute::<*mut c_void, CreateThread>(sys::next(c"pthread_create")));
         let Some(stack) = IS_ARMED.load(SeqCst).then(map_signal_stack).flatten() else {
             return create(thread, attributes, main, argument);
         };
@@ -201,11 +207,15 @@ impl Report {
     extern "C" fn frame(unwinder: *mut c_void, report: *mut c_void) -> c_int {
         let mut is_exact = 0;
         // SAFETY: the unwinder passes its context, and `frames` a `Report`.
-        let (report, address) = unsafe { (&mut *report.cast::<Self>(), sys::_Unwind_GetIPInfo(unwinder, &mut is_exact)) };
+        let (report, address) =
+            unsafe { (&mut *report.cast::<Self>(), sys::_Unwind_GetIPInfo(unwinder, &mut is_exact)) };
         // The first exact address is where the signal struck. Frames before it are the handler's.
         if is_exact != 0 || report.frames > 0 {
             report.frames += 1;
-            report.line(format_args!("frame {:x} {:x}", report.thread, address.wrapping_sub(usize::from(is_exact == 0))), &[]);
+            report.line(
+                format_args!("frame {:x} {:x}", report.thread, address.wrapping_sub(usize::from(is_exact == 0))),
+                &[],
+            );
         }
         c_int::from(report.frames >= MOST_FRAMES)
     }

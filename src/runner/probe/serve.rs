@@ -20,7 +20,8 @@ unsafe impl<T> Sync for Scratch<T> {}
 
 static MAIN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
 static OPEN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
-static ARGUMENTS: Scratch<[*const c_char; MOST_ARGUMENTS]> = Scratch(UnsafeCell::new([std::ptr::null(); MOST_ARGUMENTS]));
+static ARGUMENTS: Scratch<[*const c_char; MOST_ARGUMENTS]> =
+    Scratch(UnsafeCell::new([std::ptr::null(); MOST_ARGUMENTS]));
 
 /// Returns in each child, with the arguments for its `main`.
 pub fn at_main(program: *const c_char) -> (c_int, *const *const c_char) {
@@ -48,7 +49,8 @@ fn serve(buffer: &'static mut [u8]) -> impl Iterator<Item = &'static CStr> {
     }
     let lane = open_lanes(control);
     let Some(length) = run_lane(lane, buffer) else { sys::_exit(0) };
-    let mut words = buffer[..length].split_inclusive(|&byte| byte == 0).filter_map(|word| CStr::from_bytes_with_nul(word).ok());
+    let mut words =
+        buffer[..length].split_inclusive(|&byte| byte == 0).filter_map(|word| CStr::from_bytes_with_nul(word).ok());
     for setting in [&WATCHED, &ACTUAL, &REPORT, &SOCKET] {
         setting.set(words.next());
     }
@@ -103,7 +105,15 @@ fn receive(socket: &UnixStream) -> Option<(usize, [Option<OwnedFd>; 2])> {
     let mut number = [0u8; 4];
     let mut part = (number.as_mut_ptr(), number.len());
     let mut control = sys::Descriptors { length: 0, level: 0, kind: 0, fds: [-1; 2] };
-    let mut message = sys::Message { name: 0, name_length: 0, parts: &mut part, part_count: 1, control: &mut control, control_length: size_of::<sys::Descriptors>(), flags: 0 };
+    let mut message = sys::Message {
+        name: 0,
+        name_length: 0,
+        parts: &mut part,
+        part_count: 1,
+        control: &mut control,
+        control_length: size_of::<sys::Descriptors>(),
+        flags: 0,
+    };
     // SAFETY: the message points at buffers of the sizes that it states.
     let received = unsafe { sys::recvmsg(socket.as_raw_fd(), &mut message, 0) };
     // SAFETY: the kernel has just given us these descriptors.

@@ -114,7 +114,10 @@ unsafe extern "C" {
     pub fn sigaltstack(stack: &SignalStack, old: *mut SignalStack) -> c_int;
     pub fn mmap(at: usize, size: usize, protection: c_int, flags: c_int, fd: c_int, offset: isize) -> *mut c_void;
     pub fn munmap(at: *mut c_void, size: usize) -> c_int;
-    pub fn dl_iterate_phdr(visit: extern "C" fn(&LoadedModule, usize, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
+    pub fn dl_iterate_phdr(
+        visit: extern "C" fn(&LoadedModule, usize, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
     pub fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
     pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
     fn sigaction(signal: c_int, action: &SignalAction, old: *mut SignalAction) -> c_int;

@@ -1,0 +1,72 @@
+# shellcheck shell=sh
+# For the scripts in this folder, which run from the top of the checkout.
+
+tools=$PWD/.tools
+unpacked=$tools/debian
+mkdir -p "$tools/bin"
+PATH=$PATH:$HOME/.cargo/bin:$tools/bin:$unpacked/usr/bin
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+fail() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+use_unpacked() {
+  [ -d "$unpacked" ] || return 0
+  export LD_LIBRARY_PATH="$unpacked/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+  if [ -d "$unpacked/usr/libexec/valgrind" ]; then
+    export VALGRIND_LIB="$unpacked/usr/libexec/valgrind" VALGRIND_OPTS="--extra-debuginfo-path=$unpacked"
+  fi
+}
+
+# Installs the Debian packages that are missing: with apt for root, and under .tools for anyone else.
+need_debian() {
+  have apt-get || fail "this needs Debian 12, or these installed by hand: $*"
+  missing=
+  for package; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      [ -e "$unpacked/has-$package" ] || missing="$missing $package"
+  done
+  [ -n "$missing" ] || return 0
+  # shellcheck disable=SC2086 # The names hold no spaces.
+  set -- $missing
+  if [ "$(id -u)" = 0 ]; then
+    echo "Installing with apt: $*"
+    apt-get -qq update
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "$@" >/dev/null
+    return
+  fi
+  echo "Unpacking into .tools, with what they depend on: $*"
+  mkdir -p "$tools/apt/lists/partial" "$tools/apt/cache/archives/partial" "$unpacked"
+  own_apt update
+  own_apt install -y --download-only --no-install-recommends "$@" >/dev/null
+  for archive in "$tools"/apt/cache/archives/*.deb; do
+    dpkg-deb --extract "$archive" "$unpacked"
+    rm "$archive"
+  done
+  for package; do touch "$unpacked/has-$package"; done
+  use_unpacked
+}
+
+own_apt() {
+  apt-get -qq -o "Dir::State::Lists=$tools/apt/lists" -o "Dir::Cache=$tools/apt/cache" -o Debug::NoLocking=1 "$@"
+}
+
+# Installs Python packages into an environment under .tools, and puts one program of them on PATH.
+need_python() {
+  program=$1
+  shift
+  [ ! -x "$tools/bin/$program" ] || return 0
+  echo "Installing into .tools with pip: $*"
+  if [ ! -x "$tools/python/bin/pip" ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
+    python3 -m venv "$tools/python"
+  fi
+  "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
+  ln -sf "$tools/python/bin/$program" "$tools/bin/"
+}
+
+use_unpacked
+have cargo || fail "Rust 1.95 or later is needed; see https://rustup.rs"

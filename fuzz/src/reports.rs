@@ -1,0 +1,18 @@
+//! The readers of reports, RUN lines, headers and traces. The program is a binary only, so its modules are included.
+#![no_main]
+#![allow(dead_code, unused_imports, reason = "only the readers of each module are used")]
+
+#[path = "../../src/crash/mod.rs"]
+mod crash;
+#[path = "../../src/reproducer/mod.rs"]
+mod reproducer;
+#[path = "../../src/support/mod.rs"]
+mod support;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    _ = reproducer::Reproducer::from_bytes("report".as_ref(), bytes, &reproducer::Choices::default());
+    if let Some(failure) = crash::read_log(&support::page::plain_text(&support::encoding::tidy(bytes))) {
+        let rules = crash::Rules::default();
+        _ = (failure.fingerprint(&rules), failure.compare(&failure, &rules), failure.store(&rules));
+    }
+});

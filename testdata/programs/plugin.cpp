@@ -1,0 +1,119 @@
+// A pass plugin with one bug of each kind that Debian's builds cannot show. Each strikes at an `arith.muli`.
+//   mlir-opt --load-pass-plugin=plugin.so --pass-pipeline='builtin.module(func.func(bug{kind=assert}))'
+#undef NDEBUG
+#include <cassert>
+#include <cstring>
+#include <ctime>
+#include <mutex>
+#include <random>
+#include <stdexcept>
+#include <unistd.h>
+
+#include "mlir/Pass/Pass.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
+
+using mlir::Operation;
+
+namespace bugs {
+
+std::mutex cacheLock;
+
+void checkOperands(Operation *op) { assert(op->getNumOperands() == 1 && "expected a unary operation"); }
+
+void fault(Operation *) { *static_cast<volatile int *>(nullptr) = 0; }
+
+void otherFault(Operation *) { *static_cast<volatile int *>(nullptr) = 1; }
+
+void loadModule(int depth);
+
+void loadImports(int depth) { loadModule(depth + 1); }
+
+void loadModule(int depth) {
+  std::lock_guard<std::mutex> guard(cacheLock);
+  if (depth == 0)
+    loadImports(depth);
+}
+
+int descend(int depth) {
+  volatile char frame[256] = {};
+  return depth < 0 ? 0 : descend(depth + 1) + frame[0];
+}
+
+void hoard() {
+  for (;;)
+    memset(malloc(1 << 20), 1, 1 << 20);
+}
+
+void spin(double seconds) {
+  for (clock_t start = clock(); clock() - start < seconds * CLOCKS_PER_SEC;) {
+  }
+}
+
+int count(Operation *root, llvm::StringRef name) {
+  int found = 0;
+  root->walk([&](Operation *op) { found += op->getName().getStringRef() == name; });
+  return found;
+}
+
+void strike(llvm::StringRef kind, Operation *op) {
+  int additions = count(op->getParentOp(), "arith.addi");
+  if (kind == "assert")
+    checkOperands(op);
+  if (kind == "unreachable")
+    llvm::llvm_unreachable_internal("unknown multiplication", __FILE__, __LINE__);
+  if (kind == "throw")
+    throw std::runtime_error("no such product");
+  if (kind == "deadlock")
+    loadModule(0);
+  if (kind == "overflow")
+    descend(0);
+  if (kind == "wild")
+    reinterpret_cast<void (*)()>(0x20)();
+  if (kind == "hoard")
+    hoard();
+  if (kind == "sleep")
+    sleep(1000);
+  // Without an addition it is merely slow, in the same loop.
+  if (kind == "slow")
+    spin(additions ? 1000 : 0.7);
+  // Without an addition it fails far less often.
+  if (kind == "flaky" && std::random_device()() % 100 < (additions ? 60u : 3u))
+    fault(op);
+  // Only a worker thread shows it.
+  if (kind == "race" && gettid() != getpid())
+    fault(op);
+  if (kind == "two")
+    additions ? fault(op) : otherFault(op);
+  if (kind == "flood") {
+    std::string line(1 << 20, 'x');
+    for (int i = 0; i < 64; ++i)
+      llvm::errs() << line << "\n";
+    checkOperands(op);
+  }
+  if (kind == "litter") {
+    if (fork() == 0)
+      sleep(1000);
+    fault(op);
+  }
+}
+
+struct Bug : mlir::PassWrapper<Bug, mlir::OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Bug)
+  Bug() = default;
+  Bug(const Bug &other) : PassWrapper(other) {}
+  llvm::StringRef getArgument() const override { return "bug"; }
+  Option<std::string> kind{*this, "kind"};
+
+  void runOnOperation() override {
+    getOperation()->walk([&](Operation *op) {
+      if (op->getName().getStringRef() == "arith.muli")
+        strike(kind, op);
+    });
+  }
+};
+
+} // namespace bugs
+
+extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "bugs", "1", [] { mlir::PassRegistration<bugs::Bug>(); }};
+}

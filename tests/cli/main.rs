@@ -1,0 +1,14 @@
+//! The program as its users run it, on real compilers. `ci/test` installs those.
+
+mod bisect;
+mod check;
+mod failures;
+mod harsh;
+mod inputs;
+mod outside;
+mod reduce;
+mod run;
+mod support;
+mod traces;
+mod transcripts;
+mod triage;

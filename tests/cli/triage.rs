@@ -1,0 +1,134 @@
+//! `triage`
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Three bugs: five files of one, and two that share their top frame. And two files that are no findings.
+fn campaign() -> Scratch {
+    let scratch = Scratch::new();
+    let add = |name: &str, from: &str| {
+        scratch.write(&format!("found/{name}"), scratch.read(&kind(from)).replace("mlir-opt ", "mlir-opt-19 "))
+    };
+    ["one-worker-thread", "two-workers-race", "unreachable-alloc"]
+        .iter()
+        .for_each(|name| add(name, &format!("loop-hoisting-{name}")));
+    add("deep/copy.mlir", "loop-hoisting-unreachable-alloc");
+    add("<img src=x onerror=alert(1)>.mlir", "loop-hoisting-unreachable-alloc");
+    add("parser.mlir", "parser-linalg-reduce-bad-dims");
+    add("sparse.mlir", "sparse-codegen-dense-convert");
+    add("fine.mlir", "vector-to-scf-missing-dialect");
+    scratch.write("found/noise", b"\xFF\0\x01");
+    scratch
+}
+
+fn counts(index: &Value) -> Vec<usize> {
+    index["buckets"].as_array().unwrap().iter().map(|bucket| bucket["inputs"].as_array().unwrap().len()).collect()
+}
+
+#[test]
+fn findings_become_one_reduced_file_for_each_bug() {
+    let scratch = campaign();
+    let index = scratch.run("triage found -o out --json").exits(0).json();
+    assert_eq!(counts(&index), [5, 1, 1]);
+    assert_eq!(
+        (&index["not_failing"][0]["input"], &index["unreadable"][0]["input"]),
+        (&"found/fine.mlir".into(), &"found/noise".into())
+    );
+    for bucket in index["buckets"].as_array().unwrap() {
+        let file = format!("out/{}", bucket["output"].as_str().unwrap());
+        scratch.by_hand(&file).exits(139);
+        assert!(
+            scratch.read(&format!("out/{}", bucket["report"].as_str().unwrap())).contains(scratch.ir(&file).trim_end())
+        );
+    }
+    let page = scratch.read("out/index.html");
+    assert!(page.contains("hoistBuffersFromLoops") && page.contains("&lt;img src=x") && !page.contains("<img"));
+    assert_eq!(scratch.run("check out --tool mlir-opt-22 --json").exits(1).objects().len(), 3);
+}
+
+#[test]
+fn a_second_run_tests_only_what_changed_and_says_what_is_new() {
+    let scratch = campaign();
+    scratch.script("my-opt", "exec mlir-opt-19 \"$@\"");
+    let again = || {
+        let index = scratch.run("triage found -o out --json --no-reduce --tool ./my-opt").exits(0).json();
+        (
+            index["tested"].as_u64().unwrap(),
+            counts(&index),
+            index["buckets"].as_array().unwrap().iter().filter(|bucket| bucket["new"] == true).count(),
+        )
+    };
+    assert_eq!(again(), (9, vec![5, 1, 1], 3));
+    assert_eq!(again(), (0, vec![5, 1, 1], 0));
+    scratch.write("found/sparse.mlir", scratch.read(VECTOR_TO_GPU));
+    assert_eq!(again(), (1, vec![5, 1, 1], 1));
+    assert_eq!(std::fs::read_dir(scratch.path("out/bugs")).unwrap().count(), 3);
+    scratch.script("my-opt", "exec mlir-opt-22 \"$@\"");
+    assert_eq!(again().0, 9);
+}
+
+#[test]
+fn a_killed_run_resumes() {
+    let scratch = campaign();
+    scratch.write(
+        "found/hang.mlir",
+        scratch.read(&kind("canonicalize-self-use-fold-hang")).replace("mlir-opt ", "mlir-opt-19 "),
+    );
+    let line = "triage found -o out --json --no-reduce --timeout 3 -j2";
+    let mut child = scratch.prepare(line).stdout(std::process::Stdio::null()).spawn().unwrap();
+    eventually("some results", || {
+        std::fs::read_to_string(scratch.path("out/state/findings.jsonl"))
+            .is_ok_and(|journal| journal.lines().count() >= 3)
+    });
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let index = scratch.run(line).exits(0).json();
+    assert!(index["tested"].as_u64().unwrap() <= 6 && counts(&index) == [5, 1, 1, 1], "{index}");
+}
+
+#[test]
+fn shards_under_gnu_parallel_merge_into_the_unsharded_result() {
+    let scratch = campaign();
+    // This bug's result varies from run to run on its own.
+    scratch.shell("rm found/*-race").exits(0);
+    let whole = scratch.run("triage found -o whole --json").exits(0).json();
+    scratch
+        .shell(&format!(
+            "{} --will-cite -j2 mlir-crash triage found -o shard-{{}} --shard {{}}/3 ::: 1 2 3",
+            need("parallel").display()
+        ))
+        .exits(0);
+    let merged = scratch.run("triage --merge shard-1 shard-2 shard-3 -o merged --json").exits(0).json();
+    for key in ["buckets", "files", "not_failing", "unreadable"] {
+        assert_eq!(merged[key], whole[key]);
+    }
+    scratch.shell("diff -r whole/bugs merged/bugs && diff whole/index.html merged/index.html").exits(0);
+    scratch.run("triage found -o x --shard 0/3").exits(2).says("from 1 to N");
+    scratch.run("triage --merge found -o x").exits(2).says("not the output of a finished triage");
+}
+
+#[test]
+fn a_fuzzers_folders_and_one_bug_under_three_passes() {
+    let scratch = Scratch::new();
+    let ir = scratch.ir("testdata/findings/int-range.mlir");
+    for name in [
+        "afl/default/crashes/id:000000,sig:11",
+        "afl/default/crashes/README.txt",
+        "afl/default/queue/id:000001",
+        "afl/default/fuzzer_stats",
+        "libfuzzer/crash-0a1b",
+    ] {
+        scratch.write(name, &ir);
+    }
+    let index = scratch
+        .run("triage afl libfuzzer -o out --json --no-reduce -- mlir-opt-22 --int-range-optimizations @@")
+        .exits(0)
+        .json();
+    assert_eq!((&index["files"], counts(&index)), (&2.into(), vec![2]));
+    scratch.run("triage afl -o none").exits(2).says("no RUN line");
+
+    for pass in ["int-range-optimizations", "arith-int-range-narrowing", "arith-unsigned-when-equivalent"] {
+        scratch.write(&format!("passes/{pass}.mlir"), format!("// RUN: mlir-opt-22 --{pass} %s\n{ir}"));
+    }
+    assert_eq!(counts(&scratch.run("triage passes -o one --json").exits(0).json()), [3]);
+}
