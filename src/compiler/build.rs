@@ -51,7 +51,8 @@ impl Compiler {
             keeps_stdout: true,
             cancel: &Cancel::default(),
         };
-        let run = self.run(&job, Way::Forked, None)?;
+        // A fork would go around a wrapper script, which may answer for itself.
+        let run = self.run(&job, if build_id(&self.path).is_some() { Way::Forked } else { Way::Plain }, None)?;
         Ok(self.build.get_or_init(|| Build::from_version(&String::from_utf8_lossy(&run.stdout))))
     }
 

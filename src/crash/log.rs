@@ -17,7 +17,7 @@ pub fn read_log(text: &str) -> Option<Failure> {
     let has = |stack: &Stack, test: fn(&str) -> bool| {
         stack.frames.iter().take(16).filter_map(|frame| names::normalize(&frame.function)).any(|name| test(&name))
     };
-    let stopped = regex!(r"Thread ([0-9]+) .*received signal SIG(?:SEGV|ABRT|BUS|FPE|ILL)|Current thread is ([0-9]+)")
+    let stopped = regex!(r"Thread ([0-9.]+) .*received signal SIG(?:SEGV|ABRT|BUS|FPE|ILL)|Current thread is ([0-9]+)")
         .captures(text);
     let stopped = stopped.as_ref().and_then(|found| found.get(1).or(found.get(2))).map(|number| number.as_str());
     // A debugger prints the innermost frame once when the program stops, and again in the backtrace.

@@ -48,6 +48,9 @@ const BOUNDARIES: &[&str] = &[
 const PLUMBING: &[&str] = &[
     "std::",
     "__gnu_cxx::",
+    "__gthread_",
+    "llvm::sys::Smart",
+    "llvm::sys::RWMutex",
     "llvm::function_ref",
     "llvm::unique_function",
     "llvm::detail::UniqueFunctionBase",

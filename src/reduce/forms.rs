@@ -100,9 +100,7 @@ impl Search<'_> {
         self.is_generic = false;
         for (age, step) in [&last].into_iter().chain(steps.iter().skip(1).filter(|step| is_as_small(step))).enumerate()
         {
-            let Some(custom) = self.print(step, &flags(self.print_flags), Syntax::Custom, &self.cancel())? else {
-                break;
-            };
+            let Some(custom) = self.custom_form(step, &self.cancel())? else { break };
             if if age == 0 { self.adopt_form(CUSTOM, custom)? } else { self.adopt(CUSTOM, custom)? } {
                 return Ok(age == 0);
             }
@@ -113,11 +111,26 @@ impl Search<'_> {
     }
 
     pub fn in_custom_syntax(&self, cancel: &Cancel) -> Result<Option<Case>> {
-        if self.is_generic {
-            self.print(&self.best, &flags(self.print_flags), Syntax::Custom, cancel)
-        } else {
-            Ok(None)
+        if self.is_generic { self.custom_form(&self.best, cancel) } else { Ok(None) }
+    }
+
+    /// If an operation crashes its verifier or printer, the functions around it can still be printed: it poses as
+    /// one of an unknown dialect, which stays generic.
+    fn custom_form(&self, case: &Case, cancel: &Cancel) -> Result<Option<Case>> {
+        const MASK: &str = "masked_";
+        if let Some(custom) = self.print(case, &flags(self.print_flags), Syntax::Custom, cancel)? {
+            return Ok(Some(custom));
         }
+        let mask = |name: &regex::Captures| {
+            if matches!(&name[1], "builtin" | "func") {
+                name[0].to_owned()
+            } else {
+                format!("\"{MASK}{}", &name[0][1..])
+            }
+        };
+        let masked = case.with_text(&regex!(r#""([a-z_0-9]+)\.[^" ]+"\("#).replace_all(case.text(), mask));
+        let printed = self.print(&masked, &flags(&["--allow-unregistered-dialect"]), Syntax::Custom, cancel)?;
+        Ok(printed.map(|printed| printed.with_text(&printed.text().replace(&format!("\"{MASK}"), "\""))))
     }
 
     /// Takes the same IR in another spelling, if it shows the failure. If it does not, the failure depends on more

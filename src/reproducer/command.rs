@@ -112,7 +112,8 @@ impl Command {
     /// The words after the program, with `INPUT` among them.
     pub fn arguments(&self) -> Vec<String> {
         let mut words: Vec<String> = self.flags.iter().flat_map(Flag::words).map(str::to_owned).collect();
-        if !words.iter().any(|word| word.ends_with("=%s")) {
+        // A compiler's flag may name the input too, as a library; a script may take it only that way.
+        if Program::family(self.program.name()).is_some() || !words.iter().any(|word| word.ends_with("=%s")) {
             words.insert(if self.input_comes_first { 0 } else { words.len() }, INPUT.to_owned());
         }
         words
@@ -152,7 +153,7 @@ fn group(words: &[String], is_input: impl Fn(&str) -> bool) -> Vec<Flag> {
         let value = words
             .next_if(|next| could_take_value && (takes_next_word(word) || !(next.starts_with('-') || is_input(next))));
         let flag = value.map_or_else(|| Flag::new(word), |value| Flag::with_separate_value(word, value));
-        let names_input = value.is_none() && flag.value().is_some_and(|value| value != "-" && is_input(value));
+        let names_input = value.is_none() && flag.value() == Some("@@");
         flags.push(if names_input { flag.with_value(INPUT) } else { flag });
     }
     flags.retain(|flag| role(flag) != Role::Output);

@@ -21,8 +21,9 @@ pub fn has_banner(text: &str) -> bool {
 
 /// The last IR that no failed pass has touched.
 pub fn last(text: &str) -> Option<Dump> {
-    let banners: Vec<_> =
-        regex!(r"(?m)IR Dump ((?:Before|After) .*?) *(?:\*\*\*|//-----).*$").captures_iter(text).collect();
+    let banners: Vec<_> = regex!(r"(?m)(?:// -----// |\*\*\* )?IR Dump ((?:Before|After) .*?) *(?:\*\*\*|//-----).*$")
+        .captures_iter(text)
+        .collect();
     let has_failed = |title: &str| title.contains(" Failed");
     let index = banners.iter().rposition(|banner| !has_failed(&banner[1])).or(banners.len().checked_sub(1))?;
     let (banner, next) = (&banners[index], banners.get(index + 1));

@@ -87,21 +87,21 @@ fn switches_if_all_blocked(_: &[String]) -> Option<u64> {
 }
 
 /// Has the preloaded library write each thread's stack to `report`, several times. Other programs ignore the signal.
-pub fn sample(group: Pid, report: &Path) {
-    const SAMPLES: usize = 32;
-    const PAUSE: Duration = Duration::from_micros(300);
+pub fn sample(group: Pid, report: &Path, times: u32) {
+    /// Shared among the samples: the fewer there are, the longer each waits for slow threads.
+    const PAUSES: Duration = Duration::from_millis(10);
     /// Threads answer in microseconds once they get a processor.
-    const PATIENCE: Duration = Duration::from_millis(60);
+    const PATIENCE: Duration = Duration::from_millis(150);
     let length = || fs::metadata(report).map_or(0, |metadata| metadata.len());
     let threads: Vec<(i32, i32)> =
         members(group).flat_map(|pid| threads(pid).into_iter().map(move |thread| (pid, thread))).collect();
-    for _ in 0..SAMPLES {
+    for _ in 0..times {
         let (before, asked) = (length(), Instant::now());
         threads.iter().for_each(|&(pid, thread)| ask_for_stack(pid, thread));
         let mut last = before;
         // Until the report has grown and stopped growing, so that no stack is cut short.
         loop {
-            std::thread::sleep(PAUSE);
+            std::thread::sleep(PAUSES / times);
             let now = length();
             if now > before && now == last {
                 break;

@@ -17,6 +17,7 @@ use crate::crash::{Ending, RawRun};
 
 /// How often limits are checked. Most runs end before the first check.
 const TICK: Duration = Duration::from_millis(25);
+const SAMPLES: u32 = 32;
 /// Of a flood on stderr, the first error is at the start and the trace at the end.
 const STDERR_END_BYTES: usize = 1 << 19;
 
@@ -91,7 +92,9 @@ pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job
     let ending = job.cancel.guarding(process.group().id, || await_ending(&mut *process, &mut pipes, job))?;
     let elapsed = started.elapsed();
     if !matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
-        process_group::sample(process.group().id, report);
+        // The signal ends a sleep, so a thread that was in one would be elsewhere for a second sample.
+        let is_asleep = ending == Ending::TimedOut { was_spinning: false };
+        process_group::sample(process.group().id, report, if is_asleep { 1 } else { SAMPLES });
     }
     drop(process);
     // A process that left the group may hold the pipe open and write for ever.

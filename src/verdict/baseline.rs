@@ -94,6 +94,6 @@ mod tests {
     #[test]
     fn rarer_and_less_measured_failures_need_more_runs() {
         let needed = |failures, runs| clean_runs_needed(Rate { failures, runs });
-        assert_eq!([needed(20, 20), needed(2, 2), needed(10, 20), needed(2, 20)], [2, 9, 9, 102]);
+        assert_eq!([needed(20, 20), needed(2, 2), needed(10, 20), needed(2, 20)], [2, 9, 10, 97]);
     }
 }

@@ -49,14 +49,14 @@ void spin(double seconds) {
   }
 }
 
-int count(Operation *root, llvm::StringRef name) {
+int countNamed(Operation *root, llvm::StringRef name) {
   int found = 0;
   root->walk([&](Operation *op) { found += op->getName().getStringRef() == name; });
   return found;
 }
 
 void strike(llvm::StringRef kind, Operation *op) {
-  int additions = count(op->getParentOp(), "arith.addi");
+  int additions = countNamed(op->getParentOp(), "arith.addi");
   if (kind == "assert")
     checkOperands(op);
   if (kind == "unreachable")

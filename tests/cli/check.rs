@@ -75,7 +75,7 @@ fn a_rare_failure_needs_many_clean_runs() {
 fn old_syntax_is_retried_in_the_original_builds_generic_form() {
     let scratch = Scratch::new();
     // After 19, this operation's custom syntax gained its result type.
-    let old = "func.func @g(%m: memref<2xi8>) {\n  %t = bufferization.to_tensor %m : memref<2xi8>\n  return\n}\n";
+    let old = "%m = memref.alloc() : memref<2xi8>\n%t = bufferization.to_tensor %m : memref<2xi8>\n";
     scratch.write("in.mlir", format!("{}{old}", scratch.read(TRANSFORM)));
     scratch.run("check in.mlir --tool mlir-opt-22").exits(1).says("on the original build's generic form");
 }

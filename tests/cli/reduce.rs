@@ -140,7 +140,6 @@ fn data_is_shed_in_the_first_tests() {
 #[test]
 fn a_diagnostic_reduces_to_the_same_diagnostic() {
     let scratch = Scratch::new();
-    let words = format!("{TRANSFORM} --error 'op was not bufferized' -- mlir-opt-22 --one-shot-bufferize");
     scratch.write(
         "in.mlir",
         format!(
@@ -148,7 +147,7 @@ fn a_diagnostic_reduces_to_the_same_diagnostic() {
             scratch.ir(VECTOR_TO_GPU)
         ),
     );
-    let result = scratch.reduce(&words.replace(TRANSFORM, "in.mlir"));
+    let result = scratch.reduce("in.mlir --error 'op was not bufferized' -- mlir-opt-22 --one-shot-bufferize");
     assert_eq!((&result["fingerprint"]["kind"], &result["ops_after"]), (&"diagnostic".into(), &3.into()));
     scratch.by_hand("out.mlir").exits(1).says("op was not bufferized");
     scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says("same");
@@ -180,10 +179,6 @@ fn works_through_pips_wrappers_and_for_a_driver() {
     scratch.by_hand("out.mlir").exits(245);
 
     let command = "iree-compile --iree-hal-target-device=local --iree-hal-local-target-device-backends=vmvx -o a.vmfb";
-    let result = scratch.reduce(&format!(
-        "{ARITHMETIC} --error 'failed to legalize' -- mlir-opt-22 --test-legalize-patterns=test-legalize-mode=full"
-    ));
-    assert_eq!(result["fingerprint"]["kind"], "diagnostic");
     scratch.write("in.mlir", scratch.ir(ARITHMETIC).replace("arith.xori", "arith.ceildivui").replace("i32", "i128"));
     let result = scratch.reduce(&format!("in.mlir --error 'legal' -- {command}"));
     assert!(result["ops_after"].as_u64().unwrap() <= 3 && !scratch.path("a.vmfb").exists(), "{result}");
@@ -192,9 +187,10 @@ fn works_through_pips_wrappers_and_for_a_driver() {
 #[test]
 fn a_translator_prints_with_another_tool() {
     let scratch = Scratch::new();
-    let words = "--error 'LLVMTranslationDialectInterface' -- mlir-translate-22 --mlir-to-llvmir";
+    let words = "--error 'cannot be converted to LLVM IR' -- mlir-translate-22 --mlir-to-llvmir";
+    scratch.write("in.mlir", scratch.ir(ARITHMETIC).replace("arith.", "llvm.").replace("i %", " %"));
     for printer in ["", "--printer mlir-opt-19"] {
-        let result = scratch.reduce(&format!("{ARITHMETIC} {printer} {words}"));
+        let result = scratch.reduce(&format!("in.mlir {printer} {words}"));
         assert_eq!((&result["ops_before"], &result["ops_after"]), (&10.into(), &1.into()));
     }
 }

@@ -6,7 +6,7 @@ use crate::support::regex;
 
 pub fn line(line: &str) -> Option<Line> {
     if let Some(rest) = line.strip_prefix("Thread ") {
-        let found = regex!(r"^([0-9]+)(?: \(.*\):$| (Crashed):|::? |:$)").captures(rest)?;
+        let found = regex!(r"^([0-9.]+)(?: \(.*\):$| (Crashed):|::? |:$)").captures(rest)?;
         return Some(Line::Thread { name: found[1].to_owned(), is_culprit: found.get(2).is_some() });
     }
     let (number, rest) = line.strip_prefix('#')?.split_once(' ')?;
