@@ -27,7 +27,7 @@ def prepare(peer: str, name: str, work: Path) -> tuple[list[str], Path]:
     source.write_text(finding(name).read_text().split("\n", 1)[1])
     # mlir-reduce wants the opposite exit status from the others.
     test.write_text(
-        f'#!/bin/sh\n{"! " if peer == "mlir-reduce" else ""}LLVM_DISABLE_SYMBOLIZATION=1 timeout -s KILL 10'
+        f"#!/bin/sh\n{'! ' if peer == 'mlir-reduce' else ''}LLVM_DISABLE_SYMBOLIZATION=1 timeout -s KILL 10"
         f' {shlex.join(command)} "${{1:-case.mlir}}" 2>&1 >/dev/null | grep -q {shlex.quote(FINDINGS[name])}\n'
     )
     test.chmod(0o755)

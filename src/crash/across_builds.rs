@@ -39,7 +39,7 @@ impl<'a> Names<'a> {
         for frame in significant {
             match frame.name() {
                 None => has_gap = true,
-                Some(name) if rules.weight(frame) == Weight::Driver && !(found.names.is_empty() && !has_gap) => {
+                Some(name) if rules.weight(frame) == Weight::Driver && (has_gap || !found.names.is_empty()) => {
                     found.drivers.push(name)
                 }
                 // What lies under a driver is the pass or the enclosing operation, which many bugs share.

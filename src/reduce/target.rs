@@ -103,7 +103,7 @@ impl Target {
             (
                 plain_rate(&plain, failure).failures > 0,
                 !failure.was_stopped(),
-                !failure.is_weak(),
+                !failure.frames.is_empty(),
                 alike,
                 failure.frames.len(),
             )

@@ -58,7 +58,7 @@ pub fn stages(line: &str) -> Option<Vec<Stage>> {
 pub fn chains(text: &str, path: &Path) -> Result<Vec<Chain>> {
     let lines = run_lines(text).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
     let folder = files::folder_of(path).to_string_lossy();
-    let definitions = lines.contains("%{").then(|| definitions(text)).unwrap_or_default();
+    let definitions = if lines.contains("%{") { definitions(text) } else { Vec::new() };
     let mut reader = Reader { path, chains: Vec::new(), others: Vec::new(), temporaries: HashMap::new() };
     for line in lines.lines() {
         let line = definitions.iter().rev().fold(line.to_owned(), |line, (name, value)| line.replace(name, value));

@@ -53,7 +53,7 @@ pub fn findings(folders: &[PathBuf], output: &Path, shard: Option<Shard>) -> Res
             output.display()
         );
         let enters = |entry: &DirEntry| {
-            !is_fuzzer_state(entry) && !(entry.file_type().is_dir() && super::store::has_store(entry.path()))
+            !(is_fuzzer_state(entry) || (entry.file_type().is_dir() && super::store::has_store(entry.path())))
         };
         // By the path below the folder, so that shards agree wherever it is mounted, and new files move no others.
         let is_in_shard = |path: &PathBuf| {

@@ -67,13 +67,18 @@ fn debuggers_show_the_same_failure_as_llvm() {
 #[test]
 fn gdbs_dump_of_all_threads_shows_a_deadlock() {
     let scratch = Scratch::new();
-    // gdb stops the program at the SIGINT that comes after three seconds, by when its threads have long been blocked.
-    let command = format!("timeout --foreground -s INT 3 {} {ARITHMETIC}", bug("deadlock"));
-    let gdb = format!(
-        "{} -batch -nx -ex 'set follow-fork-mode child' -ex run -ex 'thread apply all bt' -ex kill",
-        need("gdb").display()
-    );
-    let log = scratch.shell(&format!("{gdb} --args {command} 2>&1")).stdout;
+    // Once the lock is about to be taken twice, an interrupt is sent after the threads.
+    let script = "set breakpoint pending on\ntbreak bugs::loadImports\nrun\n\
+                  python import os; os.system(f'(sleep 2; kill -INT {gdb.selected_inferior().pid}) &')\n\
+                  continue\nthread apply all bt\nkill\n";
+    scratch.write("script.gdb", script);
+    let log = scratch
+        .shell(&format!(
+            "{} -batch -nx -x script.gdb --args {} {ARITHMETIC} 2>&1",
+            need("gdb").display(),
+            bug("deadlock")
+        ))
+        .stdout;
     let result = fingerprint(&scratch, &log);
     assert_eq!((&result["fingerprint"]["kind"], frames(&result)[0]), (&"deadlock".into(), "bugs::loadModule"), "{log}");
     assert!(result["fingerprint"]["notes"][0].as_str().unwrap().contains("twice"));

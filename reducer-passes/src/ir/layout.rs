@@ -172,6 +172,6 @@ impl Builder<'_> {
         let name = &self.module.ops[function].name;
         let is_foreign_to_llvm = ["index", "memref", "tensor", "complex"].iter().any(|kind| ty.starts_with(kind))
             || (ty.starts_with("vector") && ty.matches('x').count() > 1);
-        self.repair != Repair::Casts && name.ends_with(".func") && !(name == &"llvm.func" && is_foreign_to_llvm)
+        self.repair != Repair::Casts && name.ends_with(".func") && !(name == "llvm.func" && is_foreign_to_llvm)
     }
 }
