@@ -15,7 +15,8 @@ fail() {
 
 use_unpacked() {
   [ -d "$unpacked" ] || return 0
-  export LD_LIBRARY_PATH="$unpacked/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+  LD_LIBRARY_PATH="$unpacked/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+  export LD_LIBRARY_PATH
   if [ -d "$unpacked/usr/libexec/valgrind" ]; then
     export VALGRIND_LIB="$unpacked/usr/libexec/valgrind" VALGRIND_OPTS="--extra-debuginfo-path=$unpacked"
   fi

@@ -37,7 +37,8 @@ def panel(index: int, name: str, reducers: dict[str, Series]) -> list[str]:
 def plot(charts: dict[str, dict[str, Series]]) -> str:
     width, height = LEFT + len(charts) * (WIDTH + GAP), TOP + HEIGHT + 56
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif"'
+        ' font-size="12">',
         '<rect width="100%" height="100%" fill="#fff"/>',
         f'<g transform="rotate(-90)">{text(-TOP - HEIGHT / 2, 14, "operations")}</g>',
     ]

@@ -181,6 +181,7 @@ impl Rules {
         } else if is_in(PLUMBING) || member == "walk" || scope.ends_with("InterfaceTraits::Model") {
             Weight::Plumbing
         } else if is_in(ACCESSORS)
+            || member == "classof"
             || (is_value_class && ["get", "is", "has"].iter().any(|verb| member.starts_with(verb)))
         {
             Weight::Accessor

@@ -103,8 +103,8 @@ pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job
             break;
         }
     }
-    // The kill of a cancellation must not pass for a crash.
-    if ending == Ending::Signalled(nix::libc::SIGKILL) {
+    // The kill of a cancellation must not pass for a crash, nor cut the samples of a hang short unnoticed.
+    if ending == Ending::Signalled(nix::libc::SIGKILL) || !matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
         job.cancel.check()?;
     }
     let stderr = String::from_utf8_lossy(&pipes.stderr.bytes).replace('\0', "");

@@ -43,13 +43,13 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     bytes.into()
 }
 
-/// The text that a person meant, from a file as an editor or a browser saved it.
+/// The text that a person meant, from a file as an editor, a browser or a terminal saved it.
 pub fn tidy(bytes: &[u8]) -> Cow<'_, str> {
     let text = match encoding_rs::Encoding::for_bom(bytes) {
         Some((encoding, _)) if encoding != encoding_rs::UTF_8 => encoding.decode(bytes).0,
         _ => to_text(bytes),
     };
-    if text.is_ascii() && !text.contains('\r') {
+    if text.is_ascii() && memchr::memchr2(b'\r', b'\x1b', text.as_bytes()).is_none() {
         return text;
     }
     let plain = |character| match character {
@@ -58,7 +58,8 @@ pub fn tidy(bytes: &[u8]) -> Cow<'_, str> {
         '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{3000}' => Some(' '),
         other => Some(other),
     };
-    text.replace("\r\n", "\n").chars().filter_map(plain).collect()
+    let colour_code = super::regex!(r"\x1b\[[0-9;?]*[A-Za-z]");
+    colour_code.replace_all(&text, "").replace("\r\n", "\n").chars().filter_map(plain).collect()
 }
 
 #[cfg(test)]
@@ -70,7 +71,7 @@ mod tests {
     #[test]
     fn saved_forms_give_the_same_text() {
         let utf16: Vec<u8> = "\u{FEFF}a b\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for saved in [&utf16, "\u{FEFF}a\u{A0}b\u{200B}\r\n".as_bytes(), b"a b\r"] {
+        for saved in [&utf16, "\u{FEFF}a\u{A0}b\u{200B}\r\n".as_bytes(), b"a b\r", b"\x1b[1;31ma\x1b[0m b\n"] {
             assert_eq!(tidy(saved), "a b\n");
         }
     }

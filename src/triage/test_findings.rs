@@ -141,7 +141,17 @@ impl Tester<'_> {
 
     fn run_subject(&self, subject: &Subject) -> Result<Run> {
         let (rules, mut run) = (&self.campaign.toolbox.settings.rules, subject.run(Way::Forked)?);
-        // It was found because it failed, so it gets a second chance. All forks of a server share one memory layout.
+        // Behind a wrapper that reads the input, the server may not be the compiler at all. So until it has shown a
+        // real failure, its word that there is none is not taken.
+        let is_proven = || {
+            lock(&self.trusted)
+                .iter()
+                .any(|((program, _), is_trusted)| *is_trusted && *program == subject.command.program)
+        };
+        if run.failure().is_none() && run.way == Way::Forked && !is_proven() {
+            return subject.run(Way::Traced);
+        }
+        // It was found because it failed, so it gets a second chance.
         if matches!(run.outcome, Outcome::Ok) {
             run = subject.run(Way::Forked)?;
         }

@@ -69,6 +69,17 @@ fn a_second_run_tests_only_what_changed_and_says_what_is_new() {
 }
 
 #[test]
+fn a_wrapper_that_reads_the_input_hides_no_failure() {
+    let scratch = campaign();
+    scratch.script("reading-opt", "for input; do :; done; cat \"$input\" > /dev/null; exec mlir-opt-19 \"$@\"");
+    assert_eq!(
+        counts(&scratch.run("triage found -o out --json --no-reduce --tool ./reading-opt").exits(0).json()),
+        [5, 1, 1]
+    );
+    assert_eq!(scratch.reduce(&format!("{TRANSFORM} --tool ./reading-opt"))["ops_after"], 3);
+}
+
+#[test]
 fn a_killed_run_resumes() {
     let scratch = campaign();
     scratch.write(

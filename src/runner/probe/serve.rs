@@ -103,7 +103,7 @@ fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
 /// A number, and the descriptors that came with it.
 fn receive(socket: &UnixStream) -> Option<(usize, [Option<OwnedFd>; 2])> {
     let mut number = [0u8; 4];
-    let mut part = (number.as_mut_ptr(), number.len());
+    let mut part = sys::Part(number.as_mut_ptr(), number.len());
     let mut control = sys::Descriptors { length: 0, level: 0, kind: 0, fds: [-1; 2] };
     let mut message = sys::Message {
         name: 0,

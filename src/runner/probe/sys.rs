@@ -79,12 +79,16 @@ pub struct LoadedModule {
 pub struct Message {
     pub name: usize,
     pub name_length: c_uint,
-    pub parts: *mut (*mut u8, usize),
+    pub parts: *mut Part,
     pub part_count: usize,
     pub control: *mut Descriptors,
     pub control_length: usize,
     pub flags: c_int,
 }
+
+/// An `iovec`.
+#[repr(C)]
+pub struct Part(pub *mut u8, pub usize);
 
 /// A `cmsghdr` with room for two descriptors.
 #[repr(C)]
