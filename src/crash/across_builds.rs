@@ -73,14 +73,18 @@ impl Failure {
         if let Some(different) = self.compare_kinds(other) {
             return different;
         }
-        if self.is_of_build_of(other) && !self.was_stopped() {
-            return answer(Likeness::Different, "the top frames differ, on one and the same build");
-        }
         // Casts and containers assert on behalf of any caller.
         let speaks_for_itself = !self.gist().is_empty()
             && self.kind != Kind::HeapCorruption
             && self.kind != Kind::Sanitizer
             && !self.file.ends_with(".h");
+        // A trace from elsewhere may call the function that asserts by the name of the next one in its library.
+        if speaks_for_itself && self.kind.needs_assertions() && self.differs_only_on_top(other, rules) {
+            return answer(Likeness::Same, "the messages and the callers are equal");
+        }
+        if self.is_of_build_of(other) && !self.was_stopped() {
+            return answer(Likeness::Different, "the top frames differ, on one and the same build");
+        }
         match frames.likeness {
             Likeness::CannotTell if speaks_for_itself => answer(Likeness::Same, "the messages are equal"),
             _ => frames,
@@ -107,6 +111,11 @@ impl Failure {
             (self.gist() != other.gist() && self.kind != Kind::HeapCorruption)
                 .then(|| answer(Likeness::Different, "the messages differ"))
         }
+    }
+
+    fn differs_only_on_top(&self, other: &Self, rules: &Rules) -> bool {
+        let (ours, theirs) = (self.core(rules), other.core(rules));
+        ours.len() > 1 && theirs.len() > 1 && ours[1..] == theirs[1..]
     }
 
     fn is_of_build_of(&self, other: &Self) -> bool {
@@ -227,6 +236,15 @@ mod tests {
             assert_eq!(a.compare(&b, &Rules::default()).likeness, likeness, "{one} / {other}");
             assert_eq!(b.compare(&a, &Rules::default()).likeness, likeness, "{other} / {one}");
         }
+    }
+
+    #[test]
+    fn an_assertion_of_its_own_outweighs_a_misnamed_top_frame() {
+        let likeness = |file: &str| {
+            let at = |frames| Failure { message: "ok".into(), file: file.into(), ..sample(Kind::Assertion, frames) };
+            at("a, b, c").compare(&at("next, b, c"), &Rules::default()).likeness
+        };
+        assert_eq!([likeness("Map.cpp"), likeness("Casting.h")], [Same, Different]);
     }
 
     #[test]

@@ -12,6 +12,8 @@ use crate::support::{file_name, lock};
 
 /// Without symbols LLVM names the nearest export, however far away. No real function is this long.
 const LONGEST_FUNCTION: u64 = 200_000;
+/// LLVM's signal handler and the C library's trampoline take up no more than this.
+const HANDLER_FRAMES: usize = 6;
 
 struct Module {
     path: PathBuf,
@@ -28,6 +30,10 @@ pub struct Symbols {
 impl Module {
     fn elf(&self) -> Option<&Elf> {
         self.elf.get_or_init(|| Elf::open(&self.path)).as_ref()
+    }
+
+    fn starts_function(&self, offset: u64) -> bool {
+        self.elf().is_some_and(|elf| elf.function_start(offset) == Some(offset))
     }
 
     fn frame(&self, offset: u64) -> Option<Frame> {
@@ -93,19 +99,26 @@ impl Symbols {
                 frames.push((Frame::Named(named.unwrap_or_default()), true));
                 continue;
             }
-            let looked_up = || {
+            let mut place = || {
                 let module = self.module(&frame.module)?;
                 let base = *bases
                     .entry(frame.module.as_str())
                     .or_insert_with(|| load_base(&module, raw, &frame.module, source));
                 let offset =
                     frame.module_offset.filter(|_| base.is_some()).or_else(|| frame.address?.checked_sub(base?))?;
-                // A return address may already be in the next function; the address that faulted is exact.
-                let is_exact = source == Source::Probe
-                    || index == 0
-                    || is_runtime(&raw[index - 1], None) && raw[index - 1].function.is_empty() && index <= 5;
-                module.frame(offset.saturating_sub(u64::from(!is_exact)))
+                Some((module, offset))
             };
+            // After a call that never returns, the return address can be the first byte of the next function, and
+            // LLVM prints that one's name. The call itself is one byte back.
+            let is_return = source != Source::Probe && !is_where_it_stopped(raw, index);
+            let starts_function = match (frame.function_offset, frame.module_offset) {
+                (Some(offset), _) => offset == 0,
+                (None, Some(_)) if is_return => place().is_some_and(|(module, offset)| module.starts_function(offset)),
+                (None, _) => false,
+            };
+            let named = named.filter(|_| !(is_return && starts_function));
+            let looked_up =
+                || place().and_then(|(module, offset)| module.frame(offset.saturating_sub(is_return.into())));
             let resolved = named.map(Frame::Named).or_else(looked_up).unwrap_or_else(|| {
                 let page_offset = frame.module_offset.or(frame.address).unwrap_or(0) % 4096;
                 Frame::Unknown { module: file_name(&frame.module).to_owned(), page_offset }
@@ -116,6 +129,15 @@ impl Symbols {
         let start = machinery_end(raw, &frames, source);
         frames.into_iter().skip(start).filter(|(_, is_runtime)| !is_runtime).map(|(frame, _)| frame).collect()
     }
+}
+
+/// Whether a frame's address is that of the instruction that was running, and no return address: it is the first
+/// of its stack, or the first after the signal trampoline.
+fn is_where_it_stopped(raw: &[RawFrame], index: usize) -> bool {
+    let is_trampoline = |frame: &RawFrame| matches!(frame.function.as_str(), "__restore_rt" | "_sigtramp");
+    let handler = &raw[..raw.len().min(HANDLER_FRAMES)];
+    let first_of_runtime = || handler.iter().position(|frame| is_runtime(frame, None)).filter(|&at| at > 0);
+    index == 0 || handler.iter().position(is_trampoline).or_else(first_of_runtime) == Some(index - 1)
 }
 
 fn own_name(frame: &RawFrame) -> Option<String> {
@@ -148,7 +170,6 @@ fn load_base(module: &Module, raw: &[RawFrame], name: &str, source: Source) -> O
 
 /// The index of the first frame that is not about reporting the failure.
 fn machinery_end(raw: &[RawFrame], frames: &[(Frame, bool)], source: Source) -> usize {
-    const HANDLER_FRAMES: usize = 6;
     const MACHINERY_FRAMES: usize = 32;
     let after_reporter = frames
         .iter()

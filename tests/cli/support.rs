@@ -73,7 +73,7 @@ impl Scratch {
     pub fn new() -> Self {
         static COMPILERS: Once = Once::new();
         COMPILERS.call_once_force(|_| {
-            ["mlir-opt-16", "mlir-opt-19", "mlir-opt-22"].iter().for_each(|name| drop(need(name)))
+            ["mlir-opt-16", "mlir-opt-19", "mlir-opt-22", "mlir-opt-22a"].iter().for_each(|name| drop(need(name)))
         });
         let scratch = Self(tempfile::tempdir().unwrap());
         std::os::unix::fs::symlink(Path::new(ROOT).join("testdata"), scratch.path("testdata")).unwrap();

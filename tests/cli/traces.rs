@@ -23,6 +23,23 @@ fn llvm_with_and_without_a_symbolizer_gives_the_id_of_run() {
 }
 
 #[test]
+fn a_return_address_after_an_assertion_names_the_function_that_asserts() {
+    let (scratch, input) = (Scratch::new(), kind("flatten-memref-assertion"));
+    let run = scratch.run(&format!("run {input} --json")).exits(0).json();
+    assert_eq!(frames(&run)[0], "mlir::AffineMap::getMinorIdentityMap");
+    for setting in ["", "LLVM_DISABLE_SYMBOLIZATION=1"] {
+        let log = scratch.shell(&format!("{setting} mlir-opt-22a --flatten-memref {input}")).stderr;
+        assert!(log.contains("isMinorIdentity"), "LLVM names the next function:\n{log}");
+        assert_eq!(fingerprint(&scratch, &log)["fingerprint"]["id"], run["fingerprint"]["id"], "{log}");
+        scratch.write("far.log", log.replace("mlir-opt-22a", "far-opt").replace("(/", "(/far/"));
+        assert_eq!(scratch.run("fingerprint --json far.log trace.log").objects()[0]["same_as"][0], "trace.log");
+    }
+    let ran = scratch.run(&format!("reduce {input} -o out.mlir --json")).exits(0);
+    assert_eq!((&ran.json()["fingerprint"], &ran.json()["ops_after"]), (&run["fingerprint"], &3.into()));
+    assert!(!ran.stderr.contains("spawning"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_trace_survives_what_is_wrapped_around_it() {
     let scratch = Scratch::new();
     let log = scratch.shell(&format!("{} {ARITHMETIC} --mlir-disable-threading", bug("assert"))).stderr;
