@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() {
-    println!("cargo::rerun-if-changed=src/runner/probe");
+    println!("cargo::rerun-if-changed=src/exec/probe");
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let library = PathBuf::from(variable("OUT_DIR")).join("libmlir_crash_probe.so");
     let is_supported = variable("CARGO_CFG_TARGET_OS") == "linux"
@@ -17,7 +17,7 @@ fn main() {
         return;
     }
     let mut rustc = Command::new(variable("RUSTC"));
-    rustc.args(["src/runner/probe/lib.rs", "--crate-name=mlir_crash_probe", "--crate-type=cdylib", "--edition=2024"]);
+    rustc.args(["src/exec/probe/lib.rs", "--crate-name=mlir_crash_probe", "--crate-type=cdylib", "--edition=2024"]);
     rustc.args(["-Copt-level=2", "-Clto", "-Cpanic=abort", "-Cforce-unwind-tables", "-Cstrip=symbols"]);
     rustc.args(["--target", &variable("TARGET"), "-o"]).arg(&library);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));

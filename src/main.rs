@@ -15,14 +15,14 @@ mod verdict;
 
 mod compiler;
 
-mod runner;
+mod exec;
 
-mod crash;
+mod trace;
 
 mod reproducer;
 
 mod support;
 
 fn main() -> std::process::ExitCode {
-    if runner::run_if_janitor() { std::process::ExitCode::SUCCESS } else { cli::main().into() }
+    if exec::run_if_janitor() { std::process::ExitCode::SUCCESS } else { cli::main().into() }
 }

@@ -2,8 +2,8 @@
 #![no_main]
 #![allow(dead_code, unused_imports, reason = "only the readers of each module are used")]
 
-#[path = "../../src/crash/mod.rs"]
-mod crash;
+#[path = "../../src/trace/mod.rs"]
+mod trace;
 #[path = "../../src/reproducer/mod.rs"]
 mod reproducer;
 #[path = "../../src/support/mod.rs"]
@@ -11,8 +11,8 @@ mod support;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = reproducer::Reproducer::from_bytes("report".as_ref(), bytes, &reproducer::Choices::default());
-    if let Some(failure) = crash::read_log(&support::page::plain_text(&support::encoding::tidy(bytes))) {
-        let rules = crash::Rules::default();
+    if let Some(failure) = trace::read_log(&support::page::plain_text(&support::encoding::tidy(bytes))) {
+        let rules = trace::Rules::default();
         _ = (failure.fingerprint(&rules), failure.compare(&failure, &rules), failure.store(&rules));
     }
 });

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::options::{Jobs, Running};
 use crate::compiler::Toolbox;
+use crate::exec::Stopped;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
 use crate::reproducer::Program;
-use crate::runner::Stopped;
 use crate::support::{encoding, files};
 use crate::triage;
 use crate::verdict::{Baseline, Judge, Judgement, Verdict, regression_test};
@@ -80,7 +80,7 @@ impl Arguments {
         } else {
             report::print(&terminal::verdicts(&table, &self.tools))?;
         }
-        self.junit.iter().try_for_each(|path| files::write(path, junit::report(&table, &self.tools).as_bytes()))?;
+        self.junit.iter().try_for_each(|path| files::write(path, junit::report(&table, &self.tools)?.as_bytes()))?;
         self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths))?;
         Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
             Some(Verdict::Same | Verdict::Different) => 1,

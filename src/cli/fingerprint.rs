@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::options::Matching;
-use crate::crash::{Failure, Likeness, read_log, reported_errors};
 use crate::report::{self, terminal};
 use crate::reproducer::{Record, first_command_line};
 use crate::support::{encoding, files, page, shorten};
+use crate::trace::{Failure, Likeness, read_log, reported_errors};
 
 /// Name the failure in a log, with no compiler at hand
 #[derive(clap::Args)]

@@ -13,8 +13,8 @@ mod triage;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::exec::Stopped;
 use crate::report;
-use crate::runner::Stopped;
 
 /// git reads any lower status of a bisection step as a verdict.
 const ABORT_BISECTION: u8 = 128;

@@ -9,10 +9,10 @@ use clap::{Args, value_parser};
 use regex::Regex;
 
 use crate::compiler::{Settings, Subject, Toolbox};
-use crate::crash::{Failure, Likeness, Match, Rules, read_log};
 use crate::reduce::{Options, Selection};
 use crate::report::progress::Status;
 use crate::reproducer::{Choices, Reproducer};
+use crate::trace::{Failure, Likeness, Match, Rules, read_log};
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -191,12 +191,12 @@ pub fn compare_with_report(
 /// Why a run is no failure, with the compiler's own words where it has any.
 pub fn why_no_failure(reproducer: &Reproducer, subject: &Subject, run: &crate::compiler::Run) -> String {
     let command = subject.command.line(&reproducer.input_word());
-    if matches!(run.outcome, crate::crash::Outcome::Ok) {
+    if matches!(run.outcome, crate::trace::Outcome::Ok) {
         return format!("`{command}` succeeds: no crash and no hang");
     }
     let incomplete = reproducer.incompleteness().filter(|_| run.stderr.contains("undefined symbol alias"));
     let is_about_input =
-        crate::crash::diagnostics(&run.stderr).any(|found| found.line.is_some() && found.whole.starts_with("input:"));
+        crate::trace::diagnostics(&run.stderr).any(|found| found.line.is_some() && found.whole.starts_with("input:"));
     let hint = (is_about_input && subject.error.is_none())
         .then(|| "to treat a diagnostic as the failure, pass --error REGEX".to_owned());
     let lines = [

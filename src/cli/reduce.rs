@@ -7,13 +7,13 @@ use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running, compare_with_report, why_no_failure};
 use crate::compiler::Toolbox;
-use crate::crash::Rules;
 use crate::reduce::{self, Attempt, Observer, Progress, Reduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
 use crate::reproducer::header::body_lines;
 use crate::reproducer::{Reproducer, pass_names};
 use crate::support::{self, encoding, files};
+use crate::trace::Rules;
 
 /// Shrink an input and its command, and keep the same failure
 #[derive(clap::Args)]

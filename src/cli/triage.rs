@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running};
+use crate::exec::Stopped;
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
-use crate::runner::Stopped;
 use crate::support::files;
 use crate::triage::{self, Campaign, Shard};
 

@@ -8,9 +8,9 @@ use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Compiler;
-use crate::crash::build_id;
-use crate::runner::{Cancel, Job, Limits, Way};
+use crate::exec::{Cancel, ExecMode, Job, Limits};
 use crate::support::shorten;
+use crate::trace::build_id;
 
 #[derive(Clone, Debug)]
 pub struct Build {
@@ -52,7 +52,8 @@ impl Compiler {
             cancel: &Cancel::default(),
         };
         // A fork would go around a wrapper script, which may answer for itself.
-        let run = self.run(&job, if build_id(&self.path).is_some() { Way::Forked } else { Way::Plain }, None)?;
+        let run =
+            self.run(&job, if build_id(&self.path).is_some() { ExecMode::Forked } else { ExecMode::Plain }, None)?;
         Ok(self.build.get_or_init(|| Build::from_version(&String::from_utf8_lossy(&run.stdout))))
     }
 
@@ -70,7 +71,7 @@ impl Compiler {
     /// Whether the program or a library of it names a sanitizer's runtime. A wrapper script hides that.
     pub fn has_sanitizer(&self) -> bool {
         let is_runtime = |path: &Path| crate::support::file_name(&path.to_string_lossy()).contains("san");
-        self.files().skip(1).any(is_runtime) || crate::crash::has_sanitizer_runtime(&self.path)
+        self.files().skip(1).any(is_runtime) || crate::trace::has_sanitizer_runtime(&self.path)
     }
 
     /// Changes when the program or one of its libraries is written. Cheap enough to ask often.

@@ -18,10 +18,10 @@ pub use printer::{Printer, Syntax};
 pub use subject::Subject;
 pub use toolbox::{Notify, Settings, Toolbox};
 
-use crate::crash::{Failure, Outcome, RawRun, Symbols, diagnostics};
+use crate::exec::{ExecMode, Job, Runner, ServerDied, Workspace};
 use crate::reproducer::Program;
-use crate::runner::{Job, Runner, ServerDied, Way, Workspace};
 use crate::support::shorten;
+use crate::trace::{Failure, Outcome, RawRun, Symbols, diagnostics};
 
 /// A server that keeps dying is not worth starting again.
 const MOST_SERVER_DEATHS: usize = 3;
@@ -43,7 +43,7 @@ pub struct Compiler {
 pub struct Run {
     pub outcome: Outcome,
     /// How it was run in the end, which may be a slower way than was asked for.
-    pub way: Way,
+    pub way: ExecMode,
     pub stdout: Vec<u8>,
     pub stderr: String,
     pub elapsed: Duration,
@@ -78,7 +78,7 @@ impl Compiler {
     }
 
     /// `error` makes a matching diagnostic a failure.
-    pub fn run(&self, job: &Job, way: Way, error: Option<&Regex>) -> Result<Run> {
+    pub fn run(&self, job: &Job, way: ExecMode, error: Option<&Regex>) -> Result<Run> {
         job.cancel.check()?;
         self.runs.fetch_add(1, Relaxed);
         let (raw, way) = self.raw_run(job, way)?;
@@ -103,11 +103,11 @@ impl Compiler {
         }
     }
 
-    fn raw_run(&self, job: &Job, way: Way) -> Result<(RawRun, Way)> {
-        let may_preload = || way != Way::Plain && self.may_preload.load(Relaxed) && self.runner.can_preload();
-        while way == Way::Forked && self.forks() && may_preload() {
+    fn raw_run(&self, job: &Job, way: ExecMode) -> Result<(RawRun, ExecMode)> {
+        let may_preload = || way != ExecMode::Plain && self.may_preload.load(Relaxed) && self.runner.can_preload();
+        while way == ExecMode::Forked && self.forks() && may_preload() {
             match self.runner.fork(job) {
-                Ok(Some(raw)) => return Ok((raw, Way::Forked)),
+                Ok(Some(raw)) => return Ok((raw, ExecMode::Forked)),
                 Ok(None) => break,
                 Err(error) if !error.is::<ServerDied>() => return Err(error),
                 Err(_) if self.server_deaths.fetch_add(1, Relaxed) < MOST_SERVER_DEATHS => {
@@ -123,9 +123,9 @@ impl Compiler {
             .any(|words| raw.stderr.contains(words));
         if is_traced && refuses_preload {
             self.may_preload.store(false, Relaxed);
-            return self.raw_run(job, Way::Plain);
+            return self.raw_run(job, ExecMode::Plain);
         }
-        Ok((raw, if is_traced { Way::Traced } else { Way::Plain }))
+        Ok((raw, if is_traced { ExecMode::SpawnWithProbe } else { ExecMode::Plain }))
     }
 
     /// LLVM's own trace names modules without their paths, so the symbols learn of them here.

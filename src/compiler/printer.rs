@@ -4,9 +4,9 @@ use anyhow::Result;
 use reducer_passes::{Flag, Pipeline};
 
 use super::{Subject, Toolbox};
-use crate::crash::Outcome;
+use crate::exec::{Cancel, ExecMode, Limits};
 use crate::reproducer::{Command, Input, Program, Role, role};
-use crate::runner::{Cancel, Limits, Way};
+use crate::trace::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -60,14 +60,14 @@ impl Printer {
             Syntax::Generic => all.push(Flag::new("--mlir-print-op-generic")),
             Syntax::Bytecode => all.push(Flag::new("--emit-bytecode")),
         }
-        let run = self.subject.output(&all, input, Way::Forked, limits, cancel)?;
+        let run = self.subject.output(&all, input, ExecMode::Forked, limits, cancel)?;
         Ok((matches!(run.outcome, Outcome::Ok) && !run.stdout.is_empty()).then(|| Input::from_bytes(&run.stdout)))
     }
 
     /// The flags as one explicit pipeline, with named pipelines expanded and every option spelled out.
     pub fn expand(&self, flags: &[Flag], cancel: &Cancel) -> Result<Option<Pipeline>> {
         let flags = [flags, &[Flag::new("--dump-pass-pipeline")]].concat();
-        let run = self.subject.output(&flags, b"", Way::Forked, self.subject.limits, cancel)?;
+        let run = self.subject.output(&flags, b"", ExecMode::Forked, self.subject.limits, cancel)?;
         let dump = run.stderr.split_once("passes:\n").map(|(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
         Ok(dump.and_then(Pipeline::parse))
     }

@@ -8,10 +8,10 @@ use reducer_passes::Flag;
 use regex::Regex;
 
 use super::{Compiler, Run, Toolbox};
-use crate::crash::{Failure, Outcome, Rules};
+use crate::exec::{Cancel, ExecMode, Job, Limits, default_memory_limit};
 use crate::reproducer::header::Rate;
 use crate::reproducer::{Chain, Command, Input, Program, Record, Reproducer};
-use crate::runner::{Cancel, Job, Limits, Way, default_memory_limit};
+use crate::trace::{Failure, Outcome, Rules};
 
 #[derive(Clone)]
 pub struct Subject {
@@ -23,12 +23,12 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn run(&self, way: Way) -> Result<Run> {
+    pub fn run(&self, way: ExecMode) -> Result<Run> {
         self.run_on(&self.command.flags, &self.input.bytes(), way, self.limits, &Cancel::default())
     }
 
     /// The same program on other flags and another input.
-    pub fn run_on(&self, flags: &[Flag], input: &[u8], way: Way, limits: Limits, cancel: &Cancel) -> Result<Run> {
+    pub fn run_on(&self, flags: &[Flag], input: &[u8], way: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();
         self.compiler.run(
             &Job { arguments: &arguments, input, limits, keeps_stdout: false, cancel },
@@ -38,7 +38,7 @@ impl Subject {
     }
 
     /// A run that keeps what the compiler prints.
-    pub fn output(&self, flags: &[Flag], input: &[u8], way: Way, limits: Limits, cancel: &Cancel) -> Result<Run> {
+    pub fn output(&self, flags: &[Flag], input: &[u8], way: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();
         self.compiler.run(&Job { arguments: &arguments, input, limits, keeps_stdout: true, cancel }, way, None)
     }
@@ -46,12 +46,12 @@ impl Subject {
     /// Runs until it fails, `attempts` times at most. Runs take turns with and without our library in the process,
     /// as a memory bug may show in only one of them.
     pub fn provoke(&self, attempts: usize) -> Result<Run> {
-        let mut run = self.run(Way::Traced)?;
+        let mut run = self.run(ExecMode::SpawnWithProbe)?;
         for attempt in 1..attempts {
             if !matches!(run.outcome, Outcome::Ok) {
                 break;
             }
-            run = self.run(if attempt % 2 == 1 { Way::Plain } else { Way::Traced })?;
+            run = self.run(if attempt % 2 == 1 { ExecMode::Plain } else { ExecMode::SpawnWithProbe })?;
         }
         Ok(run)
     }
@@ -64,7 +64,7 @@ impl Subject {
             rate,
             timeout: Some(self.limits.time),
             memory: Some(self.limits.mebibytes)
-                .filter(|_| failure.kind == crate::crash::Kind::OutOfMemory && failure.was_stopped()),
+                .filter(|_| failure.kind == crate::trace::Kind::OutOfMemory && failure.was_stopped()),
             build: self.compiler.build()?.to_string(),
         })
     }
@@ -166,8 +166,13 @@ impl Toolbox {
 }
 
 fn piped_output(stage: &Subject) -> Result<Option<Input>> {
-    let run =
-        stage.output(&stage.command.flags, &stage.input.bytes(), Way::Traced, stage.limits, &Cancel::default())?;
+    let run = stage.output(
+        &stage.command.flags,
+        &stage.input.bytes(),
+        ExecMode::SpawnWithProbe,
+        stage.limits,
+        &Cancel::default(),
+    )?;
     Ok(matches!(run.outcome, Outcome::Ok).then(|| Input::from_bytes(&run.stdout)))
 }
 

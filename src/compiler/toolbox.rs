@@ -10,10 +10,10 @@ use anyhow::{Context, Result, anyhow};
 use regex::Regex;
 
 use super::Compiler;
-use crate::crash::Rules;
+use crate::exec::Workspace;
 use crate::reproducer::Program;
-use crate::runner::Workspace;
 use crate::support::lock;
+use crate::trace::Rules;
 
 /// Takes a line for the user, who is to know of it but asked for something else.
 pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;

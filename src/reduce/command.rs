@@ -6,8 +6,8 @@ use reducer_passes::{Flag, Level};
 use super::catalog::{ADVANCE, EXPAND};
 use super::stages::Search;
 use crate::compiler::Syntax;
-use crate::crash::Stage;
 use crate::reproducer::{Role, pass_names, role};
+use crate::trace::Stage;
 
 fn pass_count(flags: &[Flag]) -> usize {
     pass_names(flags).len()

@@ -7,11 +7,11 @@ use reducer_passes::{Case, Flag};
 use super::oracle::Oracle;
 use super::target::{SURVEY_RUNS, rate, survey};
 use crate::compiler::Run;
-use crate::crash::{Failure, Stage};
+use crate::exec::{Cancel, ExecMode, Limits};
 use crate::reproducer::header::{Rate, body_lines};
 use crate::reproducer::{Command, Record, pass_names};
-use crate::runner::{Cancel, Limits, Way};
 use crate::support::encoding;
+use crate::trace::{Failure, Stage};
 
 /// Runs that confirm a steady failure. Each is a new process, with its own addresses: forks would share their luck.
 const STEADY_RUNS: usize = 6;
@@ -55,7 +55,7 @@ impl Confirmed {
         &self,
         oracle: &Oracle,
         count: usize,
-        way: impl Fn(usize) -> Way + Sync,
+        way: impl Fn(usize) -> ExecMode + Sync,
         limits: Limits,
         cancel: &Cancel,
     ) -> Result<Vec<Run>> {
@@ -65,7 +65,7 @@ impl Confirmed {
     }
 
     fn measured(&self, oracle: &Oracle, runs: &[Run]) -> Self {
-        let shows = |failure: &Failure| self.failure.is_borne_out_by(failure, &oracle.rules);
+        let shows = |failure: &Failure| self.failure.is_confirmed_by_plain_run(failure, &oracle.rules);
         let shown: Vec<&Failure> = runs.iter().filter_map(Run::failure).filter(|failure| shows(failure)).collect();
         let failure = self.failure.as_mostly_seen(&shown, &oracle.rules);
         let record = Record { failure: failure.store(&oracle.rules), ..self.record.clone() };
@@ -76,10 +76,15 @@ impl Confirmed {
     pub(super) fn fails_once(&self, oracle: &Oracle, limits: Limits, cancel: &Cancel) -> Result<bool> {
         let (file, tries) = (self.file(), if self.rate.is_steady() { 1 } else { (2.0 / self.rate.share()) as usize });
         for _ in 0..tries.min(SURVEY_RUNS) {
-            let run =
-                oracle.subject.run_on(&self.command.flags, &encoding::to_bytes(&file), Way::Plain, limits, cancel)?;
+            let run = oracle.subject.run_on(
+                &self.command.flags,
+                &encoding::to_bytes(&file),
+                ExecMode::Plain,
+                limits,
+                cancel,
+            )?;
             if run.failure().is_some_and(|failure| {
-                self.failure.is_borne_out_by(failure, &oracle.rules)
+                self.failure.is_confirmed_by_plain_run(failure, &oracle.rules)
                     || (failure.was_stopped() && self.failure.was_stopped())
             }) {
                 return Ok(true);
@@ -95,14 +100,14 @@ pub fn thoroughly(oracle: &Oracle, case: &Case, cancel: &Cancel) -> Result<Confi
     let count = if target.failure.was_stopped() { 2 } else { STEADY_RUNS };
     let claim =
         |flags: &[Flag]| Confirmed::new(oracle, case, flags, &target.failure, Rate { failures: count, runs: count });
-    let way = |index| if index % PLAIN_EVERY == 0 { Way::Plain } else { Way::Traced };
+    let way = |index| if index % PLAIN_EVERY == 0 { ExecMode::Plain } else { ExecMode::SpawnWithProbe };
     let mut result = claim(&oracle.flags(case))?;
     if target.failure.was_stopped() && target.rate.is_steady() {
         // A plain run shows that it hangs, and a traced one where.
         let runs = result.runs(oracle, count, way, limits, cancel)?;
         let shows = |run: &Run| {
             run.failure().is_some_and(|failure| {
-                failure.kind == target.failure.kind && oracle.is_target(failure, run.way == Way::Plain)
+                failure.kind == target.failure.kind && oracle.is_target(failure, run.way == ExecMode::Plain)
             })
         };
         return Ok(Confirmed {
@@ -113,7 +118,7 @@ pub fn thoroughly(oracle: &Oracle, case: &Case, cancel: &Cancel) -> Result<Confi
     // Some runs of a flaky crash hang, and those need not be waited for.
     let limits = if target.failure.was_stopped() { limits } else { oracle.limits() };
     let measure = |claim: Confirmed, count| {
-        Ok::<_, anyhow::Error>(claim.measured(oracle, &claim.runs(oracle, count, |_| Way::Plain, limits, cancel)?))
+        Ok::<_, anyhow::Error>(claim.measured(oracle, &claim.runs(oracle, count, |_| ExecMode::Plain, limits, cancel)?))
     };
     if target.rate.is_steady() && !target.failure.top_moves && target.pinned.is_empty() {
         let checked = result.measured(oracle, &result.runs(oracle, count, way, limits, cancel)?);

@@ -7,10 +7,10 @@ use reducer_passes::{Case, Flag, Pass};
 use super::oracle::{self, Key};
 use super::stages::Search;
 use crate::compiler::{Printer, Syntax};
-use crate::crash::Stage;
+use crate::exec::{Cancel, Limits};
 use crate::reproducer::Input;
-use crate::runner::{Cancel, Limits};
 use crate::support::{encoding, regex};
+use crate::trace::Stage;
 
 const CUSTOM: &str = "custom-syntax";
 const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];

@@ -9,7 +9,7 @@ use reducer_passes::Case;
 use super::Observer;
 use super::confirm::Confirmed;
 use super::oracle::Oracle;
-use crate::runner::{Cancel, Limits, Stopped};
+use crate::exec::{Cancel, Limits, Stopped};
 use crate::support::lock;
 
 /// Saving takes a plain run, so it waits this long after the last, or four times as long as that took.

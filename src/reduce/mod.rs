@@ -25,10 +25,10 @@ pub use confirm::Confirmed;
 pub use tally::{PassTally, Progress};
 
 use crate::compiler::{Printer, Run, Subject, Syntax, Toolbox};
-use crate::crash::Outcome;
+use crate::exec::{Cancel, Stopped, was_interrupted};
 use crate::reproducer::header::Rate;
 use crate::reproducer::{Input, Reproducer};
-use crate::runner::{Cancel, Stopped, was_interrupted};
+use crate::trace::Outcome;
 use keeper::Keeper;
 use oracle::Oracle;
 use stages::Search;

@@ -11,10 +11,10 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::target::Target;
 use crate::compiler::{Run, Subject};
-use crate::crash::{Failure, Kind, Outcome, Rules, Stage};
+use crate::exec::{Cancel, ExecMode, Limits};
 use crate::reproducer::{Role, role};
-use crate::runner::{Cancel, Limits, Way};
 use crate::support::{encoding, lock};
+use crate::trace::{Failure, Kind, Outcome, Rules, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -116,7 +116,7 @@ impl Oracle {
         } else if !care.confirms_wins {
             ("with a plain run for each step", target.way, Care { confirms_wins: true, ..care })
         } else {
-            (target.way != Way::Plain).then_some(("with plain runs only", Way::Plain, care))?
+            (target.way != ExecMode::Plain).then_some(("with plain runs only", ExecMode::Plain, care))?
         };
         *lock(&self.care) = care;
         self.retarget(|target| target.way = way);
@@ -182,7 +182,7 @@ impl Oracle {
 
     /// Retries until a candidate as good as the best would have failed nine times in ten; then asks for more
     /// failures, so that the search climbs towards candidates that fail often and not down to those that rarely do.
-    fn judge_flaky(&self, case: &Case, way: Way, cancel: &Cancel) -> Result<Answer> {
+    fn judge_flaky(&self, case: &Case, way: ExecMode, cancel: &Cancel) -> Result<Answer> {
         const RUNS_TO_COMPARE: usize = 6;
         let share = lock(&self.share).clamp(0.04, 0.9);
         let tries = (0.1f64.ln() / (1.0 - share).ln()).ceil() as usize;
@@ -204,7 +204,7 @@ impl Oracle {
 
     /// Whether it fails `wanted` times in `runs`.
     fn repeats(&self, case: &Case, wanted: usize, runs: usize, cancel: &Cancel) -> Result<bool> {
-        let way = if lock(&self.care).confirms_wins { Way::Plain } else { self.target().way };
+        let way = if lock(&self.care).confirms_wins { ExecMode::Plain } else { self.target().way };
         let (mut failures, mut misses) = (0, 0);
         while failures < wanted && runs - misses >= wanted {
             *(if self.test(case, way, cancel)? == Answer::Same { &mut failures } else { &mut misses }) += 1;
@@ -217,11 +217,11 @@ impl Oracle {
         Ok(failures == wanted)
     }
 
-    pub fn run(&self, case: &Case, way: Way, limits: Limits, cancel: &Cancel) -> Result<Run> {
+    pub fn run(&self, case: &Case, way: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         self.subject.run_on(&self.flags(case), &encoding::to_bytes(case.text()), way, limits, cancel)
     }
 
-    fn test(&self, case: &Case, way: Way, cancel: &Cancel) -> Result<Answer> {
+    fn test(&self, case: &Case, way: ExecMode, cancel: &Cancel) -> Result<Answer> {
         const HEALTHY_RUNS: usize = 6;
         let (target, run) = (self.target(), self.run(case, way, self.limits(), cancel)?);
         match &run.outcome {
@@ -241,7 +241,7 @@ impl Oracle {
     pub fn is_target(&self, failure: &Failure, only_confirms: bool) -> bool {
         let target = &self.target().failure;
         if only_confirms {
-            target.is_borne_out_by(failure, &self.rules)
+            target.is_confirmed_by_plain_run(failure, &self.rules)
         } else {
             target.is_exactly(failure, &self.rules)
         }

@@ -13,7 +13,7 @@ use reducer_passes::Odds;
 
 use super::cursor::{Candidate, Cursor};
 use super::oracle::{self, Answer, Key, Oracle};
-use crate::runner::{Cancel, Stopped};
+use crate::exec::{Cancel, Stopped};
 
 pub enum Event<'a> {
     Started(&'a Candidate),

@@ -16,9 +16,9 @@ use super::oracle::{self, Answer, Key, Oracle};
 use super::scheduler::{Event, Scheduler};
 use super::tally::Tally;
 use crate::compiler::Syntax;
-use crate::crash::Kind;
-use crate::runner::{Cancel, Way};
+use crate::exec::{Cancel, ExecMode};
 use crate::support::regex;
+use crate::trace::Kind;
 
 const TEXT: &[Level] = &[Level::Line, Level::Tidy, Level::Spelling, Level::Token];
 const RECENT_STEPS: usize = 8;
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
     /// held the search back may be the luck of this server's addresses.
     fn hangs_on_layout(&self) -> Result<bool> {
         let target = self.oracle.target();
-        if !target.failure.kind.is_memory_fault() || target.way != Way::Forked {
+        if !target.failure.kind.is_memory_fault() || target.way != ExecMode::Forked {
             return Ok(false);
         }
         let unused = self

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use reducer_passes::Flag;
 
 use crate::compiler::{Run, Subject};
-use crate::crash::{Failure, Outcome, Rules};
+use crate::exec::{Cancel, ExecMode, Limits};
 use crate::reproducer::header::Rate;
-use crate::runner::{Cancel, Limits, Way};
+use crate::trace::{Failure, Outcome, Rules};
 
 pub const ONE_THREAD: &str = "mlir-disable-threading";
 
@@ -23,7 +23,7 @@ const TOLERATED_DROP: f64 = 0.6;
 #[derive(Clone)]
 pub struct Target {
     pub failure: Failure,
-    pub way: Way,
+    pub way: ExecMode,
     /// In plain runs, with the pinned flags.
     pub rate: Rate,
     /// In plain runs, of the input as it came.
@@ -38,19 +38,19 @@ impl Target {
     /// `meanwhile` gets the time that the plain run takes longer than the fast one.
     /// `Err` holds a run that shows that the subject does not fail.
     pub fn find(subject: &Subject, rules: &Rules, meanwhile: impl FnOnce() + Send) -> Result<Result<Self, Run>> {
-        let fast_run = || subject.run(Way::Forked).inspect(|run| run.failure().map(|_| meanwhile()).unwrap_or(()));
-        let (fast, plain) = rayon::join(fast_run, || subject.run(Way::Plain));
+        let fast_run = || subject.run(ExecMode::Forked).inspect(|run| run.failure().map(|_| meanwhile()).unwrap_or(()));
+        let (fast, plain) = rayon::join(fast_run, || subject.run(ExecMode::Plain));
         let (fast, plain) = (fast?, plain?);
         if let (Some(failure), Some(plainly)) = (fast.failure(), plain.failure())
-            && (failure.is_borne_out_by(plainly, rules) || (failure.was_stopped() && plainly.was_stopped()))
+            && (failure.is_confirmed_by_plain_run(plainly, rules) || (failure.was_stopped() && plainly.was_stopped()))
         {
             let needs_probe = !failure.is_exactly(plainly, rules) || failure.was_stopped() || plainly.is_weak();
-            if fast.way != Way::Forked {
+            if fast.way != ExecMode::Forked {
                 subject.compiler.stop_forking(
                     "it cannot be a fork server (a static or sanitizer build, or a wrapper that reads the input)",
                 );
             }
-            let way = if fast.way == Way::Traced && !needs_probe { Way::Plain } else { fast.way };
+            let way = if fast.way == ExecMode::SpawnWithProbe && !needs_probe { ExecMode::Plain } else { fast.way };
             let (failure, rate) =
                 (Failure { stage: failure.stage.or(plainly.stage), ..failure.clone() }, Rate { failures: 1, runs: 1 });
             return Ok(Ok(Self {
@@ -89,14 +89,14 @@ impl Target {
             survey(SURVEY_RUNS, |_| subject.run_on(flags, &input, way, limits, &Cancel::default()))
         };
         let flags = &subject.command.flags;
-        let plain = survey(flags, Way::Plain)?;
+        let plain = survey(flags, ExecMode::Plain)?;
         if seen.is_empty() && plain.iter().all(|run| run.failure().is_none()) {
             return Ok(None);
         }
-        let traced = survey(flags, Way::Traced)?;
+        let traced = survey(flags, ExecMode::SpawnWithProbe)?;
         seen.extend(traced.iter().chain(&plain).filter_map(Run::failure).cloned());
         let plain_rate =
-            |runs: &[Run], failure: &Failure| rate(runs, |plainly| failure.is_borne_out_by(plainly, rules));
+            |runs: &[Run], failure: &Failure| rate(runs, |plainly| failure.is_confirmed_by_plain_run(plainly, rules));
         // A crash is cheaper to test for than a hang, and frames make a better fingerprint than none.
         let merit = |failure: &Failure| {
             let alike = seen.iter().filter(|other| failure.is_exactly(other, rules)).count();
@@ -120,7 +120,7 @@ impl Target {
         let (mut pinned, mut flags, mut steadiest) = (pinned_by_user(subject), flags.clone(), first_rate);
         if !first_rate.is_steady() && pinned.is_empty() {
             let one_thread = [&flags[..], &[Flag::new(format!("--{ONE_THREAD}"))]].concat();
-            let with_one = plain_rate(&survey(&one_thread, Way::Plain)?, &failure);
+            let with_one = plain_rate(&survey(&one_thread, ExecMode::Plain)?, &failure);
             if with_one.is_steady() || with_one.share() > first_rate.share() + 0.4 {
                 (pinned, flags, steadiest) = (one_thread[flags.len()..].to_vec(), one_thread, with_one);
             }
@@ -129,19 +129,23 @@ impl Target {
             rate(runs, |other| failure.is_exactly(other, rules)).share() > steadiest.share() * TOLERATED_DROP
         };
         // All forks of a server share its addresses, and with them its luck. Another server may have more.
-        let mut forked = survey(&flags, Way::Forked)?;
+        let mut forked = survey(&flags, ExecMode::Forked)?;
         for _ in 0..SERVERS_TO_TRY {
-            if keeps_up(&forked) || forked[0].way != Way::Forked {
+            if keeps_up(&forked) || forked[0].way != ExecMode::Forked {
                 break;
             }
             subject.compiler.restart_servers();
-            forked = survey(&flags, Way::Forked)?;
+            forked = survey(&flags, ExecMode::Forked)?;
         }
         let way = if keeps_up(&forked) {
             forked[0].way
         } else {
             subject.compiler.stop_forking("its forks fail less often than plain runs do");
-            if keeps_up(&survey(&flags, Way::Traced)?) { Way::Traced } else { Way::Plain }
+            if keeps_up(&survey(&flags, ExecMode::SpawnWithProbe)?) {
+                ExecMode::SpawnWithProbe
+            } else {
+                ExecMode::Plain
+            }
         };
         let duration = duration.unwrap_or(subject.limits.time);
         Ok(Some(Self { failure, way, rate: steadiest, first_rate, pinned, duration }))

@@ -7,9 +7,9 @@ use reducer_passes::Flag;
 
 use super::target::{ONE_THREAD, survey};
 use crate::compiler::{Run, Subject};
-use crate::crash::{Failure, Rules};
-use crate::runner::{Cancel, Limits, Way};
+use crate::exec::{Cancel, ExecMode, Limits};
 use crate::support::encoding;
+use crate::trace::{Failure, Rules};
 
 const RUNS: usize = 16;
 
@@ -32,7 +32,9 @@ pub fn learn(
     // A comment of another length moves all that is allocated after the input.
     let runs = |flags: &[Flag], count| {
         let text = |index: usize| format!("{}\n// {}\n", texts[index % texts.len()], " ".repeat(index * 48));
-        survey(count, |index| subject.run_on(flags, &encoding::to_bytes(&text(index)), Way::Traced, limits, cancel))
+        survey(count, |index| {
+            subject.run_on(flags, &encoding::to_bytes(&text(index)), ExecMode::SpawnWithProbe, limits, cancel)
+        })
     };
     let (alone, as_given) = (runs(&one_thread, RUNS * 2 / 3)?, runs(flags, RUNS / 3)?);
     let faults = |runs: &[Run]| -> Vec<Failure> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::crash::Rules;
+use crate::trace::Rules;
 use crate::triage::{Bucket, Index};
 
 /// A page must stay light enough to open, whatever the size of the findings. The files beside it are whole.

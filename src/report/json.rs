@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::compiler::{Run, Subject};
-use crate::crash::{Match, Outcome, Rules};
 use crate::reduce::Reduction;
 use crate::reproducer::INPUT;
+use crate::trace::{Match, Outcome, Rules};
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {
     super::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())

@@ -1,41 +1,33 @@
 //! Verdicts as JUnit XML: one suite for each build, one case for each reproducer.
 
-use std::fmt::Write;
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::verdict::{Judgement, Verdict};
 
-/// XML 1.0 has no way to write most control characters.
-fn escaped(text: &str) -> String {
-    let text = super::terminal::harmless(text).replace(['\u{FFFE}', '\u{FFFF}'], "");
-    html_escape::encode_double_quoted_attribute(&text).into_owned()
+pub fn report(rows: &[Vec<Judgement>], tools: &[String]) -> Result<String> {
+    let mut report = Report::new("mlir-crash check");
+    for (column, tool) in tools.iter().enumerate() {
+        let mut suite = TestSuite::new(tool);
+        suite.add_test_cases(rows.iter().filter_map(|row| row.get(column)).map(test_case));
+        report.add_test_suite(suite);
+    }
+    // XML forbids these two characters, and the crate leaves them in.
+    Ok(report.to_string()?.replace(['\u{FFFE}', '\u{FFFF}'], ""))
 }
 
-pub fn report(rows: &[Vec<Judgement>], tools: &[String]) -> String {
-    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"mlir-crash check\">\n");
-    for (column, tool) in tools.iter().enumerate() {
-        let cases: Vec<&Judgement> = rows.iter().filter_map(|row| row.get(column)).collect();
-        let element = |verdict| match verdict {
-            Verdict::Same | Verdict::Different => "failure",
-            Verdict::Inconclusive => "skipped",
-            Verdict::Fixed | Verdict::Diagnosed => "system-out",
-        };
-        let number = |name| cases.iter().filter(|case| element(case.verdict) == name).count();
-        let (tool, failures, skipped) = (escaped(tool), number("failure"), number("skipped"));
-        _ = writeln!(
-            xml,
-            r#"  <testsuite name="{tool}" tests="{}" failures="{failures}" errors="0" skipped="{skipped}">"#,
-            cases.len()
-        );
-        for case in &cases {
-            let message = escaped(&format!("{}: {}", case.verdict, case.reason));
-            _ = writeln!(xml, r#"    <testcase classname="{tool}" name="{}">"#, escaped(&case.input));
-            _ = match element(case.verdict) {
-                "system-out" => writeln!(xml, "      <system-out>{message}</system-out>"),
-                element => writeln!(xml, r#"      <{element} message="{message}"/>"#),
-            };
-            xml += "    </testcase>\n";
+fn test_case(judgement: &Judgement) -> TestCase {
+    let message = format!("{}: {}", judgement.verdict, judgement.reason);
+    let mut case = TestCase::new(&judgement.input, TestCaseStatus::success());
+    case.set_classname(&judgement.tool);
+    case.status = match judgement.verdict {
+        Verdict::Same | Verdict::Different => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Inconclusive => TestCaseStatus::skipped(),
+        Verdict::Fixed | Verdict::Diagnosed => {
+            case.set_system_out(message);
+            return case;
         }
-        xml += "  </testsuite>\n";
-    }
-    xml + "</testsuites>\n"
+    };
+    case.status.set_message(message);
+    case
 }

@@ -1,8 +1,8 @@
 //! A bug report, ready to paste into an issue tracker.
 
-use crate::crash::{Failure, Rules};
 use crate::reproducer::header::Rate;
 use crate::support::{regex, shorten};
+use crate::trace::{Failure, Rules};
 
 pub struct Bug<'a> {
     pub failure: &'a Failure,
@@ -77,7 +77,7 @@ mod tests {
     use pulldown_cmark::{Event, Parser, Tag};
 
     use super::*;
-    use crate::crash::Kind;
+    use crate::trace::Kind;
 
     #[test]
     fn users_text_stays_text_and_homes_are_left_out() {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
-use crate::crash::{Failure, Rules};
 use crate::reduce::{PassTally, Progress, Reduction};
 use crate::support::{count, quote};
+use crate::trace::{Failure, Rules};
 use crate::triage::Index;
 use crate::verdict::{Judgement, Verdict};
 

@@ -58,8 +58,8 @@ pub fn tidy(bytes: &[u8]) -> Cow<'_, str> {
         '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{3000}' => Some(' '),
         other => Some(other),
     };
-    let colour_code = super::regex!(r"\x1b\[[0-9;?]*[A-Za-z]");
-    colour_code.replace_all(&text, "").replace("\r\n", "\n").chars().filter_map(plain).collect()
+    let text = text.replace("\r\n", "\n");
+    anstream::adapter::strip_str(&text).flat_map(str::chars).filter_map(plain).collect()
 }
 
 #[cfg(test)]

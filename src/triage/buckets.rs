@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::store::{self, FORMAT, INDEX, Specimen, Store};
-use crate::crash::{Failure, Fingerprint, Likeness, Rules};
 use crate::support::{encoding, files};
+use crate::trace::{Failure, Fingerprint, Likeness, Rules};
 
 #[derive(Serialize)]
 pub struct Index {

@@ -17,10 +17,10 @@ pub use scan::{Shard, files_under};
 pub use store::{Specimen, bug_files};
 
 use crate::compiler::Toolbox;
+use crate::exec::Stopped;
 use crate::reduce::{self, Attempt, Observer, Options};
 use crate::reproducer::header::{Rate, body_lines};
 use crate::reproducer::{Choices, Reproducer, pass_names};
-use crate::runner::Stopped;
 use crate::support::count;
 use store::{Finding, Store};
 
@@ -78,7 +78,7 @@ impl Campaign<'_> {
             .map(|options| reduce::reduce(self.toolbox, &reproducer, self.tool, options, &Quiet));
         let note = match attempt {
             Some(Ok(Attempt::Reduced(reduction)))
-                if reduction.stopped_by.is_some() && crate::runner::was_interrupted() =>
+                if reduction.stopped_by.is_some() && crate::exec::was_interrupted() =>
             {
                 return Err(Stopped.into());
             }
@@ -131,7 +131,7 @@ impl Campaign<'_> {
 }
 
 /// Joins the folders of shards into one, as if their files had been triaged together.
-pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::crash::Rules) -> Result<Index> {
+pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::trace::Rules) -> Result<Index> {
     for shard in shards {
         ensure!(
             store::is_triage_folder(shard),

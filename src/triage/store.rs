@@ -9,11 +9,11 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::crash::{Failure, Rules};
 use crate::reduce::Reduction;
 use crate::reproducer::header::{Rate, StoredFailure, body_lines};
 use crate::reproducer::pass_names;
 use crate::support::{files, lock};
+use crate::trace::{Failure, Rules};
 
 pub const FORMAT: u32 = 1;
 pub const INDEX: &str = "index.json";

@@ -12,10 +12,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Campaign;
 use super::store::{Finding, Store};
 use crate::compiler::{Run, Subject};
-use crate::crash::{Failure, Outcome};
+use crate::exec::{ExecMode, Stopped};
 use crate::reproducer::{Program, Reproducer};
-use crate::runner::{Stopped, Way};
 use crate::support::{files, lock};
+use crate::trace::{Failure, Outcome};
 
 /// Brings the store in line with the files. Returns how many had to be run.
 pub fn test(campaign: &Campaign, paths: &[PathBuf], store: &mut Store) -> Result<usize> {
@@ -140,7 +140,7 @@ impl Tester<'_> {
     }
 
     fn run_subject(&self, subject: &Subject) -> Result<Run> {
-        let (rules, mut run) = (&self.campaign.toolbox.settings.rules, subject.run(Way::Forked)?);
+        let (rules, mut run) = (&self.campaign.toolbox.settings.rules, subject.run(ExecMode::Forked)?);
         // Behind a wrapper that reads the input, the server may not be the compiler at all. So until it has shown a
         // real failure, its word that there is none is not taken.
         let is_proven = || {
@@ -148,21 +148,25 @@ impl Tester<'_> {
                 .iter()
                 .any(|((program, _), is_trusted)| *is_trusted && *program == subject.command.program)
         };
-        if run.failure().is_none() && run.way == Way::Forked && !is_proven() {
-            return subject.run(Way::Traced);
+        if run.failure().is_none() && run.way == ExecMode::Forked && !is_proven() {
+            return subject.run(ExecMode::SpawnWithProbe);
         }
         // It was found because it failed, so it gets a second chance.
         if matches!(run.outcome, Outcome::Ok) {
-            run = subject.run(Way::Forked)?;
+            run = subject.run(ExecMode::Forked)?;
         }
-        let Some(failure) = run.failure().filter(|failure| run.way == Way::Forked && !failure.was_stopped()) else {
+        let Some(failure) = run.failure().filter(|failure| run.way == ExecMode::Forked && !failure.was_stopped())
+        else {
             return Ok(run);
         };
         let key = (subject.command.program.clone(), failure.fingerprint(rules).id);
         let known = lock(&self.trusted).get(&key).copied();
         let is_trusted = match known {
             Some(is_trusted) => is_trusted,
-            None => subject.run(Way::Plain)?.failure().is_some_and(|plain| failure.is_borne_out_by(plain, rules)),
+            None => subject
+                .run(ExecMode::Plain)?
+                .failure()
+                .is_some_and(|plain| failure.is_confirmed_by_plain_run(plain, rules)),
         };
         lock(&self.trusted).insert(key, is_trusted);
         if is_trusted { Ok(run) } else { subject.provoke(4) }

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 
 use crate::compiler::{Subject, Toolbox};
-use crate::crash::{Failure, Stage, read_log};
+use crate::exec::{ExecMode, Stopped};
 use crate::reproducer::Reproducer;
 use crate::reproducer::header::Rate;
-use crate::runner::{Stopped, Way};
+use crate::trace::{Failure, Stage, read_log};
 
 /// The chance that we accept of calling a bug fixed because it happened not to show.
 const DOUBT: f64 = 0.005;
@@ -44,7 +44,7 @@ impl Baseline {
         // The first run is not counted: it was repeated until it failed. Each run of a hang costs the whole timeout.
         let mut rate = Rate::default();
         while rate.runs < RUNS_TO_MEASURE && !failure.was_stopped() {
-            rate.failures += usize::from(original.run(Way::Traced)?.failure().is_some());
+            rate.failures += usize::from(original.run(ExecMode::SpawnWithProbe)?.failure().is_some());
             rate.runs += 1;
         }
         Ok(Self { failure: Some(failure.clone()), rate, original: Some(original) })

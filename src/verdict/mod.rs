@@ -15,15 +15,16 @@ pub use git_step::Step;
 pub use regression_test::regression_test;
 
 use crate::compiler::{Printer, Run, Subject, Syntax, Toolbox};
-use crate::crash::{Failure, Fingerprint, Kind, Likeness, Outcome, Stage};
+use crate::exec::{Cancel, ExecMode};
 use crate::reproducer::Reproducer;
-use crate::runner::{Cancel, Way};
 use crate::support::count;
+use crate::trace::{Failure, Fingerprint, Kind, Likeness, Outcome, Stage};
 use rejection::Rejection;
 
 /// From the most reassuring to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     Fixed,
     Diagnosed,
@@ -40,12 +41,6 @@ impl Verdict {
             Self::Fixed | Self::Diagnosed => Some(false),
             Self::Different | Self::Inconclusive => None,
         }
-    }
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -110,7 +105,7 @@ impl Judge<'_> {
         let (mut other_failure, mut other_failures, mut rejected) = (None, 0, None);
         for attempt in 0..needed {
             // Runs take turns with and without our library in the process, as a memory bug may show in only one.
-            let run = subject.run(if attempt % 2 == 0 { Way::Traced } else { Way::Plain })?;
+            let run = subject.run(if attempt % 2 == 0 { ExecMode::SpawnWithProbe } else { ExecMode::Plain })?;
             match &run.outcome {
                 Outcome::Failed(failure) => {
                     let judgement = self.of_failure(tool, subject, failure, run.way)?;
@@ -151,10 +146,11 @@ impl Judge<'_> {
         Ok(Judgement { subject: judgement.subject.clone().or(Some(subject.clone())), ..judgement })
     }
 
-    fn of_failure(&self, tool: &str, subject: &Subject, failure: &Failure, way: Way) -> Result<Judgement> {
+    fn of_failure(&self, tool: &str, subject: &Subject, failure: &Failure, way: ExecMode) -> Result<Judgement> {
         let rules = &self.toolbox.settings.rules;
         // LLVM's own handler shows no frames for a hang, a wild jump or two workers.
-        let traced = (way == Way::Plain && failure.is_weak()).then(|| subject.run(Way::Traced)).transpose()?;
+        let traced =
+            (way == ExecMode::Plain && failure.is_weak()).then(|| subject.run(ExecMode::SpawnWithProbe)).transpose()?;
         let failure = traced.as_ref().and_then(Run::failure).unwrap_or(failure);
         let headline = failure.headline(rules);
         let (verdict, reason) = match self.baseline.failure.as_ref().map(|known| known.compare(failure, rules)) {

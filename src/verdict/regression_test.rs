@@ -7,10 +7,10 @@ use reducer_passes::Flag;
 
 use super::Verdict;
 use crate::compiler::Subject;
-use crate::crash::{Outcome, diagnostics};
+use crate::exec::{Cancel, ExecMode};
 use crate::reproducer::{INPUT, Program, header};
-use crate::runner::{Cancel, Way};
 use crate::support::{encoding, regex};
+use crate::trace::{Outcome, diagnostics};
 
 /// `title` says what the bug was. The test is tried on the subject's build before it is returned.
 pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
@@ -21,7 +21,7 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     let mut flags = subject.command.flags.clone();
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
-        subject.output(flags, &encoding::to_bytes(text), Way::Plain, subject.limits, &Cancel::default())
+        subject.output(flags, &encoding::to_bytes(text), ExecMode::Plain, subject.limits, &Cancel::default())
     };
     let first = run(&flags, &ir)?;
 

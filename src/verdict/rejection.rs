@@ -5,9 +5,9 @@ use anyhow::Result;
 use reducer_passes::Flag;
 
 use crate::compiler::{Run, Subject};
-use crate::crash::{Outcome, diagnostics};
+use crate::exec::{Cancel, ExecMode};
 use crate::reproducer::{Role, role};
-use crate::runner::{Cancel, Way};
+use crate::trace::{Outcome, diagnostics};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rejection {
@@ -62,15 +62,26 @@ impl Rejection {
         // Without its passes the command only parses and verifies.
         let context: Vec<Flag> =
             subject.command.flags.iter().filter(|flag| role(flag) == Role::Context).cloned().collect();
-        let reading =
-            subject.run_on(&context, &subject.input.bytes(), Way::Traced, subject.limits, &Cancel::default())?;
+        let reading = subject.run_on(
+            &context,
+            &subject.input.bytes(),
+            ExecMode::SpawnWithProbe,
+            subject.limits,
+            &Cancel::default(),
+        )?;
         let is_readable = !matches!(reading.outcome, Outcome::Error)
             || reading.complaint() != run.complaint() && diagnostics(&reading.stderr).next().is_none();
         let stderr = if is_readable { &run.stderr } else { &reading.stderr };
         let Some(error) = diagnostics(stderr).find(|found| found.severity == "error") else { return Ok(Self::Silent) };
         Ok(if is_readable {
             // An error that the command also gives on an empty input is not about this one.
-            let idle = subject.run_on(&subject.command.flags, b"", Way::Traced, subject.limits, &Cancel::default())?;
+            let idle = subject.run_on(
+                &subject.command.flags,
+                b"",
+                ExecMode::SpawnWithProbe,
+                subject.limits,
+                &Cancel::default(),
+            )?;
             let is_about_nothing =
                 diagnostics(&idle.stderr).any(|found| found.severity == "error" && found.message == error.message);
             if is_about_nothing { Self::Command } else { Self::Pass }

@@ -13,7 +13,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::process_group::{self, Snapshot};
 use super::{Group, Job, Limits};
-use crate::crash::{Ending, RawRun};
+use crate::trace::{Ending, RawRun};
 
 /// How often limits are checked. Most runs end before the first check.
 const TICK: Duration = Duration::from_millis(25);

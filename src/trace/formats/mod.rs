@@ -75,7 +75,7 @@ pub fn stacks(text: &str) -> Vec<Stack> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::crash::names::normalize;
+    use crate::trace::names::normalize;
 
     #[test]
     fn every_format_gives_the_function() {

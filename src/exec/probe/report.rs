@@ -1,4 +1,4 @@
-//! Signal handlers that write raw addresses, in the form that `src/crash/formats/probe.rs` reads.
+//! Signal handlers that write raw addresses, in the form that `src/trace/formats/probe.rs` reads.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::fs::File;

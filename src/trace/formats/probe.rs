@@ -8,7 +8,7 @@
 //! ```
 
 use super::hex;
-use crate::crash::frame::{RawFrame, Stack};
+use crate::trace::frame::{RawFrame, Stack};
 
 #[derive(Default)]
 pub struct Report {

@@ -78,7 +78,7 @@ impl Failure {
     }
 
     /// Whether a plain run bears this failure out. LLVM's own trace may stop early, or be missing.
-    pub fn is_borne_out_by(&self, plain: &Self, rules: &Rules) -> bool {
+    pub fn is_confirmed_by_plain_run(&self, plain: &Self, rules: &Rules) -> bool {
         if plain.was_stopped() {
             return self.kind == plain.kind;
         }
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn a_plain_trace_may_be_shorter_but_not_other() {
         let (rules, full) = (Rules::default(), sample(Kind::Signal, "a, b, c, d"));
-        let bears_out = |frames| full.is_borne_out_by(&sample(Kind::Signal, frames), &rules);
+        let bears_out = |frames| full.is_confirmed_by_plain_run(&sample(Kind::Signal, frames), &rules);
         assert_eq!(["", "a", "a, b, c, z", "b", "a, x, c"].map(bears_out), [true, true, true, false, false]);
     }
 }

@@ -1,8 +1,8 @@
 //! lldb's `bt` and `bt all`.
 
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
 use crate::support::regex;
+use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
     let line = line.trim_start_matches(['*', ' ']);

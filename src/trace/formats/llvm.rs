@@ -1,8 +1,8 @@
 //! LLVM's own stack dumps.
 
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
 use crate::support::regex;
+use crate::trace::frame::RawFrame;
 
 /// `#4 0x55fa mlir::f(int) (/bin/mlir-opt+0x10d7)`, or with `File.cpp:12:3` at the end.
 pub fn symbolized(line: &str) -> Option<Line> {

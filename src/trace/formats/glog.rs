@@ -1,8 +1,8 @@
 //! The traces of glog and Abseil: `@ 0x55a2 [frame size] mlir::f()`.
 
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
 use crate::support::regex;
+use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
     let found = regex!(r"^ +0x([0-9a-f]+) +(?:(?:[0-9]+|\(unknown\)) +)?(.+)$").captures(line.strip_prefix('@')?)?;

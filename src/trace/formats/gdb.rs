@@ -1,8 +1,8 @@
 //! gdb's `bt` and `thread apply all bt`, and the thread headings of macOS crash reports.
 
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
 use crate::support::regex;
+use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
     if let Some(rest) = line.strip_prefix("Thread ") {

@@ -22,9 +22,9 @@ pub use janitor::{Group, run_if_janitor};
 pub use process_group::default_memory_limit;
 pub use workspace::Workspace;
 
-use crate::crash::RawRun;
 use crate::reproducer::INPUT;
 use crate::support::lock;
+use crate::trace::RawRun;
 use fork_server::{ForkServer, Request};
 use spawn::Launcher;
 use supervise::{Pipes, Process};
@@ -33,11 +33,11 @@ use supervise::{Pipes, Process};
 const MOST_SERVERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum ExecMode {
     /// As the user would start it, but for LLVM's symbolization.
     Plain,
     /// A new process, with our handlers in it.
-    Traced,
+    SpawnWithProbe,
     /// A copy of a process that has already started.
     Forked,
 }

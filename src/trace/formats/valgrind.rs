@@ -1,8 +1,8 @@
 //! Valgrind: `==12==    by 0x4F2A: f() (a.cpp:1)`.
 
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
 use crate::support::regex;
+use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
     let pattern = regex!(r"^[0-9]+== +(at|by) 0x([0-9A-F]+): (.*?)(?: \((?:in ([^()]+)|([^() ]+:[0-9]+))\))?$");

@@ -1,16 +1,17 @@
 //! A failure, and the frames of it that matter.
 
 use anyhow::{Context, Result};
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
 use crate::reproducer::header::StoredFailure;
 use crate::support::shorten;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     Signal,
     Assertion,
@@ -25,28 +26,14 @@ pub enum Kind {
     Diagnostic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Stage {
     Parse,
     Verify,
     Pass,
     Print,
-}
-
-/// The name under which serde knows a variant.
-fn variant_name(value: impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
-}
-
-fn variant<'a, T: Deserialize<'a>>(name: &'a str) -> Option<T> {
-    T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&variant_name(self))
-    }
 }
 
 impl Kind {
@@ -228,7 +215,7 @@ impl Failure {
             signal: self.signal.clone().unwrap_or_default(),
             message: self.message.clone(),
             file: self.file.clone(),
-            stage: self.stage.map(variant_name).unwrap_or_default(),
+            stage: self.stage.map(|stage| stage.to_string()).unwrap_or_default(),
             top_moves: self.top_moves,
             variants: self
                 .variants
@@ -240,12 +227,15 @@ impl Failure {
     }
 
     pub fn load(stored: &StoredFailure) -> Result<Self> {
-        let kind = variant(&stored.kind)
+        let kind = stored
+            .kind
+            .parse()
+            .ok()
             .with_context(|| format!("unknown kind of failure `{}`; correct or delete the header", stored.kind))?;
         Ok(Self {
             signal: Some(stored.signal.clone()).filter(|signal| !signal.is_empty()),
             file: stored.file.clone(),
-            stage: variant(&stored.stage),
+            stage: stored.stage.parse().ok(),
             frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
             top_moves: stored.top_moves,
             variants: stored.variants.iter().map(|frames| frames.split(" < ").map(Frame::parse).collect()).collect(),

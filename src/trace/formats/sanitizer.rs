@@ -2,7 +2,7 @@
 
 use super::llvm::with_place;
 use super::{Line, hex};
-use crate::crash::frame::RawFrame;
+use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
     let (number, rest) = line.strip_prefix('#')?.split_once(' ')?;

@@ -1,4 +1,4 @@
-//! The fork server. `src/runner/fork_server.rs` is the other end, and describes the protocol.
+//! The fork server. `src/exec/fork_server.rs` is the other end, and describes the protocol.
 
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, OsStr, c_char, c_int};
