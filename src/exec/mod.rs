@@ -3,6 +3,8 @@
 mod cancel;
 mod fork_server;
 mod janitor;
+#[cfg(all(test, target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod probe_abi;
 mod process_group;
 mod spawn;
 mod supervise;

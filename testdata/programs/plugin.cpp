@@ -1,12 +1,15 @@
 // A pass plugin with one bug of each kind that Debian's builds cannot show. Each strikes at an `arith.muli`.
 //   mlir-opt --load-pass-plugin=plugin.so --pass-pipeline='builtin.module(func.func(bug{kind=assert}))'
 #undef NDEBUG
+#include <atomic>
 #include <cassert>
 #include <cstring>
 #include <ctime>
+#include <link.h>
 #include <mutex>
 #include <random>
 #include <stdexcept>
+#include <thread>
 #include <unistd.h>
 
 #include "mlir/Pass/Pass.h"
@@ -49,6 +52,15 @@ void spin(double seconds) {
   }
 }
 
+// Returns once another thread holds the loader's lock, for good.
+void jamLoader() {
+  static std::atomic<bool> isJammed;
+  auto hold = [](dl_phdr_info *, size_t, void *) { return isJammed = true, int(sleep(1000)); };
+  std::thread([=] { dl_iterate_phdr(hold, nullptr); }).detach();
+  while (!isJammed)
+    usleep(100);
+}
+
 int countNamed(Operation *root, llvm::StringRef name) {
   int found = 0;
   root->walk([&](Operation *op) { found += op->getName().getStringRef() == name; });
@@ -89,6 +101,10 @@ void strike(llvm::StringRef kind, Operation *op) {
     for (int i = 0; i < 64; ++i)
       llvm::errs() << line << "\n";
     checkOperands(op);
+  }
+  if (kind == "loader") {
+    jamLoader();
+    fault(op);
   }
   if (kind == "litter") {
     if (fork() == 0)

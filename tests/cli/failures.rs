@@ -31,6 +31,12 @@ fn each_kind_has_its_fingerprint_on_worker_threads_and_reduces() {
 }
 
 #[test]
+fn a_crash_has_its_frames_while_another_thread_holds_the_loaders_lock() {
+    let run = Scratch::new().run(&format!("run {ARITHMETIC} --json -- {}", bug("loader"))).exits(0).json();
+    assert_eq!(frames(&run)[..2], ["bugs::fault", "bugs::strike"]);
+}
+
+#[test]
 fn a_hang_spins_or_is_blocked() {
     let scratch = Scratch::new();
     let run = |words: String| scratch.run(&format!("run --json --timeout 1 {words}")).exits(0).json();

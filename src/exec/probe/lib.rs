@@ -3,43 +3,21 @@
 //! It reports crashes and samples as raw addresses (`report`), and can turn the process into a fork server (`serve`)
 //! at two points: before `main`, where a request brings new arguments, and at the first open of the input.
 //!
-//! Nothing here allocates: the heap must be as in a plain run, and after a crash its lock may be taken.
+//! The signal handlers allocate nothing, as a crash can leave malloc's lock taken. Nor does the rest, so that the heap
+//! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find.
 
+mod abi;
+mod modules;
+mod protocol;
 mod report;
 mod serve;
+mod settings;
 mod sys;
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-/// A path that lives as long as the process: it is in the environment or in a request.
-pub(crate) struct Setting(AtomicPtr<c_char>);
-
-impl Setting {
-    const fn unset() -> Self {
-        Self(AtomicPtr::new(std::ptr::null_mut()))
-    }
-
-    fn set(&self, value: Option<&'static CStr>) {
-        self.0.store(value.filter(|text| !text.is_empty()).map_or(std::ptr::null(), CStr::as_ptr).cast_mut(), Relaxed);
-    }
-
-    fn get(&self) -> Option<&'static CStr> {
-        let pointer = self.0.load(Relaxed);
-        // SAFETY: `set` stores only null or a static C string.
-        (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })
-    }
-}
-
-/// The input's path in the compiler's arguments.
-static WATCHED: Setting = Setting::unset();
-/// The file to open in its place.
-static ACTUAL: Setting = Setting::unset();
-/// Where to write reports.
-static REPORT: Setting = Setting::unset();
-/// Where to offer a fork server.
-static SOCKET: Setting = Setting::unset();
+use settings::{ACTUAL, REPORT, SOCKET, WATCHED};
 
 type Main = unsafe extern "C-unwind" fn(c_int, *const *const c_char, *const *const c_char) -> c_int;
 type StartMain = unsafe extern "C-unwind" fn(Main, c_int, usize, usize, usize, usize, usize) -> c_int;
@@ -85,6 +63,7 @@ unsafe extern "C-unwind" fn before_main(
         REPORT.set(sys::environment(c"MLIR_CRASH_PROBE_REPORT"));
         SOCKET.set(sys::environment(c"MLIR_CRASH_PROBE_SOCKET"));
     }
+    modules::prepare();
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
     // SAFETY: `argv` holds `argc` C strings.
     let is_compiler = argc == 2 && Some(unsafe { CStr::from_ptr(*argv.add(1)) }) == WATCHED.get();
@@ -108,7 +87,7 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
         path = ACTUAL.get().map_or(path, CStr::as_ptr);
     }
     // SAFETY: the arguments are the caller's, or a C string of ours.
-    unsafe { sys::openat(sys::AT_FDCWD, path, flags, mode) }
+    unsafe { sys::openat(abi::AT_FDCWD, path, flags, mode) }
 }
 
 /// # Safety

@@ -1,26 +1,30 @@
 //! Signal handlers that write raw addresses, in the form that `src/trace/formats/probe.rs` reads.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io::{Cursor, Write};
+use std::ops::Range;
 use std::os::fd::FromRawFd;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 
-use crate::REPORT;
-use crate::sys::{self, context};
+use crate::abi::{self, context};
+use crate::protocol::CANNOT_REPORT;
+use crate::settings::REPORT;
+use crate::{modules, sys};
 
+const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
+const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
 const MOST_FRAMES: usize = 256;
 const SIGNAL_STACK_BYTES: usize = 1 << 17;
 /// A fault this near the stack pointer is the end of the stack.
 const NEAR_STACK_POINTER: usize = 1 << 16;
 
 static IS_ARMED: AtomicBool = AtomicBool::new(false);
-static HAS_LISTED_MODULES: AtomicBool = AtomicBool::new(false);
 static CRASHED_THREAD: AtomicI32 = AtomicI32::new(0);
 static FIRST_SIGNAL: AtomicI32 = AtomicI32::new(0);
 
-type Handler = extern "C" fn(c_int, &sys::SignalInfo, *mut usize);
+type Handler = extern "C" fn(c_int, &abi::SignalInfo, *mut usize);
 
 pub fn arm() {
     if REPORT.get().is_none() || IS_ARMED.swap(true, SeqCst) {
@@ -31,20 +35,22 @@ pub fn arm() {
     }
     // SAFETY: both are handlers of the `SA_SIGINFO` form.
     unsafe {
-        for signal in sys::CRASHES {
-            sys::handle(signal, on_crash as Handler as usize, sys::HANDLER_FLAGS | sys::SA_NODEFER);
+        for signal in CRASHES {
+            sys::handle(signal, on_crash as Handler as usize, HANDLER_FLAGS | abi::SA_NODEFER);
         }
-        sys::handle(sys::SIGURG, on_sample as Handler as usize, sys::HANDLER_FLAGS);
+        sys::handle(abi::SIGURG, on_sample as Handler as usize, HANDLER_FLAGS);
     }
 }
 
 fn map_signal_stack() -> Option<*mut c_void> {
-    // SAFETY: a new private anonymous mapping, readable and writable, touches no other memory.
-    Some(unsafe { sys::mmap(0, SIGNAL_STACK_BYTES, 3, 0x22, -1, 0) }).filter(|&stack| stack as isize != -1)
+    let (protection, flags) = (abi::PROT_READ | abi::PROT_WRITE, abi::MAP_PRIVATE | abi::MAP_ANONYMOUS);
+    // SAFETY: a new private mapping touches no other memory.
+    Some(unsafe { sys::mmap(0, SIGNAL_STACK_BYTES, protection, flags, -1, 0) }).filter(|&stack| stack as isize != -1)
 }
 
 fn use_signal_stack(base: *mut c_void, is_enabled: bool) {
-    let stack = sys::SignalStack { base, flags: if is_enabled { 0 } else { 2 }, size: SIGNAL_STACK_BYTES };
+    let stack =
+        abi::SignalStack { base, flags: if is_enabled { 0 } else { abi::SS_DISABLE }, size: SIGNAL_STACK_BYTES };
     // SAFETY: the memory is from `map_signal_stack`, and stays mapped while it is enabled.
     unsafe { sys::sigaltstack(&stack, std::ptr::null_mut()) };
 }
@@ -88,7 +94,7 @@ unsafe extern "C-unwind" fn thread_main(stack: *mut c_void) -> *mut c_void {
     }
 }
 
-extern "C" fn on_crash(signal: c_int, info: &sys::SignalInfo, registers: *mut usize) {
+extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut usize) {
     let thread = sys::thread_id();
     match CRASHED_THREAD.compare_exchange(0, thread, SeqCst, SeqCst) {
         Ok(_) => FIRST_SIGNAL.store(signal, SeqCst),
@@ -101,7 +107,7 @@ extern "C" fn on_crash(signal: c_int, info: &sys::SignalInfo, registers: *mut us
     }
     // SAFETY: the kernel passes a `ucontext_t`.
     let (pc, sp) = unsafe { (*registers.add(context::PC), *registers.add(context::SP)) };
-    let is_fault = signal == sys::SIGSEGV && info.code > 0;
+    let is_fault = signal == abi::SIGSEGV && info.code > 0;
     let how = match info.address {
         address if is_fault && address == pc => "wild",
         address if is_fault && address.abs_diff(sp) < NEAR_STACK_POINTER => "overflow",
@@ -134,14 +140,14 @@ fn return_to_caller(registers: *mut usize) {
 
 fn die() -> ! {
     let signal = FIRST_SIGNAL.load(SeqCst);
-    sys::set_process_option(sys::PR_SET_DUMPABLE, 0);
+    sys::set_process_option(abi::PR_SET_DUMPABLE, 0);
     // SAFETY: the default disposition is no function.
-    unsafe { sys::handle(signal, sys::SIG_DFL, 0) };
+    unsafe { sys::handle(signal, abi::SIG_DFL, 0) };
     sys::raise(signal);
     sys::_exit(128 + signal)
 }
 
-extern "C" fn on_sample(_: c_int, _: &sys::SignalInfo, _: *mut usize) {
+extern "C" fn on_sample(_: c_int, _: &abi::SignalInfo, _: *mut usize) {
     // SAFETY: this is the thread's own `errno`, which the interrupted code may be about to read.
     let errno = unsafe { *sys::__errno_location() };
     if let Some(report) = Report::open() {
@@ -152,51 +158,55 @@ extern "C" fn on_sample(_: c_int, _: &sys::SignalInfo, _: *mut usize) {
     unsafe { *sys::__errno_location() = errno };
 }
 
+fn say_cannot_report() {
+    // SAFETY: the text has the length stated.
+    unsafe { sys::write(2, CANNOT_REPORT.as_ptr(), CANNOT_REPORT.len()) };
+}
+
 struct Report {
     file: File,
     thread: c_int,
     frames: usize,
+    /// The addresses of the module that was written last.
+    module: Range<usize>,
 }
 
 impl Report {
     fn open() -> Option<Self> {
+        let flags = abi::O_WRONLY | abi::O_CREAT | abi::O_APPEND | abi::O_CLOEXEC;
         // SAFETY: the path is a C string.
-        let fd = unsafe { sys::openat(sys::AT_FDCWD, REPORT.get()?.as_ptr(), sys::APPEND, 0o600) };
-        // SAFETY: we have just opened it.
-        let file = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) })?;
-        let mut report = Self { file, thread: sys::thread_id(), frames: 0 };
-        if !HAS_LISTED_MODULES.swap(true, SeqCst) {
-            // SAFETY: `module` takes a `Report`.
-            unsafe { sys::dl_iterate_phdr(Self::module, (&raw mut report).cast()) };
+        let fd = unsafe { sys::openat(abi::AT_FDCWD, REPORT.get()?.as_ptr(), flags, 0o600) };
+        if fd < 0 {
+            say_cannot_report();
+            return None;
         }
-        Some(report)
+        // SAFETY: we have just opened it.
+        Some(Self { file: unsafe { File::from_raw_fd(fd) }, thread: sys::thread_id(), frames: 0, module: 0..0 })
     }
 
     /// One write for each line: threads cannot mix within it, and a second fault loses nothing.
     fn line(&self, text: std::fmt::Arguments, path: &[u8]) {
         let mut line = Cursor::new([0; 1280]);
-        if line.write_fmt(text).and_then(|()| line.write_all(path)).and_then(|()| line.write_all(b"\n")).is_ok() {
-            _ = (&self.file).write_all(&line.get_ref()[..line.position() as usize]);
+        let fits =
+            line.write_fmt(text).and_then(|()| line.write_all(path)).and_then(|()| line.write_all(b"\n")).is_ok();
+        if fits && (&self.file).write_all(&line.get_ref()[..line.position() as usize]).is_err() {
+            say_cannot_report();
         }
     }
 
-    extern "C" fn module(module: &sys::LoadedModule, _: usize, report: *mut c_void) -> c_int {
-        let mut own_path = [0; 1024];
-        // SAFETY: the loader passes its headers and a C string, and `open` a `Report`. The buffer has the size stated.
-        let (report, headers, path) = unsafe {
-            let mut path = CStr::from_ptr(module.path).to_bytes();
-            if path.is_empty() {
-                let length = sys::readlink(c"/proc/self/exe".as_ptr(), own_path.as_mut_ptr(), own_path.len());
-                path = &own_path[..length.max(0) as usize];
-            }
-            (&*report.cast::<Self>(), std::slice::from_raw_parts(module.headers, module.header_count.into()), path)
-        };
-        let is_code = |header: &&sys::ProgramHeader| header.kind == 1 && header.flags & 1 != 0;
-        for header in headers.iter().filter(is_code) {
-            let start = module.base + header.address;
-            report.line(format_args!("module {:x} {start:x} {:x} ", module.base, start + header.size), path);
+    fn module_of(&mut self, address: usize) {
+        if self.module.contains(&address) {
+            return;
         }
-        0
+        let Some(module) = modules::containing(address) else { return };
+        let (mut own_path, mut path) = ([0; 1024], module.path.to_bytes());
+        if path.is_empty() {
+            // SAFETY: the buffer has the size stated.
+            let length = unsafe { sys::readlink(c"/proc/self/exe".as_ptr(), own_path.as_mut_ptr(), own_path.len()) };
+            path = &own_path[..length.max(0) as usize];
+        }
+        self.module = module.addresses;
+        self.line(format_args!("module {:x} {:x} {:x} ", module.base, self.module.start, self.module.end), path);
     }
 
     fn frames(mut self) {
@@ -212,10 +222,9 @@ impl Report {
         // The first exact address is where the signal struck. Frames before it are the handler's.
         if is_exact != 0 || report.frames > 0 {
             report.frames += 1;
-            report.line(
-                format_args!("frame {:x} {:x}", report.thread, address.wrapping_sub(usize::from(is_exact == 0))),
-                &[],
-            );
+            let address = address.wrapping_sub(usize::from(is_exact == 0));
+            report.module_of(address);
+            report.line(format_args!("frame {:x} {address:x}", report.thread), &[]);
         }
         c_int::from(report.frames >= MOST_FRAMES)
     }

@@ -7,10 +7,12 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 
-use crate::{ACTUAL, REPORT, SOCKET, WATCHED, sys};
+use crate::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS};
+use crate::settings::{ACTUAL, REPORT, SOCKET, WATCHED};
+use crate::{abi, sys};
 
-const LONGEST_REQUEST: usize = 1 << 18;
-const MOST_ARGUMENTS: usize = 8192;
+/// With the program's name before them and a null after.
+const ARGUMENT_SLOTS: usize = MOST_ARGUMENTS + 2;
 
 /// Memory for one use in the life of a process.
 struct Scratch<T>(UnsafeCell<T>);
@@ -20,15 +22,15 @@ unsafe impl<T> Sync for Scratch<T> {}
 
 static MAIN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
 static OPEN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
-static ARGUMENTS: Scratch<[*const c_char; MOST_ARGUMENTS]> =
-    Scratch(UnsafeCell::new([std::ptr::null(); MOST_ARGUMENTS]));
+static ARGUMENTS: Scratch<[*const c_char; ARGUMENT_SLOTS]> =
+    Scratch(UnsafeCell::new([std::ptr::null(); ARGUMENT_SLOTS]));
 
 /// Returns in each child, with the arguments for its `main`.
 pub fn at_main(program: *const c_char) -> (c_int, *const *const c_char) {
     // SAFETY: `main` starts once, so these are the only references.
     let (request, arguments) = unsafe { (&mut *MAIN_REQUEST.0.get(), &mut *ARGUMENTS.0.get()) };
     let words = [program].into_iter().chain(serve(request).map(CStr::as_ptr));
-    let count = arguments[..MOST_ARGUMENTS - 1].iter_mut().zip(words).map(|(slot, word)| *slot = word).count();
+    let count = arguments[..ARGUMENT_SLOTS - 1].iter_mut().zip(words).map(|(slot, word)| *slot = word).count();
     (count as c_int, arguments.as_ptr())
 }
 
@@ -60,12 +62,12 @@ fn serve(buffer: &'static mut [u8]) -> impl Iterator<Item = &'static CStr> {
 /// Forks a process for each lane, so that lanes never wait for each other. Returns in those.
 fn open_lanes(control: UnixStream) -> UnixStream {
     // SAFETY: these are no functions. Ignoring the signal has the kernel reap the lanes.
-    let on_child_exit = |disposition| unsafe { sys::handle(sys::SIGCHLD, disposition, 0) };
-    on_child_exit(sys::SIG_IGN);
+    let on_child_exit = |disposition| unsafe { sys::handle(abi::SIGCHLD, disposition, 0) };
+    on_child_exit(abi::SIG_IGN);
     while let Some((_, [Some(lane), _])) = receive(&control) {
         if sys::fork() == 0 {
-            sys::set_process_option(sys::PR_SET_PDEATHSIG, sys::SIGKILL);
-            on_child_exit(sys::SIG_DFL);
+            sys::set_process_option(abi::PR_SET_PDEATHSIG, abi::SIGKILL);
+            on_child_exit(abi::SIG_DFL);
             return lane.into();
         }
     }
@@ -84,7 +86,7 @@ fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
         // Both sides set the group, so that it is in place whichever runs first.
         sys::setpgid(child, child);
         if child == 0 {
-            sys::set_process_option(sys::PR_SET_PDEATHSIG, sys::SIGKILL);
+            sys::set_process_option(abi::PR_SET_PDEATHSIG, abi::SIGKILL);
             sys::dup2(stdout.as_raw_fd(), 1);
             sys::dup2(stderr.as_raw_fd(), 2);
             return Some(length);
@@ -93,9 +95,11 @@ fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
         lane.write_all(&child.to_ne_bytes()).ok()?;
         let mut status = 0;
         while sys::waitpid(child, &mut status, 0) < 0 {
-            (std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted).then_some(())?;
+            if std::io::Error::last_os_error().kind() != std::io::ErrorKind::Interrupted {
+                return None;
+            }
         }
-        sys::kill(-child, sys::SIGKILL);
+        sys::kill(-child, abi::SIGKILL);
         lane.write_all(&status.to_ne_bytes()).ok()?;
     }
 }
@@ -103,15 +107,15 @@ fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
 /// A number, and the descriptors that came with it.
 fn receive(socket: &UnixStream) -> Option<(usize, [Option<OwnedFd>; 2])> {
     let mut number = [0u8; 4];
-    let mut part = sys::Part(number.as_mut_ptr(), number.len());
-    let mut control = sys::Descriptors { length: 0, level: 0, kind: 0, fds: [-1; 2] };
-    let mut message = sys::Message {
+    let mut part = abi::Part(number.as_mut_ptr(), number.len());
+    let mut control = abi::Descriptors { length: 0, level: 0, kind: 0, fds: [-1; 2] };
+    let mut message = abi::Message {
         name: 0,
         name_length: 0,
         parts: &mut part,
         part_count: 1,
         control: &mut control,
-        control_length: size_of::<sys::Descriptors>(),
+        control_length: size_of::<abi::Descriptors>(),
         flags: 0,
     };
     // SAFETY: the message points at buffers of the sizes that it states.

@@ -1,103 +1,8 @@
-//! The part of glibc that this library uses, on x86-64 and AArch64. It has no crates to take that from.
+//! The functions of glibc and libgcc that this library uses.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
+use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 
-pub const AT_FDCWD: c_int = -100;
-/// `O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC`
-pub const APPEND: c_int = 0o1 | 0o100 | 0o2000 | 0o200_0000;
-/// `SIGILL`, `SIGTRAP`, `SIGABRT`, `SIGBUS`, `SIGFPE`, `SIGSEGV`
-pub const CRASHES: [c_int; 6] = [4, 5, 6, 7, 8, SIGSEGV];
-pub const SIGKILL: c_int = 9;
-pub const SIGSEGV: c_int = 11;
-pub const SIGCHLD: c_int = 17;
-pub const SIGURG: c_int = 23;
-pub const SIG_DFL: usize = 0;
-pub const SIG_IGN: usize = 1;
-/// `SA_SIGINFO | SA_ONSTACK | SA_RESTART`
-pub const HANDLER_FLAGS: c_int = 4 | 0x0800_0000 | 0x1000_0000;
-pub const SA_NODEFER: c_int = 0x4000_0000;
-pub const PR_SET_PDEATHSIG: c_int = 1;
-pub const PR_SET_DUMPABLE: c_int = 4;
-
-/// Where `ucontext_t` keeps the registers, in words.
-#[cfg(target_arch = "x86_64")]
-pub mod context {
-    pub const SP: usize = 20;
-    pub const PC: usize = 21;
-}
-#[cfg(target_arch = "aarch64")]
-pub mod context {
-    pub const LINK: usize = 53;
-    pub const SP: usize = 54;
-    pub const PC: usize = 55;
-}
-
-#[repr(C)]
-pub struct SignalAction {
-    pub handler: usize,
-    pub mask: [u64; 16],
-    pub flags: c_int,
-    pub restorer: usize,
-}
-
-#[repr(C)]
-pub struct SignalInfo {
-    pub signal: c_int,
-    pub errno: c_int,
-    pub code: c_int,
-    pub address: usize,
-}
-
-#[repr(C)]
-pub struct SignalStack {
-    pub base: *mut c_void,
-    pub flags: c_int,
-    pub size: usize,
-}
-
-#[repr(C)]
-pub struct ProgramHeader {
-    pub kind: u32,
-    pub flags: u32,
-    pub offset: usize,
-    pub address: usize,
-    pub physical_address: usize,
-    pub file_size: usize,
-    pub size: usize,
-    pub alignment: usize,
-}
-
-#[repr(C)]
-pub struct LoadedModule {
-    pub base: usize,
-    pub path: *const c_char,
-    pub headers: *const ProgramHeader,
-    pub header_count: u16,
-}
-
-#[repr(C)]
-pub struct Message {
-    pub name: usize,
-    pub name_length: c_uint,
-    pub parts: *mut Part,
-    pub part_count: usize,
-    pub control: *mut Descriptors,
-    pub control_length: usize,
-    pub flags: c_int,
-}
-
-/// An `iovec`.
-#[repr(C)]
-pub struct Part(pub *mut u8, pub usize);
-
-/// A `cmsghdr` with room for two descriptors.
-#[repr(C)]
-pub struct Descriptors {
-    pub length: usize,
-    pub level: c_int,
-    pub kind: c_int,
-    pub fds: [c_int; 2],
-}
+use crate::abi::{self, LoadedModule, Message, SignalAction, SignalStack};
 
 #[link(name = "dl")]
 unsafe extern "C" {
@@ -113,6 +18,7 @@ unsafe extern "C" {
     pub fn syscall(number: std::ffi::c_long, ...) -> std::ffi::c_long;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn openat(folder: c_int, path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn write(fd: c_int, bytes: *const u8, length: usize) -> isize;
     pub fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     pub fn sigaltstack(stack: &SignalStack, old: *mut SignalStack) -> c_int;
@@ -131,13 +37,13 @@ unsafe extern "C" {
 
 /// The definition that ours hides.
 pub fn next(name: &CStr) -> *mut c_void {
-    // SAFETY: -1 is `RTLD_NEXT`, and the name is a C string.
-    unsafe { dlsym(-1, name.as_ptr()) }
+    // SAFETY: the name is a C string.
+    unsafe { dlsym(abi::RTLD_NEXT, name.as_ptr()) }
 }
 
 pub fn is_defined(name: &CStr) -> bool {
-    // SAFETY: 0 is `RTLD_DEFAULT`, and the name is a C string.
-    !unsafe { dlsym(0, name.as_ptr()) }.is_null()
+    // SAFETY: the name is a C string.
+    !unsafe { dlsym(abi::RTLD_DEFAULT, name.as_ptr()) }.is_null()
 }
 
 pub fn environment(name: &CStr) -> Option<&'static CStr> {
@@ -147,11 +53,11 @@ pub fn environment(name: &CStr) -> Option<&'static CStr> {
 
 pub fn thread_id() -> c_int {
     // SAFETY: `gettid` takes no arguments. Older glibc has no wrapper for it.
-    unsafe { syscall(if cfg!(target_arch = "x86_64") { 186 } else { 178 }) as c_int }
+    unsafe { syscall(abi::SYS_GETTID) as c_int }
 }
 
 pub fn set_process_option(option: c_int, value: c_int) {
-    // SAFETY: the options above take one integer.
+    // SAFETY: the options in `abi` take one integer.
     unsafe { prctl(option, value as c_ulong) };
 }
 
