@@ -21,6 +21,8 @@ mod trace;
 
 mod reproducer;
 
+mod model;
+
 mod support;
 
 fn main() -> std::process::ExitCode {

@@ -4,6 +4,8 @@
 
 #[path = "../../src/trace/mod.rs"]
 mod trace;
+#[path = "../../src/model/mod.rs"]
+mod model;
 #[path = "../../src/reproducer/mod.rs"]
 mod reproducer;
 #[path = "../../src/support/mod.rs"]

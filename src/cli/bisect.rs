@@ -10,7 +10,7 @@ use super::options::Running;
 use crate::compiler::Toolbox;
 use crate::report::progress::Status;
 use crate::report::{self, script, terminal};
-use crate::reproducer::{Program, Reproducer};
+use crate::reproducer::Reproducer;
 use crate::support::files;
 use crate::verdict::{Baseline, Change, Judge, Judgement, Step, Verdict, find_change};
 
@@ -172,8 +172,8 @@ impl Arguments {
             reproducer.name()
         );
         files::check_output(path, "--emit-script", &[&self.input])?;
-        let original = reproducer.chains.first().map(|chain| chain.0[0].program.plain_name());
-        let target = original.filter(|name| Program::family(name).is_some()).unwrap_or("mlir-opt");
+        let own = reproducer.invocations.first().map(|invocation| invocation.stages[0].program.plain_name());
+        let target = own.unwrap_or("mlir-opt");
         let input = self
             .input
             .canonicalize()?

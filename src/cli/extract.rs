@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::Picks;
+use crate::model::{Input, body_lines};
 use crate::report;
-use crate::reproducer::header::body_lines;
-use crate::reproducer::{Input, Reproducer};
+use crate::reproducer::Reproducer;
 use crate::support::{encoding, files};
 
 /// Write the IR and command of a report or log as a plain reproducer
@@ -40,13 +40,13 @@ impl Arguments {
             });
             return Ok(1);
         };
-        if reproducer.chains.is_empty() {
+        if reproducer.invocations.is_empty() {
             note("it has no command; add a RUN line, or give the command after `--` when you run or reduce the file");
         }
         reproducer.incompleteness().iter().for_each(|text| note(text));
-        let run_lines = reproducer.chains.iter().map(|chain| format!("// RUN: {chain}\n"));
-        let text = match (&reproducer.record, reproducer.chains.first()) {
-            (Some(record), Some(chain)) if chain.0.len() == 1 => record.file(&chain.0[0], ir),
+        let run_lines = reproducer.invocations.iter().map(|invocation| format!("// RUN: {invocation}\n"));
+        let text = match (&reproducer.record, reproducer.invocations.first()) {
+            (Some(record), Some(invocation)) if invocation.stages.len() == 1 => record.file(&invocation.stages[0], ir),
             _ => run_lines.chain(body_lines(ir).map(str::to_owned)).collect(),
         };
         match self.output.as_ref().filter(|output| !files::is_stdin(output)) {

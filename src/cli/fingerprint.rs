@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::options::Matching;
+use crate::model::Record;
 use crate::report::{self, terminal};
-use crate::reproducer::{Record, first_command_line};
+use crate::reproducer::first_command_line;
 use crate::support::{encoding, files, page, shorten};
 use crate::trace::{Failure, Likeness, read_log, reported_errors};
 

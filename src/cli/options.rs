@@ -69,6 +69,9 @@ pub struct Running {
     /// The opt tool that parses and prints for a driver such as iree-compile [default: the one beside it]
     #[arg(long, value_name = "T")]
     printer: Option<String>,
+    /// Let a command from a file use any program, launcher and variable, as a typed one may
+    #[arg(long)]
+    trust: bool,
     /// Spawn the compiler for each test
     #[arg(long)]
     no_fork_server: bool,
@@ -88,6 +91,7 @@ impl Running {
             memory_limit: self.memory_limit,
             error: self.error.clone(),
             printer: self.printer.clone(),
+            trusts_files: self.trust,
             uses_fork_server: !self.no_fork_server,
             rules: self.matching.rules(),
         };
@@ -122,6 +126,7 @@ impl Running {
                 Some(self.matching.depth.to_string())
                     .filter(|_| usize::from(self.matching.depth) != Rules::default().depth),
             ),
+            self.trust.then(|| "--trust".to_owned()),
             self.no_fork_server.then(|| "--no-fork-server".to_owned()),
         ];
         let ignored = self.matching.ignore_frame.iter().map(|pattern| format!("--ignore-frame={pattern}"));

@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running, compare_with_report, why_no_failure};
 use crate::compiler::Toolbox;
+use crate::model::{body_lines, pass_names};
 use crate::reduce::{self, Attempt, Observer, Progress, Reduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
-use crate::reproducer::header::body_lines;
-use crate::reproducer::{Reproducer, pass_names};
+use crate::reproducer::Reproducer;
 use crate::support::{self, encoding, files};
 use crate::trace::Rules;
 
@@ -88,11 +88,11 @@ fn default_output(input: &Path) -> PathBuf {
 /// Tells that there was more than one command, and how to take another.
 pub fn choice_of_command(reproducer: &Reproducer) -> Option<String> {
     let list =
-        reproducer.chains.iter().enumerate().map(|(index, chain)| format!("\n  --command {}: {chain}", index + 1));
-    (reproducer.chains.len() > 1).then(|| {
+        reproducer.invocations.iter().enumerate().map(|(index, chain)| format!("\n  --command {}: {chain}", index + 1));
+    (reproducer.invocations.len() > 1).then(|| {
         format!(
             "of its {} commands, the first that fails is taken:{}",
-            reproducer.chains.len(),
+            reproducer.invocations.len(),
             list.collect::<String>()
         )
     })

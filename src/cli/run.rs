@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::options::{Running, compare_with_report, why_no_failure};
+use crate::model::Record;
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
-use crate::reproducer::Record;
 use crate::support::{encoding, files, page};
 use crate::trace::{Failure, Likeness, read_log};
 

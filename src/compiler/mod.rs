@@ -1,6 +1,7 @@
 //! The compiler as a service: run it on an input, have it print one, and tell which build it is.
 
 mod build;
+pub mod locate;
 mod printer;
 mod subject;
 mod toolbox;
@@ -19,7 +20,7 @@ pub use subject::Subject;
 pub use toolbox::{Notify, Settings, Toolbox};
 
 use crate::exec::{ExecMode, Job, Runner, ServerDied, Workspace};
-use crate::reproducer::Program;
+use crate::model::Program;
 use crate::support::shorten;
 use crate::trace::{Failure, Outcome, RawRun, Symbols, diagnostics};
 
@@ -71,7 +72,7 @@ impl Compiler {
         notify: Notify,
         runs: Arc<AtomicUsize>,
     ) -> Self {
-        let (runner, symbols) = (Runner::new(&program.0, workspace), Symbols::default());
+        let (runner, symbols) = (Runner::new(&program, workspace), Symbols::default());
         let (may_fork, may_preload) = (AtomicBool::new(settings.uses_fork_server), AtomicBool::new(true));
         let (libraries, build, server_deaths) = Default::default();
         Self { program, path, runner, symbols, libraries, build, notify, may_fork, may_preload, server_deaths, runs }
@@ -131,7 +132,7 @@ impl Compiler {
     /// LLVM's own trace names modules without their paths, so the symbols learn of them here.
     fn libraries(&self) -> &[PathBuf] {
         self.libraries.get_or_init(|| {
-            self.symbols.add(self.program.name(), &self.path);
+            self.symbols.add(&self.program.name, &self.path);
             let libraries = self.runner.libraries();
             libraries.iter().for_each(|(name, path)| self.symbols.add(name, path));
             libraries.into_iter().map(|(_, path)| path).collect()

@@ -5,7 +5,7 @@ use reducer_passes::{Flag, Pipeline};
 
 use super::{Subject, Toolbox};
 use crate::exec::{Cancel, ExecMode, Limits};
-use crate::reproducer::{Command, Input, Program, Role, role};
+use crate::model::{Command, Input, Program, Role, role};
 use crate::trace::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +26,12 @@ impl Printer {
     /// `--printer`; else for a driver such as `iree-compile` the opt tool beside it; else the compiler itself.
     pub fn of(subject: &Subject, toolbox: &Toolbox) -> Result<Self> {
         let program = &subject.command.program;
-        let beside = program.sibling("opt").filter(|name| name != program.name() && which::which(name).is_ok());
+        let beside = program
+            .sibling("opt")
+            .filter(|other| other != program && other.locate(&other.name).is_some())
+            .map(|other| other.name);
         let Some(other) = toolbox.settings.printer.clone().or(beside) else {
-            let runs_passes = matches!(Program::family(program.name()), None | Some("opt"));
+            let runs_passes = matches!(program.family(), None | Some("opt"));
             if !runs_passes {
                 (toolbox.notify)(&format!(
                     "found no opt tool beside {program}; name one with --printer for a smaller result"
@@ -36,7 +39,7 @@ impl Printer {
             }
             return Ok(Self { subject: subject.clone(), runs_passes });
         };
-        let command = Command::new(Toolbox::replacement(&other, &Program::new("mlir-opt"))?, Vec::new());
+        let command = Command::new(super::locate::replacement(&other, &Program::mlir_opt())?, Vec::new());
         Ok(Self {
             subject: Subject { compiler: toolbox.compiler(&command.program)?, command, ..subject.clone() },
             runs_passes: false,

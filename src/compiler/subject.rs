@@ -9,8 +9,8 @@ use regex::Regex;
 
 use super::{Compiler, Run, Toolbox};
 use crate::exec::{Cancel, ExecMode, Job, Limits, default_memory_limit};
-use crate::reproducer::header::Rate;
-use crate::reproducer::{Chain, Command, Input, Program, Record, Reproducer};
+use crate::model::{Command, Input, Invocation, Program, Rate, Record};
+use crate::reproducer::Reproducer;
 use crate::trace::{Failure, Outcome, Rules};
 
 #[derive(Clone)]
@@ -86,13 +86,13 @@ impl Toolbox {
             );
         };
         let bare = tool
-            .map(|_| Chain(vec![Command::new(Program::new("mlir-opt"), Vec::new())]))
-            .filter(|_| reproducer.chains.is_empty());
-        let chains: Vec<Chain> = reproducer
-            .chains
+            .map(|_| Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]))
+            .filter(|_| reproducer.invocations.is_empty());
+        let chains: Vec<Invocation> = reproducer
+            .invocations
             .iter()
             .chain(&bare)
-            .map(|chain| with_tool(chain, tool).context(name.clone()))
+            .map(|chain| super::locate::prepare(chain, tool, self.settings.trusts_files).context(name.clone()))
             .collect::<Result<_>>()?;
         if chains.is_empty() {
             bail!("{name} has no RUN line or other command; give one after `--`, as in `-- mlir-opt --canonicalize`");
@@ -100,7 +100,7 @@ impl Toolbox {
         let inputs = std::iter::once(input).chain(&reproducer.untidied);
         let starts = inputs.flat_map(move |input| chains.clone().into_iter().map(move |chain| (input, chain)));
         Ok(starts.flat_map(move |(input, chain)| {
-            let (mut commands, mut before) = (chain.0.into_iter(), None::<Subject>);
+            let (mut commands, mut before) = (chain.stages.into_iter(), None::<Subject>);
             std::iter::from_fn(move || {
                 let command = commands.next()?;
                 let input = match before.take() {
@@ -174,24 +174,4 @@ fn piped_output(stage: &Subject) -> Result<Option<Input>> {
         &Cancel::default(),
     )?;
     Ok(matches!(run.outcome, Outcome::Ok).then(|| Input::from_bytes(&run.stdout)))
-}
-
-fn with_tool(chain: &Chain, tool: Option<&str>) -> Result<Chain> {
-    let Some(tool) = tool else {
-        if let Some(objection) = chain.0.iter().find_map(Command::objection) {
-            bail!(
-                "its command is not run, as {objection}. If you trust it, name the compiler with --tool, or give the command after `--`"
-            );
-        }
-        return Ok(chain.clone());
-    };
-    let families: Vec<_> = chain.0.iter().map(|command| Program::family(command.program.name())).collect();
-    let is_mixed = families.iter().any(|family| *family != families[0]);
-    let replace = |(command, family): (&Command, &Option<&str>)| {
-        let program = Toolbox::replacement(tool, &command.program)?;
-        // In `mlir-opt | mlir-translate`, the tool is one of them and the other comes from the same build.
-        let sibling = family.filter(|_| is_mixed).and_then(|family| program.sibling(family));
-        Ok(Command { program: sibling.map_or(program, Program::new), ..command.clone() })
-    };
-    chain.0.iter().zip(&families).map(replace).collect::<Result<_>>().map(Chain)
 }

@@ -1,17 +1,16 @@
 //! Finds compilers by name, and shares each among all the inputs that use it.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use regex::Regex;
 
-use super::Compiler;
+use super::{Compiler, locate};
 use crate::exec::Workspace;
-use crate::reproducer::Program;
+use crate::model::Program;
 use crate::support::lock;
 use crate::trace::Rules;
 
@@ -25,6 +24,8 @@ pub struct Settings {
     pub memory_limit: Option<u64>,
     pub error: Option<Regex>,
     pub printer: Option<String>,
+    /// A command from a file may do all that a typed one may.
+    pub trusts_files: bool,
     pub uses_fork_server: bool,
     pub rules: Rules,
 }
@@ -52,8 +53,9 @@ impl Toolbox {
         if let Some(known) = compilers.get(program) {
             return Ok(known.clone());
         }
-        let first = which::which(&program.0[0]).map_err(|_| not_found(&program.0[0]))?;
-        let path = which::which(program.name()).unwrap_or(first);
+        let started = program.words().next().unwrap_or_default();
+        let first = program.locate(started).ok_or_else(|| locate::not_found(started))?;
+        let path = program.locate(&program.name).unwrap_or(first);
         let compiler = Compiler::new(
             program.clone(),
             path,
@@ -64,43 +66,10 @@ impl Toolbox {
         );
         Ok(compilers.entry(program.clone()).or_insert(Arc::new(compiler)).clone())
     }
-
-    /// What `--tool` puts in place of `original`. A folder stands for the program of that name in it.
-    pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
-        let folder = Path::new(tool);
-        if !folder.is_dir() || which::which(tool).is_ok() {
-            return Ok(Program::new(tool));
-        }
-        let name = if Program::family(original.name()).is_some() { original.plain_name() } else { "mlir-opt" };
-        let places = ["bin", "tools", "", "build/bin"].map(|inner| folder.join(inner).join(name));
-        let found = places.into_iter().find(|path| path.is_file());
-        Ok(Program::new(
-            found
-                .with_context(|| format!("the folder {tool} has no {name}, in itself, bin or tools"))?
-                .to_string_lossy(),
-        ))
-    }
 }
 
 impl Drop for Toolbox {
     fn drop(&mut self) {
         self.workspace.close();
     }
-}
-
-fn not_found(name: &str) -> anyhow::Error {
-    if name.contains('/') {
-        let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
-        return anyhow!("the compiler `{name}` {cause}; name another with --tool");
-    }
-    let program = Program::new(name);
-    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let names = folders
-        .iter()
-        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
-        .filter_map(|entry| entry.file_name().into_string().ok());
-    let kin: std::collections::BTreeSet<String> =
-        names.filter(|other| Program::new(other).plain_name() == program.plain_name() && other != name).collect();
-    let hint = if kin.is_empty() { String::new() } else { format!(" (found: {})", Vec::from_iter(kin).join(", ")) };
-    anyhow!("the compiler `{name}` is not on PATH; install it, or name another with --tool{hint}")
 }

@@ -24,7 +24,7 @@ pub use janitor::{Group, run_if_janitor};
 pub use process_group::default_memory_limit;
 pub use workspace::Workspace;
 
-use crate::reproducer::INPUT;
+use crate::model::INPUT;
 use crate::support::lock;
 use crate::trace::RawRun;
 use fork_server::{ForkServer, Request};
@@ -86,7 +86,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(program: &[String], workspace: Arc<Workspace>) -> Self {
+    pub fn new(program: &crate::model::Program, workspace: Arc<Workspace>) -> Self {
         Self {
             launcher: Launcher::new(program, workspace.clone()),
             workspace,

@@ -16,6 +16,7 @@ use super::{Group, Workspace};
 
 pub struct Launcher {
     program: Vec<String>,
+    variables: Vec<(String, String)>,
     workspace: Arc<Workspace>,
 }
 
@@ -25,8 +26,8 @@ pub struct Spawned {
 }
 
 impl Launcher {
-    pub fn new(program: &[String], workspace: Arc<Workspace>) -> Self {
-        Self { program: program.to_vec(), workspace }
+    pub fn new(program: &crate::model::Program, workspace: Arc<Workspace>) -> Self {
+        Self { program: program.words().map(str::to_owned).collect(), variables: program.variables.clone(), workspace }
     }
 
     /// With any `settings` for it, the probe is preloaded.
@@ -49,6 +50,7 @@ impl Launcher {
         if std::env::var_os("UBSAN_OPTIONS").is_none() {
             command.env("UBSAN_OPTIONS", "print_stacktrace=1");
         }
+        command.envs(self.variables.iter().cloned());
         if let Some(probe) = (!settings.is_empty()).then(|| self.workspace.probe()).flatten() {
             let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
             preload.extend([if preload.is_empty() { "" } else { ":" }.as_ref(), probe.as_os_str()]);

@@ -6,7 +6,7 @@ use reducer_passes::{Flag, Level};
 use super::catalog::{ADVANCE, EXPAND};
 use super::stages::Search;
 use crate::compiler::Syntax;
-use crate::reproducer::{Role, pass_names, role};
+use crate::model::{Role, pass_names, role};
 use crate::trace::Stage;
 
 fn pass_count(flags: &[Flag]) -> usize {

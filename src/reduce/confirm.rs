@@ -8,8 +8,7 @@ use super::oracle::Oracle;
 use super::target::{SURVEY_RUNS, rate, survey};
 use crate::compiler::Run;
 use crate::exec::{Cancel, ExecMode, Limits};
-use crate::reproducer::header::{Rate, body_lines};
-use crate::reproducer::{Command, Record, pass_names};
+use crate::model::{Command, Rate, Record, body_lines, pass_names};
 use crate::support::encoding;
 use crate::trace::{Failure, Stage};
 

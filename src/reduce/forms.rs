@@ -8,7 +8,7 @@ use super::oracle::{self, Key};
 use super::stages::Search;
 use crate::compiler::{Printer, Syntax};
 use crate::exec::{Cancel, Limits};
-use crate::reproducer::Input;
+use crate::model::Input;
 use crate::support::{encoding, regex};
 use crate::trace::Stage;
 

@@ -26,8 +26,8 @@ pub use tally::{PassTally, Progress};
 
 use crate::compiler::{Printer, Run, Subject, Syntax, Toolbox};
 use crate::exec::{Cancel, Stopped, was_interrupted};
-use crate::reproducer::header::Rate;
-use crate::reproducer::{Input, Reproducer};
+use crate::model::{Input, Rate};
+use crate::reproducer::Reproducer;
 use crate::trace::Outcome;
 use keeper::Keeper;
 use oracle::Oracle;

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::target::Target;
 use crate::compiler::{Run, Subject};
 use crate::exec::{Cancel, ExecMode, Limits};
-use crate::reproducer::{Role, role};
+use crate::model::{Role, role};
 use crate::support::{encoding, lock};
 use crate::trace::{Failure, Kind, Outcome, Rules, Stage};
 
@@ -175,7 +175,7 @@ impl Oracle {
     /// An opt tool without passes cannot fail in one.
     fn lacks_passes(&self, case: &Case) -> bool {
         let has_passes = |flags: &[Flag]| flags.iter().any(|flag| role(flag) == Role::Pass);
-        crate::reproducer::Program::family(self.subject.command.program.name()) == Some("opt")
+        self.subject.command.program.family() == Some("opt")
             && has_passes(&self.subject.command.flags)
             && !has_passes(case.flags())
     }

@@ -8,7 +8,7 @@ use reducer_passes::Flag;
 
 use crate::compiler::{Run, Subject};
 use crate::exec::{Cancel, ExecMode, Limits};
-use crate::reproducer::header::Rate;
+use crate::model::Rate;
 use crate::trace::{Failure, Outcome, Rules};
 
 pub const ONE_THREAD: &str = "mlir-disable-threading";

@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::compiler::{Run, Subject};
+use crate::model::INPUT;
 use crate::reduce::Reduction;
-use crate::reproducer::INPUT;
 use crate::trace::{Match, Outcome, Rules};
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A bug report, ready to paste into an issue tracker.
 
-use crate::reproducer::header::Rate;
+use crate::model::Rate;
 use crate::support::{regex, shorten};
 use crate::trace::{Failure, Rules};
 

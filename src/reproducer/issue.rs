@@ -3,8 +3,10 @@
 use anyhow::{Context, Result};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use super::data::{Choices, Reproducer, choose};
 use super::mentions::{self, Mention};
-use super::{Chain, Choices, Command, Input, Program, Record, Reproducer, Role, choose, dumps, ir_text, lit, role};
+use super::{dumps, ir_text, lit};
+use crate::model::{Command, Input, Invocation, Program, Record, Role, role};
 use crate::support::{count, encoding, files, regex, shorten};
 
 /// Whether text without fences is more than IR.
@@ -29,7 +31,7 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
                 .context("cannot tell the command")?,
         )
     };
-    reproducer.chains.extend(mention.iter().map(|mention| mention.chain.clone()));
+    reproducer.invocations.extend(mention.iter().map(|mention| mention.invocation.clone()));
 
     let has_own_ir = !blocks.is_empty() && (dump.is_none() || text.contains("```"));
     if has_own_ir {
@@ -37,15 +39,15 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
             choose(blocks, choices.block_number, "--block", |block| describe(block)).context("cannot tell the IR")?;
         reproducer.notes.push(format!("took {} of IR from the report", count(ir.lines().count(), "line")));
         reproducer.record = Record::parse(&ir)?;
-        if reproducer.chains.is_empty() {
-            reproducer.chains = lit::chains(&ir, &reproducer.path)?;
+        if reproducer.invocations.is_empty() {
+            reproducer.invocations = lit::invocations(&ir, &reproducer.path, reproducer.record.is_some())?;
         }
         reproducer.input = Some(Input::from_text(&ir));
     } else if dump.as_ref().is_some_and(|dump| dump.pass.is_some()) || !read_named_file(reproducer, mention.as_ref())? {
         dump.into_iter().for_each(|dump| adopt_dump(reproducer, dump));
     }
-    if let Some(chain) = reproducer.chains.first().filter(|_| choices.command.is_empty()) {
-        reproducer.notes.push(format!("took the command `{chain}` from the report"));
+    if let Some(invocation) = reproducer.invocations.first().filter(|_| choices.command.is_empty()) {
+        reproducer.notes.push(format!("took the command `{invocation}` from the report"));
     }
     reproducer.report = Some(text);
     Ok(())
@@ -106,13 +108,13 @@ fn adopt_dump(reproducer: &mut Reproducer, dump: dumps::Dump) {
     reproducer.notes.push(format!("took the last IR dump of the log: {}", dump.title));
     reproducer.input = Some(Input::from_text(&dump.ir));
     let Some(pass) = dump.pass else { return };
-    let logged = reproducer.chains.pop().and_then(|mut chain| chain.0.pop());
-    let mut command = logged.unwrap_or_else(|| Command::new(Program::new("mlir-opt"), Vec::new()));
+    let logged = reproducer.invocations.pop().and_then(|mut invocation| invocation.stages.pop());
+    let mut command = logged.unwrap_or_else(|| Command::new(Program::mlir_opt(), Vec::new()));
     // A driver such as iree-compile takes no single pass.
-    command.program = command.program.sibling("opt").map_or(command.program, Program::new);
+    command.program = command.program.sibling("opt").unwrap_or(command.program);
     // The logged flag has the pass's options, which the banner lacks.
     let pass = command.flags.iter().rfind(|flag| flag.name() == pass.name()).cloned().unwrap_or(pass);
     command.flags.retain(|flag| role(flag) == Role::Context);
     command.flags.push(pass);
-    reproducer.chains = vec![Chain(vec![command])];
+    reproducer.invocations = vec![Invocation::from_file(vec![command])];
 }

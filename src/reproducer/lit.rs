@@ -1,11 +1,12 @@
-//! The RUN lines of a lit test. No shell sees them: pipes and temporary files become chains of compilers.
+//! The RUN lines of a lit test. No shell sees them: pipes and temporary files become invocations.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::command::{Chain, Command, INPUT, Program};
+use crate::model::shell::{self, Stage};
+use crate::model::{Command, INPUT, Invocation, Origin};
 use crate::support::{files, regex};
 
 /// The text of each `// RUN:` line.
@@ -20,59 +21,27 @@ pub fn has_run_line(text: &str) -> bool {
     run_lines(text).next().is_some()
 }
 
-/// One program of a command line, with its redirections.
-#[derive(Default)]
-pub struct Stage {
-    pub words: Vec<String>,
-    pub reads: Option<String>,
-    pub writes: Option<String>,
-    pub is_piped_into: bool,
-}
-
-/// Splits a line at `|`, `&&`, `||` and `;`. `None` if a quote is left open.
-pub fn stages(line: &str) -> Option<Vec<Stage>> {
-    let token = regex!(
-        r#"(\|\||&&|\|&?|;|[0-9&]?>>?(?:&[0-9])?|<)|((?:[^ \t'"\\|;<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)|(['"])"#
-    );
-    let (mut stages, mut stage, mut redirection) = (Vec::new(), Stage::default(), None);
-    for found in token.captures_iter(line) {
-        found.get(3).is_none().then_some(())?;
-        match found.get(1).map(|operator| operator.as_str()) {
-            Some(operator @ ("|" | "|&" | "&&" | "||" | ";")) => {
-                let is_piped_into = matches!(operator, "|" | "|&");
-                stages.push(std::mem::replace(&mut stage, Stage { is_piped_into, ..Stage::default() }));
-            }
-            Some(operator) => redirection = Some(operator).filter(|operator| !operator.contains(">&")),
-            None => match (redirection.take(), shlex::split(&found[0])?.concat()) {
-                (Some("<"), word) => stage.reads = Some(word),
-                (Some(">" | "1>"), word) => stage.writes = Some(word),
-                (Some(_), _) => {}
-                (None, word) => stage.words.push(word),
-            },
-        }
-    }
-    stages.push(stage);
-    Some(stages)
-}
-
-pub fn chains(text: &str, path: &Path) -> Result<Vec<Chain>> {
+pub fn invocations(text: &str, path: &Path, has_header: bool) -> Result<Vec<Invocation>> {
     let lines = run_lines(text).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
     let folder = files::folder_of(path).to_string_lossy();
     let definitions = if lines.contains("%{") { definitions(text) } else { Vec::new() };
-    let mut reader = Reader { path, chains: Vec::new(), others: Vec::new(), temporaries: HashMap::new() };
+    let origin = if has_header { Origin::Header } else { Origin::File };
+    let mut reader = Reader { path, origin, pipes: Vec::new(), others: Vec::new(), temporaries: HashMap::new() };
     for line in lines.lines() {
         let line = definitions.iter().rev().fold(line.to_owned(), |line, (name, value)| line.replace(name, value));
         let mut piped = None;
-        for mut stage in stages(&line).with_context(|| format!("a quote is not closed in `RUN: {line}`"))? {
-            for word in stage.words.iter_mut().filter(|word| word.contains('%') && *word != INPUT) {
-                *word = word.replace("%S", &folder).replace("%p", &folder).replace("%%", "%");
+        for mut stage in shell::stages(&line).with_context(|| format!("a quote is not closed in `RUN: {line}`"))? {
+            for word in stage.words.iter_mut().filter(|word| word.contains('%')) {
+                let parts = word.split("%%").map(|part| part.replace("%S", &folder).replace("%p", &folder));
+                *word = parts.collect::<Vec<_>>().join("%");
             }
             let before = piped.take().filter(|_| stage.is_piped_into);
             piped = reader.stage(&stage, before);
         }
     }
     // Another program is only of interest for the message that refuses it, or for `--tool` to replace.
-    Ok(if reader.chains.is_empty() { reader.others } else { reader.chains })
+    let pipes = if reader.pipes.is_empty() { reader.others } else { reader.pipes };
+    Ok(pipes.into_iter().map(Invocation::from_file).collect())
 }
 
 /// lit's `DEFINE: %{name} = value`.
@@ -84,8 +53,9 @@ fn definitions(text: &str) -> Vec<(String, String)> {
 
 struct Reader<'a> {
     path: &'a Path,
-    chains: Vec<Chain>,
-    others: Vec<Chain>,
+    origin: Origin,
+    pipes: Vec<Vec<Command>>,
+    others: Vec<Vec<Command>>,
     /// The compilers that make each `%t` file.
     temporaries: HashMap<String, Vec<Command>>,
 }
@@ -94,8 +64,12 @@ impl Reader<'_> {
     /// Returns the compilers whose output this stage prints.
     fn stage(&mut self, stage: &Stage, piped: Option<Vec<Command>>) -> Option<Vec<Command>> {
         let is_own = |word: &str| word == INPUT || word == "@@" || files::is_same_file(Path::new(word), self.path);
-        let is_input = |word: &str| is_own(word) || word.starts_with("%t") || word.ends_with(".mlir");
-        let command = Command::quoted(&stage.words, |word| is_input(word) && !word.starts_with('-'))?;
+        let is_other_ir = |word: &str| self.origin == Origin::File && word.ends_with(".mlir");
+        let is_input = |word: &str| is_own(word) || word.starts_with("%t") || is_other_ir(word);
+        if stage.words.is_empty() {
+            return None;
+        }
+        let command = Command::parse(stage, self.origin, |word| is_input(word) && !word.starts_with('-'));
         let after = |flag: &str| stage.words.windows(2).find(|pair| pair[0] == flag).map(|pair| &pair[1]);
         let attached = stage.words.iter().find_map(|word| word.strip_prefix("-o="));
         let writes = stage.writes.as_deref().or(after("-o").map(String::as_str)).or(attached);
@@ -107,18 +81,19 @@ impl Reader<'_> {
             (None, None) if stage.is_piped_into => return None,
             (None, None) => Vec::new(),
         };
-        if command.program.name() == "cat" {
+        if command.program.name == "cat" {
             return Some(commands);
         }
-        if Program::family(command.program.name()).is_none() {
-            self.others
-                .extend((commands.is_empty() && command.program.name() != "FileCheck").then(|| Chain(vec![command])));
+        if command.program.family().is_none() {
+            if commands.is_empty() && command.program.plain_name() != "FileCheck" {
+                self.others.push(vec![command]);
+            }
             return None;
         }
-        self.chains.retain(|chain| chain.0 != commands);
+        self.pipes.retain(|pipe| *pipe != commands);
         commands.push(command);
-        if self.chains.iter().all(|chain| chain.0 != commands) {
-            self.chains.push(Chain(commands.clone()));
+        if !self.pipes.contains(&commands) {
+            self.pipes.push(commands.clone());
         }
         self.temporaries.extend(writes.map(|file| (file.to_owned(), commands.clone())));
         Some(commands)
@@ -130,14 +105,22 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        chains(text, Path::new("dir/t.mlir")).unwrap().iter().map(Chain::to_string).collect()
+        invocations(text, Path::new("dir/t.mlir"), false).unwrap().iter().map(Invocation::to_string).collect()
     }
 
     #[test]
     fn reads_continuations_pipes_and_substitutions() {
         let text = "// RUN: not --crash env A=1 a-opt %s \\\n//RUN:  --x='p|q' --lib=%S/l.mlir 2>&1 | b-opt -y|FileCheck %s\n\
                     // RUN: a-opt --z < %s\nx // RUN: no";
-        assert_eq!(read(text), ["a-opt --x='p|q' --lib=dir/l.mlir %s | b-opt -y", "a-opt --z %s"]);
+        assert_eq!(read(text), ["env A=1 a-opt --x='p|q' --lib=dir/l.mlir %s | b-opt -y", "a-opt --z %s"]);
+    }
+
+    #[test]
+    fn a_header_gives_back_the_command_that_was_written_into_it() {
+        let words = shlex::split("A=%p%%S nice ./drive lib.mlir @@ '--b=5% \"c\"'").unwrap();
+        let typed = Invocation::typed(&words, Path::new("t.mlir")).stages;
+        let read = invocations(&format!("// RUN: {}", typed[0].run_line()), Path::new("t.mlir"), true).unwrap();
+        assert_eq!(read[0].stages, typed);
     }
 
     #[test]

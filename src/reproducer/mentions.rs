@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::command::{Chain, Command, Program};
-use super::lit::{self, Stage};
-use super::roles::takes_next_word;
+use crate::model::shell::{self, Stage};
+use crate::model::{Command, INPUT, Invocation, Origin, begins_command, family, takes_next_word};
 use crate::support::{file_name, regex};
 
 pub struct Mention {
-    pub chain: Chain,
+    pub invocation: Invocation,
     /// The input that the command names, under the folder of a `cd` before it.
     pub input: Option<PathBuf>,
     pub line: String,
@@ -53,7 +52,13 @@ pub fn first_command_line(text: &str) -> Option<String> {
 
 fn same_flags(a: &Mention, b: &Mention) -> bool {
     fn flags(mention: &Mention) -> Vec<(&str, Option<&str>)> {
-        mention.chain.0.iter().flat_map(|command| &command.flags).map(|flag| (flag.name(), flag.value())).collect()
+        mention
+            .invocation
+            .stages
+            .iter()
+            .flat_map(|command| &command.flags)
+            .map(|flag| (flag.name(), flag.value()))
+            .collect()
     }
     flags(a) == flags(b)
 }
@@ -68,10 +73,11 @@ fn from_line(line: &str) -> Vec<Mention> {
     // Editors and web pages make quotes and dashes typographic.
     let line = line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace(" —", " --").replace(" –", " --");
     let mention = |part: &str| {
-        let from_program = &part[start.captures(part)?.get(1)?.start()..];
+        let (before, from_program) = part.split_at(start.captures(part)?.get(1)?.start());
         // An apostrophe in the prose after a command opens a quote that never closes.
         let cuts = [from_program.len()].into_iter().chain(from_program.rmatch_indices(['\'', '"']).map(|(at, _)| at));
-        let stages = cuts.take(4).find_map(|end| lit::stages(&from_program[..end]))?;
+        let mut stages = cuts.take(4).find_map(|end| shell::stages(&from_program[..end]))?;
+        stages[0].words.splice(..0, variables_and_launcher(before));
         let mut mention = from_stages(stages)?;
         mention.input = mention.input.map(|input| folder.clone().unwrap_or_default().join(input));
         Some(mention)
@@ -79,22 +85,33 @@ fn from_line(line: &str) -> Vec<Mention> {
     line.split('`').filter_map(mention).collect()
 }
 
+/// What belongs to a command, of the text before its compiler.
+fn variables_and_launcher(before: &str) -> Vec<String> {
+    let after_prompt = regex!(r"[$#%>+;:] |&& ").split(before).last().unwrap_or("");
+    let words = shlex::split(after_prompt).unwrap_or_default();
+    // Prose may come before variables, but `time` or `nice` in a sentence is no launcher.
+    let start = words.iter().enumerate().position(|(at, word)| begins_command(word) && (at == 0 || word.contains('=')));
+    let is_prose = |word: &String| word.ends_with([',', '.']);
+    start.map(|at| words[at..].to_vec()).filter(|words| !words.iter().any(is_prose)).unwrap_or_default()
+}
+
 fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
     let (mut commands, mut input, mut lines) = (Vec::new(), None, Vec::new());
-    for (index, stage) in stages.into_iter().enumerate() {
-        if (index > 0 && !stage.is_piped_into) || stage.words.first().is_none_or(|word| Program::family(word).is_none())
-        {
-            break;
-        }
-        let words = without_prose(stage.words);
+    for (index, mut stage) in stages.into_iter().enumerate() {
+        let compiler = stage.words.iter().position(|word| family(word).is_some());
+        let compiler = compiler.filter(|&at| at == 0 || begins_command(&stage.words[0]));
+        let Some(compiler) = compiler.filter(|_| index == 0 || stage.is_piped_into) else { break };
+        let words = without_prose(stage.words.split_off(compiler));
         let named =
             words.windows(2).find(|pair| is_input(&pair[1]) && !takes_next_word(&pair[0])).map(|pair| pair[1].clone());
-        input = input.or(named).or(stage.reads);
-        lines.push(words.iter().map(|word| crate::support::quote(word)).collect::<Vec<_>>().join(" "));
-        let mut command = Command::quoted(&words, is_input)?;
+        input = input.or(named).or(stage.reads.clone());
+        stage.words.extend(words);
+        lines.push(stage.words.iter().map(|word| crate::support::quote(word)).collect::<Vec<_>>().join(" "));
+        let mut command = Command::parse(&stage, Origin::File, is_input);
         // The path is from another machine, as a rule.
-        if !std::path::Path::new(command.program.name()).is_file() {
-            command.program = Program::new(file_name(command.program.name()).trim_end_matches(".exe"));
+        let name = &mut command.program.name;
+        if !std::path::Path::new(name).is_file() {
+            *name = file_name(name).trim_end_matches(".exe").to_owned();
         }
         commands.push(command);
     }
@@ -102,7 +119,7 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
     let only_asks = flags.iter().any(|flag| matches!(flag.name(), "version" | "help" | ""));
     let says_something = !flags.is_empty() || input.is_some();
     (says_something && !only_asks).then(|| Mention {
-        chain: Chain(commands),
+        invocation: Invocation::from_file(commands),
         input: input.map(PathBuf::from),
         line: lines.join(" | "),
     })
@@ -141,7 +158,7 @@ fn from_dump(arguments: &str) -> Option<Mention> {
     let is_other_file =
         |pair: &[String]| !pair[1].starts_with('-') && !is_input(&pair[1]) && !takes_next_word(&pair[0]);
     let input = words.windows(2).position(is_other_file).map(|at| words.remove(at + 1));
-    words.extend(input.as_ref().map(|_| super::INPUT.to_owned()));
+    words.extend(input.as_ref().map(|_| INPUT.to_owned()));
     let mut mention = from_stages(vec![Stage { words, ..Stage::default() }])?;
     mention.input = input.map(PathBuf::from).or(mention.input);
     Some(mention)
@@ -152,7 +169,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        commands(text).iter().map(|mention| mention.chain.to_string()).collect()
+        commands(text).iter().map(|mention| mention.invocation.to_string()).collect()
     }
 
     #[test]
@@ -166,6 +183,18 @@ mod tests {
         ];
         for form in forms {
             assert_eq!(read(form), ["mlir-opt --a='b c' %s"], "{form}");
+        }
+    }
+
+    #[test]
+    fn variables_and_launchers_belong_to_the_command_and_prose_does_not() {
+        assert_eq!(read("me@box:~$ A=1 valgrind -q bin/x-opt -a x.mlir"), ["env A=1 valgrind -q x-opt -a %s"]);
+        assert_eq!(
+            read("I ran A='b c' x-opt -a x.mlir | B=1 y-opt -b"),
+            ["env A='b c' x-opt -a %s | env B=1 y-opt -b"]
+        );
+        for prose in ["each time x-opt -a x.mlir dies", "with N=4, I get x-opt -a x.mlir"] {
+            assert_eq!(read(prose), ["x-opt -a %s"]);
         }
     }
 

@@ -4,20 +4,25 @@
 
 use reducer_passes::Flag;
 
-use super::{Chain, Command, Input, Program, Reproducer, Role, role};
+use super::data::Reproducer;
+use crate::model::{Command, Input, Invocation, Program, Role, role};
 use crate::support::regex;
 
 pub fn adopt_pipeline(reproducer: &mut Reproducer) {
     let Some((ir, flags)) = reproducer.input.as_ref().and_then(Input::text).and_then(take_block) else { return };
-    if reproducer.chains.is_empty() {
-        reproducer.chains.push(Chain(vec![Command::new(Program::new("mlir-opt"), Vec::new())]));
+    if reproducer.invocations.is_empty() {
+        reproducer.invocations.push(Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]));
     }
     let asks_for_it = |flag: &Flag| flag.name() == "run-reproducer";
     let replays = |command: &&mut Command| {
         command.flags.iter().any(asks_for_it) || command.flags.iter().all(|flag| role(flag) != Role::Pass)
     };
-    let commands: Vec<_> =
-        reproducer.chains.iter_mut().filter_map(|chain| chain.0.first_mut()).filter(replays).collect();
+    let commands: Vec<_> = reproducer
+        .invocations
+        .iter_mut()
+        .filter_map(|invocation| invocation.stages.first_mut())
+        .filter(replays)
+        .collect();
     if !commands.is_empty() {
         reproducer.notes.push("took the pipeline from the mlir_reproducer block".to_owned());
         (reproducer.input, reproducer.untidied) = (Some(Input::from_text(&ir)), None);

@@ -6,7 +6,7 @@ use strum::{Display, EnumString};
 
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
-use crate::reproducer::header::StoredFailure;
+use crate::model::StoredFailure;
 use crate::support::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]

@@ -18,9 +18,9 @@ pub use store::{Specimen, bug_files};
 
 use crate::compiler::Toolbox;
 use crate::exec::Stopped;
+use crate::model::{Rate, body_lines, pass_names};
 use crate::reduce::{self, Attempt, Observer, Options};
-use crate::reproducer::header::{Rate, body_lines};
-use crate::reproducer::{Choices, Reproducer, pass_names};
+use crate::reproducer::{Choices, Reproducer};
 use crate::support::count;
 use store::{Finding, Store};
 

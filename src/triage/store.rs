@@ -9,9 +9,8 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::model::{Rate, StoredFailure, body_lines, pass_names};
 use crate::reduce::Reduction;
-use crate::reproducer::header::{Rate, StoredFailure, body_lines};
-use crate::reproducer::pass_names;
 use crate::support::{files, lock};
 use crate::trace::{Failure, Rules};
 

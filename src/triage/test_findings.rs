@@ -13,7 +13,8 @@ use super::Campaign;
 use super::store::{Finding, Store};
 use crate::compiler::{Run, Subject};
 use crate::exec::{ExecMode, Stopped};
-use crate::reproducer::{Program, Reproducer};
+use crate::model::Program;
+use crate::reproducer::Reproducer;
 use crate::support::{files, lock};
 use crate::trace::{Failure, Outcome};
 

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use crate::compiler::{Subject, Toolbox};
 use crate::exec::{ExecMode, Stopped};
+use crate::model::Rate;
 use crate::reproducer::Reproducer;
-use crate::reproducer::header::Rate;
 use crate::trace::{Failure, Stage, read_log};
 
 /// The chance that we accept of calling a bug fixed because it happened not to show.

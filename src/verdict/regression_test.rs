@@ -8,7 +8,7 @@ use reducer_passes::Flag;
 use super::Verdict;
 use crate::compiler::Subject;
 use crate::exec::{Cancel, ExecMode};
-use crate::reproducer::{INPUT, Program, header};
+use crate::model::body_lines;
 use crate::support::{encoding, regex};
 use crate::trace::{Outcome, diagnostics};
 
@@ -17,7 +17,7 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let is_directive =
         |line: &&str| regex!(r"^\s*// *(CHECK[-A-Z]*:|expected-(error|note|warning|remark))").is_match(line);
-    let ir: String = header::body_lines(text).filter(|line| !is_directive(line)).collect();
+    let ir: String = body_lines(text).filter(|line| !is_directive(line)).collect();
     let mut flags = subject.command.flags.clone();
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
@@ -33,10 +33,10 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     };
     let mut command = subject.command.with_flags(&flags);
     // lit puts the build's own program in place of the plain name.
-    command.program = Program::new(command.program.plain_name());
+    command.program.name = command.program.plain_name().to_owned();
     let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
     let title = title.replace(['\n', ':'], " ").replace("  ", "::").replace("expected-", "expected ");
-    let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.line(INPUT));
+    let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.run_line());
     let trial = run(&flags, &test)?;
     ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
     Ok(test)

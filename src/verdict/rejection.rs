@@ -6,7 +6,7 @@ use reducer_passes::Flag;
 
 use crate::compiler::{Run, Subject};
 use crate::exec::{Cancel, ExecMode};
-use crate::reproducer::{Role, role};
+use crate::model::{Role, role};
 use crate::trace::{Outcome, diagnostics};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -31,7 +31,7 @@ pub fn role(flag: &Flag) -> Role {
         "allow-unregistered-dialect" | "irdl-file" | "no-implicit-module" | "split-input-file" | "iree-plugin" => {
             Role::Context
         }
-        _ if loads_code(flag) => Role::Context,
+        _ if loads_code(flag) || is_positional(flag) => Role::Context,
         "verify-diagnostics"
         | "verify-each"
         | "verify-roundtrip"
@@ -47,6 +47,11 @@ pub fn role(flag: &Flag) -> Role {
     }
 }
 
+/// Such as a driver's subcommand or configuration file, or `--`.
+fn is_positional(flag: &Flag) -> bool {
+    flag.name().is_empty() || flag.words().next().is_some_and(|word| !word.starts_with('-'))
+}
+
 /// The passes that the flags name, in the order in which they run.
 pub fn pass_names(flags: &[Flag]) -> Vec<String> {
     let names = |flag: &Flag| {
@@ -57,7 +62,7 @@ pub fn pass_names(flags: &[Flag]) -> Vec<String> {
 }
 
 /// A response file can hold any flag, so it counts too.
-pub fn loads_code(flag: &Flag) -> bool {
+pub(super) fn loads_code(flag: &Flag) -> bool {
     let name = flag.name();
     name == "load"
         || name == "shared-libs"

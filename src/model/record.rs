@@ -1,12 +1,13 @@
 //! The comment lines at the top of a reduced file: the project's stored format. docs/formats.md describes it.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Command, INPUT};
+use super::command::Command;
+use super::rate::Rate;
 
 const MARKER: &str = "// mlir-crash-format:";
 const VERSION: u32 = 1;
@@ -14,29 +15,6 @@ const KEYS: [&str; 13] = [
     "kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame",
     "variant",
 ];
-
-/// How often a failure showed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rate {
-    pub failures: usize,
-    pub runs: usize,
-}
-
-impl Rate {
-    pub fn is_steady(self) -> bool {
-        self.failures == self.runs
-    }
-
-    pub fn share(self) -> f64 {
-        self.failures as f64 / self.runs.max(1) as f64
-    }
-}
-
-impl fmt::Display for Rate {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.failures, self.runs)
-    }
-}
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -103,7 +81,9 @@ impl Record {
             _ => {
                 let (failures, runs) = value.split_once('/')?;
                 self.rate = Rate { failures: failures.parse().ok()?, runs: runs.parse().ok()? };
-                (self.rate.failures <= self.rate.runs).then_some(())?;
+                if self.rate.failures > self.rate.runs {
+                    return None;
+                }
             }
         }
         Some(())
@@ -131,7 +111,7 @@ impl Record {
         ];
         let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
         let frames = frames.chain(failure.variants.iter().map(|variant| ("variant", variant.as_str())));
-        let mut text = format!("// RUN: {}\n{MARKER} {VERSION}\n", command.line(INPUT).replace('\n', " "));
+        let mut text = format!("// RUN: {}\n{MARKER} {VERSION}\n", command.run_line());
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
             let _ = writeln!(text, "// {key}: {}", inert(value));
         }
@@ -167,8 +147,8 @@ pub fn body_lines(text: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::program::Program;
     use super::*;
-    use crate::reproducer::Program;
 
     #[test]
     fn a_record_survives_its_file_whatever_the_message() {

@@ -1,0 +1,92 @@
+//! Which program `--tool` stands for, in place of a command's own.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use crate::model::{Command, Invocation, Program};
+use crate::support::file_name;
+
+/// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
+pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) -> Result<Invocation> {
+    let mut prepared = invocation.clone();
+    let is_trusted = invocation.is_typed || trusts_files;
+    if !is_trusted {
+        if let (None, Some(objection)) = (tool, invocation.objection()) {
+            bail!(
+                "its command is not run, as {objection}. If you trust it, pass --trust, name the compiler with --tool, \
+                 or give the command after `--`"
+            );
+        }
+        prepared.restrict();
+    }
+    let Some(tool) = tool else { return Ok(prepared) };
+    prepared.stages = with_tool(&prepared.stages, tool)?;
+    // A folder such as /usr holds much besides compilers, and a file must not get to pick from that.
+    let is_system_tool = |program: &&Program| {
+        let folder = Path::new(&program.name).parent().and_then(|folder| folder.canonicalize().ok());
+        program.family().is_none()
+            && folder.is_some_and(|folder| folder == Path::new("/usr/bin") || folder == Path::new("/bin"))
+    };
+    if !is_trusted
+        && is_folder(tool)
+        && let Some(program) = prepared.stages.iter().map(|stage| &stage.program).find(is_system_tool)
+    {
+        bail!("its command is not run, as `{program}` is not named like a compiler. If you trust it, pass --trust");
+    }
+    Ok(prepared)
+}
+
+fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
+    if let [only] = stages {
+        return Ok(vec![only.with_program(replacement(tool, &only.program)?)]);
+    }
+    let families: BTreeSet<&str> = stages.iter().filter_map(|stage| stage.program.family()).collect();
+    let replace = |own: &Program| match own.family() {
+        // In `mlir-opt | mlir-translate`, the tool is one of them and the other comes from the same build.
+        Some(family) => replacement(tool, own)
+            .map(|program| program.sibling(family).filter(|_| families.len() > 1).unwrap_or(program))
+            .map(Some),
+        // A filter such as `sed` is no part of the build.
+        None => Ok(replacement(tool, own).ok().filter(|program| program.plain_name() == own.plain_name())),
+    };
+    let programs: Vec<Option<Program>> = stages.iter().map(|stage| replace(&stage.program)).collect::<Result<_>>()?;
+    ensure!(programs.iter().any(Option::is_some), "--tool {tool} stands for no program of the pipe");
+    let stage =
+        |(stage, program): (&Command, Option<Program>)| program.map_or(stage.clone(), |new| stage.with_program(new));
+    Ok(stages.iter().zip(programs).map(stage).collect())
+}
+
+pub fn is_folder(tool: &str) -> bool {
+    Path::new(tool).is_dir() && which::which(tool).is_err()
+}
+
+/// What `--tool` puts in place of `original`. A folder stands for the program of that name in it.
+pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
+    if !is_folder(tool) {
+        return Ok(original.replaced_by(tool));
+    }
+    let name = original.plain_name();
+    let places = |name| ["bin", "tools", "", "build/bin"].map(|inner| Path::new(tool).join(inner).join(name));
+    let found = [name, file_name(&original.name)].into_iter().flat_map(places).find(|path| path.is_file());
+    let path = found.with_context(|| format!("the folder {tool} has no {name}, in itself, bin or tools"))?;
+    Ok(original.replaced_by(&path.to_string_lossy()))
+}
+
+pub(super) fn not_found(name: &str) -> anyhow::Error {
+    if name.contains('/') {
+        let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
+        return anyhow!("the compiler `{name}` {cause}; name another with --tool");
+    }
+    let program = Program::new(name);
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let names = folders
+        .iter()
+        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let kin: BTreeSet<String> =
+        names.filter(|other| Program::new(other).plain_name() == program.plain_name() && other != name).collect();
+    let hint = if kin.is_empty() { String::new() } else { format!(" (found: {})", Vec::from_iter(kin).join(", ")) };
+    anyhow!("the compiler `{name}` is not on PATH; install it, or name another with --tool{hint}")
+}

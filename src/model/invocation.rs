@@ -1,0 +1,126 @@
+//! A whole command line, and the parts of it that a file may not ask for.
+
+use std::fmt;
+use std::path::Path;
+
+use super::command::{Command, INPUT};
+use super::parse::Origin;
+use super::roles::loads_code;
+use super::shell::Stage;
+use crate::support::{files, regex};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Invocation {
+    /// Joined by pipes: each reads what the one before it printed. There is at least one.
+    pub stages: Vec<Command>,
+    /// The user typed it, so all of it may run.
+    pub is_typed: bool,
+    /// The parts of what was given that are not here, each with the way to get it back. While there is one, a
+    /// success proves nothing.
+    pub left_out: Vec<String>,
+}
+
+impl Invocation {
+    pub fn from_file(stages: Vec<Command>) -> Self {
+        Self { stages, is_typed: false, left_out: Vec::new() }
+    }
+
+    /// From the words after `--`, of which there is at least one. A `|` among them is a pipe.
+    pub fn typed(words: &[String], input: &Path) -> Self {
+        let stage = |(index, words): (usize, &[String])| {
+            let stage = Stage { words: words.to_vec(), is_piped_into: index > 0, ..Stage::default() };
+            Command::parse(&stage, Origin::Typed, |word| files::is_same_file(Path::new(word), input))
+        };
+        let mut stages: Vec<Command> = words.split(|word| word == "|").enumerate().map(stage).collect();
+        if stages.len() > 1 {
+            stages.pop_if(|last| last.program.plain_name() == "FileCheck");
+        }
+        Self { stages, is_typed: true, left_out: Vec::new() }
+    }
+
+    /// Why it is not run at all on the word of a file.
+    pub fn objection(&self) -> Option<String> {
+        self.stages.iter().find_map(|stage| {
+            if stage.program.family().is_none() {
+                return Some(format!(
+                    "`{}` is not named like a compiler (*-opt, *-translate, *-compile)",
+                    stage.program
+                ));
+            }
+            let flag = stage.flags.iter().find(|flag| loads_code(flag))?;
+            Some(format!("`{}` can load a plugin", flag.words().collect::<Vec<_>>().join(" ")))
+        })
+    }
+
+    /// Leaves out launchers, and the variables that could have a compiler run other code.
+    pub fn restrict(&mut self) {
+        let mut leave_out = |part: String| self.left_out.push(format!("{part} was left out; --trust allows it"));
+        for program in self.stages.iter_mut().map(|stage| &mut stage.program) {
+            for (name, _) in program.variables.extract_if(.., |(name, value)| can_redirect(name, value)) {
+                leave_out(format!("the variable {name}"));
+            }
+            if !program.launcher.is_empty() {
+                leave_out(format!("the launcher `{}`", std::mem::take(&mut program.launcher).join(" ")));
+            }
+        }
+    }
+}
+
+/// Whether a variable can load code, or change where something is looked up or written.
+fn can_redirect(name: &str, value: &str) -> bool {
+    let by_name = regex!(concat!(
+        r"^(LD_|DYLD_|_?PYTHON|BASH|PERL|RUBY|NODE_|MLIR_CRASH_)|(PATH|DIR|HOME|ROOT|PREFIX|FILE)S?$",
+        r"|^(ENV|IFS|PS4|SHELL|SHELLOPTS)$"
+    ));
+    // With no shell, a `$` or a `%t` would not be expanded, so the value would not be the one that was meant.
+    let is_path = regex!(r"[/\\~$%`]|path=|\.so\b").is_match(value) || Path::new(value).exists();
+    by_name.is_match(name) || is_path
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { INPUT } else { "" });
+        f.write_str(&self.stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn typed(line: &str) -> Invocation {
+        Invocation::typed(&shlex::split(line).unwrap(), Path::new("in.mlir"))
+    }
+
+    #[test]
+    fn a_typed_pipe_loses_only_its_final_filecheck() {
+        let pipe = typed("a-opt in.mlir -x | sed s/a/b/ | b-opt -y | FileCheck-22 in.mlir");
+        assert_eq!(pipe.to_string(), "a-opt -x %s | sed s/a/b/ | b-opt -y");
+    }
+
+    #[test]
+    fn a_file_keeps_plain_variables_and_no_launcher() {
+        let redirecting = [
+            "LD_PRELOAD=x",
+            "PATH=x",
+            "PYTHONSTARTUP=x",
+            "BASH_ENV=x",
+            "LLVM_SYMBOLIZER_PATH=x",
+            "MLIR_CRASH_PROBE_REPORT=x",
+            "A=/x",
+            "A=~",
+            "A=.",
+            "A=Cargo.toml",
+            "A=$B",
+            "A=%t",
+            "ASAN_OPTIONS=log_path=x",
+        ];
+        for variable in redirecting {
+            let mut invocation = typed(&format!("env STRICT=1 {variable} nice x-opt --a"));
+            invocation.restrict();
+            assert_eq!(invocation.to_string(), "env STRICT=1 x-opt --a %s");
+            let name = variable.split('=').next().unwrap();
+            assert!(matches!(&invocation.left_out[..], [a, b] if a.contains(name) && b.contains("`nice`")));
+        }
+    }
+}

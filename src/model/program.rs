@@ -1,0 +1,123 @@
+//! How a compiler is started: all that stands before its arguments.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::support::{file_name, quote, regex};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    /// Names and values, to be set in its environment.
+    pub variables: Vec<(String, String)>,
+    /// What starts it, such as `prlimit --stack=65536`, `python3` or a wrapper.
+    pub launcher: Vec<String>,
+    pub name: String,
+}
+
+/// `opt`, `translate` or `compile`, for a program that is named like a compiler.
+pub fn family(name: &str) -> Option<&str> {
+    let pattern = regex!(r"^[A-Za-z0-9_.+-]+-(opt|translate|compile)(-?[0-9][0-9A-Za-z.]*)?(\.exe)?$");
+    Some(pattern.captures(file_name(name))?.get(1)?.as_str()).filter(|_| !name.starts_with('-'))
+}
+
+pub(super) fn is_interpreter(name: &str) -> bool {
+    regex!(r"^(python[0-9.]*|pypy3?|(ba|da|z)?sh|perl|ruby|node)$").is_match(file_name(name))
+}
+
+impl Program {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// What runs where no command names a program.
+    pub fn mlir_opt() -> Self {
+        Self::new("mlir-opt")
+    }
+
+    pub fn family(&self) -> Option<&str> {
+        family(&self.name)
+    }
+
+    /// The name without folder and version, as a build folder and lit know it.
+    pub fn plain_name(&self) -> &str {
+        let name = file_name(&self.name);
+        match self.family().and_then(|family| Some(name.rfind(family)? + family.len())) {
+            Some(end) => &name[..end],
+            None => regex!(r"-[0-9][0-9.]*$").split(name).next().unwrap_or(name),
+        }
+    }
+
+    /// The compiler of another family from the same build, started the same way: `iree-opt` for `iree-compile`.
+    pub fn sibling(&self, family: &str) -> Option<Self> {
+        let own = self.family()?;
+        let at = self.name.rfind(own)?;
+        Some(Self { name: format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..]), ..self.clone() })
+    }
+
+    /// Another program under the same variables and launcher. An interpreter goes with its script.
+    pub fn replaced_by(&self, name: &str) -> Self {
+        let mut launcher = self.launcher.clone();
+        if file_name(name) != file_name(&self.name)
+            && let Some(last) = launcher.iter().rposition(|word| !word.starts_with('-'))
+            && is_interpreter(&launcher[last])
+        {
+            launcher.truncate(last);
+        }
+        Self { variables: self.variables.clone(), launcher, name: name.to_owned() }
+    }
+
+    /// The launcher, then the name. The first is what gets started.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.launcher.iter().chain([&self.name]).map(String::as_str)
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The executable that one of its words stands for, under its own `PATH` if it sets one.
+    pub fn locate(&self, word: &str) -> Option<PathBuf> {
+        let folders = self.variable("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+        which::which_in(word, folders, std::env::current_dir().unwrap_or_default()).ok()
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.variables.is_empty() {
+            f.write_str("env ")?;
+        }
+        for (name, value) in &self.variables {
+            write!(f, "{name}={} ", quote(value))?;
+        }
+        f.write_str(&self.words().map(quote).collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_a_compilers_name() {
+        let program = Program::new("/a-opt/mlir-translate-19");
+        assert_eq!(program.plain_name(), "mlir-translate");
+        assert_eq!(program.sibling("opt"), Some(Program::new("/a-opt/mlir-opt-19")));
+        assert!(["rm", "opt", "--x-opt", "x-options", "x-opt.sh"].iter().all(|name| family(name).is_none()));
+    }
+
+    #[test]
+    fn a_version_suffix_is_no_part_of_any_name() {
+        let plain =
+            ["bin/firtool-1.62.0", "firtool", "soda-2-llvm"].map(|name| Program::new(name).plain_name().to_owned());
+        assert_eq!(plain, ["firtool", "firtool", "soda-2-llvm"]);
+    }
+
+    #[test]
+    fn a_replacement_keeps_the_launcher_but_not_a_scripts_interpreter() {
+        let launcher = ["nice", "python3", "-u"].map(String::from).to_vec();
+        let script = Program { launcher, ..Program::new("drive.py") };
+        assert_eq!(script.replaced_by("x-opt").to_string(), "nice x-opt");
+        assert_eq!(script.replaced_by("new/drive.py").to_string(), "nice python3 -u new/drive.py");
+    }
+}

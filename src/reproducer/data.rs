@@ -1,0 +1,89 @@
+//! What a user hands us, as data: an input, the commands that may fail on it, and what is known of the failure.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use reducer_passes::Case;
+
+use super::ir_text;
+use crate::model::{Command, INPUT, Input, Invocation, Record};
+use crate::support::{files, quote};
+
+/// What the user said on our command line about an input.
+#[derive(Clone, Default)]
+pub struct Choices {
+    /// The words after `--`.
+    pub command: Vec<String>,
+    /// Which of several commands, counting from 1.
+    pub command_number: Option<usize>,
+    /// Which of several pieces of IR, counting from 1.
+    pub block_number: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Reproducer {
+    pub path: PathBuf,
+    /// The file that a log names, if the input is from there.
+    pub(super) named_file: Option<PathBuf>,
+    pub input: Option<Input>,
+    /// The file byte for byte, where tidying it changed something: the failure may need just that.
+    pub untidied: Option<Input>,
+    /// Rival ways to run the input, in the order to try them.
+    pub invocations: Vec<Invocation>,
+    pub record: Option<Record>,
+    /// The text of a report or log, which may hold a trace.
+    pub report: Option<String>,
+    /// What we took from where, for the user.
+    pub notes: Vec<String>,
+}
+
+impl Reproducer {
+    pub fn name(&self) -> String {
+        if files::is_stdin(&self.path) { "standard input".to_owned() } else { self.path.display().to_string() }
+    }
+
+    /// How a command shown to the user names the input. A report is not itself what the compiler reads.
+    pub fn input_word(&self) -> String {
+        if self.report.is_some() { INPUT.to_owned() } else { quote(&self.path.to_string_lossy()) }
+    }
+
+    /// The files that it was read from or that its commands read, which must not be written.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let own = Some(self.path.as_path()).filter(|path| !files::is_stdin(path));
+        let commands = self.invocations.iter().flat_map(|invocation| &invocation.stages);
+        own.into_iter().chain(self.named_file.as_deref()).chain(commands.flat_map(Command::side_files))
+    }
+
+    /// Any file can be given to a compiler, but prose without a command is no reproducer.
+    pub fn has_ir(&self) -> bool {
+        let reads_as_ir = |input: &Input| input.text().is_none_or(|text| text.lines().any(ir_text::starts_ir));
+        self.input.as_ref().is_some_and(|input| !self.invocations.is_empty() || reads_as_ir(input))
+    }
+
+    /// For a report whose author left out the top of the file.
+    pub fn incompleteness(&self) -> Option<String> {
+        let missing = Case::undefined_aliases(self.input.as_ref()?.text()?);
+        let what = if self.report.is_some() { "report" } else { "input" };
+        (!missing.is_empty())
+            .then(|| format!("the {what} is incomplete: its IR uses {} without defining them", missing.join(", ")))
+    }
+}
+
+/// The one candidate, or the one that the user chose.
+pub(super) fn choose<T>(
+    mut candidates: Vec<T>,
+    number: Option<usize>,
+    flag: &str,
+    describe: impl Fn(&T) -> String,
+) -> Result<T> {
+    let count = candidates.len();
+    if let Some(index) = number.or((count == 1).then_some(1)).and_then(|n| n.checked_sub(1)).filter(|&n| n < count) {
+        return Ok(candidates.swap_remove(index));
+    }
+    let line = |(index, candidate)| format!("\n  {flag} {}: {}", index + 1, describe(candidate));
+    let list: String = candidates.iter().enumerate().map(line).collect();
+    match number {
+        Some(number) => bail!("there is no {flag} {number}; it has {count}{list}"),
+        None => bail!("it has {count} candidates; choose one with {flag}{list}"),
+    }
+}
