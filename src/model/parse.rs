@@ -6,7 +6,7 @@ use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, InputPlace};
 use super::program::{Program, family, is_interpreter};
-use super::roles::{Role, role, takes_next_word};
+use super::roles::{Role, is_positional, role, takes_next_word};
 use super::shell::Stage;
 use crate::support::{file_name, regex};
 
@@ -46,7 +46,8 @@ impl Command {
         let comes_elsewhere =
             stage.is_piped_into || stage.reads.is_some() || flags.iter().any(|flag| flag.value() == Some(INPUT));
         // A compiler takes its input anywhere. A script may want it as `$1`, whatever it is called.
-        let order_matters = || !is_compiler || origin == Origin::Header || is_script(&program);
+        let order_matters =
+            || !is_compiler || origin == Origin::Header || flags.iter().any(is_positional) || is_script(&program);
         let input = match position {
             Some(at) if at < flags.len() && order_matters() => {
                 InputPlace::After(flags[..at].iter().map(|flag| flag.name().to_owned()).collect())
