@@ -13,6 +13,10 @@ mod reduce;
 
 mod verdict;
 
+mod search;
+
+mod check;
+
 mod compiler;
 
 mod exec;

@@ -15,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = reproducer::Reproducer::from_bytes("report".as_ref(), bytes, &reproducer::Choices::default());
     if let Some(failure) = trace::read_log(&support::page::plain_text(&support::encoding::tidy(bytes))) {
         let rules = trace::Rules::default();
-        _ = (failure.fingerprint(&rules), failure.compare(&failure, &rules), failure.store(&rules));
+        let signature = trace::Signature::of(&failure);
+        _ = (failure.fingerprint(&rules), signature.compare(&signature, &rules), signature.store(&rules));
     }
 });

@@ -58,6 +58,17 @@ pub struct Pass {
     pub(crate) level: Level,
     pub(crate) odds: Odds,
     pub(crate) lister: Lister,
+    pub(crate) policy: Policy,
+}
+
+/// What sets a few passes apart from the rest.
+pub(crate) struct Policy {
+    pub needs_flag: Option<&'static str>,
+    pub keeps_meaning: bool,
+}
+
+impl Policy {
+    pub const USUAL: Self = Self { needs_flag: None, keeps_meaning: false };
 }
 
 impl Pass {
@@ -89,6 +100,16 @@ impl Pass {
     /// How its edits are best tried.
     pub fn odds(&self) -> Odds {
         self.odds
+    }
+
+    /// Whether its edits make sense under the case's flags.
+    pub fn suits(&self, case: &Case) -> bool {
+        self.policy.needs_flag.is_none_or(|name| case.flags().iter().any(|flag| flag.name() == name))
+    }
+
+    /// Whether its edits leave the program's meaning as it is, so that hardly any failure should depend on them.
+    pub fn keeps_meaning(&self) -> bool {
+        self.policy.keeps_meaning
     }
 
     /// The edits of a round, or `None` after the last. Rounds count from 0: each is one nesting depth, or one of

@@ -5,18 +5,21 @@ use crate::ir::passes as ir;
 use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
 use crate::pass::Lister::{Flags, Ir, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
-use crate::pass::Pass;
+use crate::pass::{Pass, Policy};
 use crate::pipeline::passes as pipeline;
 use crate::text::passes as text;
 
 macro_rules! passes {
-    ($($name:literal, $level:expr, $odds:expr, $lister:expr, $summary:literal;)*) => {
-        &[$(Pass { name: $name, summary: $summary, level: $level, odds: $odds, lister: $lister }),*]
+    ($($name:literal, $level:expr, $odds:expr, $lister:expr, $summary:literal $(, $policy:ident: $value:expr)*;)*) => {
+        &[$(Pass {
+            name: $name, summary: $summary, level: $level, odds: $odds, lister: $lister,
+            policy: Policy { $($policy: $value,)* ..Policy::USUAL },
+        }),*]
     };
 }
 
 pub static PASSES: &[Pass] = passes! {
-    "chunks", Bulk, Good, Raw(text::chunks::list), "drop the chunks between `// -----` lines";
+    "chunks", Bulk, Good, Raw(text::chunks::list), "drop the chunks between `// -----` lines", needs_flag: Some("split-input-file");
     "shed-data", Bulk, Good, Raw(text::constants::shed), "drop large constants and resources";
 
     "drop-passes", Command, Good, Flags(pipeline::drop_passes), "drop flags, and passes of a --pass-pipeline";
@@ -38,7 +41,7 @@ pub static PASSES: &[Pass] = passes! {
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
     "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive";
     "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments";
-    "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers";
+    "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers", keeps_meaning: true;
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";
     "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
 

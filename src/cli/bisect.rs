@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::options::Running;
-use crate::compiler::Toolbox;
+use super::options::{Running, Test};
+use crate::check::Subjects;
 use crate::report::progress::Status;
-use crate::report::{self, script, terminal};
+use crate::report::{self, script};
 use crate::reproducer::Reproducer;
 use crate::support::files;
 use crate::verdict::{Baseline, Change, Judge, Judgement, Step, Verdict, find_change};
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// A reduced file, a finding or a report; keep it outside the tree being bisected
     input: PathBuf,
     /// The compiler or build folder of the current commit
-    #[arg(long, value_name = "T", required_unless_present_any = ["among", "emit_script"])]
+    #[arg(long, value_name = "T", required_unless_present_any = ["among", "emit_script", "test"])]
     tool: Option<String>,
     /// Run this in a shell first; the commit is skipped if it fails
     #[arg(long, value_name = "SHELL-COMMAND")]
@@ -51,23 +51,23 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    test: Test,
+    #[command(flatten)]
     running: Running,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let status = Status::new(false);
-        let reproducer = self.running.read(&self.input, &status)?;
+        let reproducer = self.running.read(&self.input, &self.test, &status)?;
         // A mistake that every step would repeat must stop the first, before its build.
         anyhow::ensure!(reproducer.has_ir(), "{} holds no IR to run", reproducer.name());
         if let Some(path) = &self.emit_script {
             return self.emit_script(path, &reproducer).map(|()| 0);
         }
-        let toolbox = self.running.toolbox(&status)?;
-        match &self.tool {
-            Some(tool) => self.step(tool, &reproducer, &toolbox),
-            None => self.among(&reproducer, &toolbox),
-        }
+        let toolbox = self.running.toolbox(1, &status)?;
+        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        if self.among.is_empty() { self.step(subjects) } else { self.among(subjects) }
     }
 
     /// Whether a build is past the change, if it can tell.
@@ -75,15 +75,16 @@ impl Arguments {
         verdict.has_bug().map(|has_bug| has_bug != self.find_fix)
     }
 
-    fn step(&self, tool: &str, reproducer: &Reproducer, toolbox: &Toolbox) -> Result<u8> {
-        let step = Step::here()?;
+    fn step(&self, subjects: Subjects) -> Result<u8> {
+        let (step, Subjects { toolbox, reproducer, .. }) = (Step::here()?, subjects);
         let failed_build = self.build.as_deref().map(|command| step.build(command, toolbox)).transpose()?.flatten();
         let judgement = match failed_build {
-            Some(reason) => Judgement::new(&reproducer.name(), tool, Verdict::Inconclusive, reason),
+            Some(reason) => Judgement::new(&reproducer.name(), &subjects.tool_name(), Verdict::Inconclusive, reason),
             None => {
-                let baseline = Baseline::of(reproducer, toolbox)?;
-                let judgement = Judge { toolbox, reproducer, baseline: &baseline }.on(tool)?;
-                if let Some(subject) = toolbox.subjects(reproducer, Some(tool))?.next().transpose()? {
+                let judgement = Judge::new(subjects, &Baseline::of(reproducer, toolbox)?).judge()?;
+                if !reproducer.is_for_script
+                    && let Some(subject) = subjects.first_stages()?.next().transpose()?
+                {
                     step.staleness(&subject.compiler)?.iter().for_each(|warning| report::note(warning));
                 }
                 judgement
@@ -95,7 +96,7 @@ impl Arguments {
         if self.json {
             report::json::print(&judgement)?;
         } else {
-            report::print(&terminal::harmless(&format!(
+            report::print(&report::harmless(&format!(
                 "mlir-crash: {}{word}: {}: {}\n",
                 step.label(),
                 judgement.verdict,
@@ -105,15 +106,15 @@ impl Arguments {
         Ok(status)
     }
 
-    fn among(&self, reproducer: &Reproducer, toolbox: &Toolbox) -> Result<u8> {
+    fn among(&self, subjects: Subjects) -> Result<u8> {
+        let on = |index: usize| Subjects { tool: Some(&self.among[index]), ..subjects };
         // A mistyped build is an error even if the search would never come to it.
-        for tool in &self.among {
-            toolbox.subjects(reproducer, Some(tool))?.next().transpose()?;
+        for index in (0..self.among.len()).filter(|_| subjects.refusal().is_none()) {
+            on(index).first_stages()?.next().transpose()?;
         }
-        let baseline = Baseline::of(reproducer, toolbox)?;
-        let (judge, mut judgements) = (Judge { toolbox, reproducer, baseline: &baseline }, Vec::new());
+        let (baseline, mut judgements) = (Baseline::of(subjects.reproducer, subjects.toolbox)?, Vec::new());
         let change = find_change(self.among.len(), |index| {
-            let judgement = judge.on(&self.among[index])?;
+            let judgement = Judge::new(on(index), &baseline).judge()?;
             report::note(&format!("{}: {}: {}", judgement.tool, judgement.verdict, judgement.reason));
             judgements.push(judgement);
             Ok(judgements.last().and_then(|judgement| self.is_new(judgement.verdict)))
@@ -129,7 +130,7 @@ impl Arguments {
                 "conclusion": conclusion, "verdicts": judgements,
             }))?;
         } else {
-            report::print(&terminal::harmless(&format!("{conclusion}\n")))?;
+            report::print(&report::harmless(&format!("{conclusion}\n")))?;
         }
         Ok(u8::from(change.between.is_none()))
     }
@@ -173,7 +174,10 @@ impl Arguments {
         );
         files::check_output(path, "--emit-script", &[&self.input])?;
         let own = reproducer.invocations.first().map(|invocation| invocation.stages[0].program.plain_name());
-        let target = own.unwrap_or("mlir-opt");
+        let target = own.filter(|_| !reproducer.is_for_script).unwrap_or("mlir-opt");
+        // The step runs in the checkout, where a relative path would lead elsewhere.
+        let script =
+            self.test.script.as_ref().map(|name| Path::new(name).canonicalize().unwrap_or_else(|_| name.into()));
         let input = self
             .input
             .canonicalize()?
@@ -193,6 +197,7 @@ impl Arguments {
                 .find_fix
                 .then(|| "--find-fix".to_owned())
                 .into_iter()
+                .chain(script.map(|path| format!("--test={}", path.display())))
                 .chain(self.running.words())
                 .map(marked)
                 .collect(),

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::options::{Jobs, Running};
+use super::options::{Jobs, Running, Test};
+use crate::check::Subjects;
 use crate::compiler::Toolbox;
-use crate::exec::Stopped;
 use crate::model::Program;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
+use crate::support::resources::is_fatal;
 use crate::support::{encoding, files};
 use crate::triage;
 use crate::verdict::{Baseline, Judge, Judgement, Verdict, regression_test};
@@ -29,19 +30,21 @@ pub struct Arguments {
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// A compiler, or an LLVM build or install folder (repeatable)
-    #[arg(long = "tool", value_name = "T", required = true)]
+    #[arg(long = "tool", value_name = "T", required_unless_present = "test")]
     tools: Vec<String>,
     /// Also write the verdicts as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Write a lit regression test for a fixed or diagnosed bug; a folder if there are several inputs
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "test")]
     write_test: Option<PathBuf>,
     /// Print one JSON object for each verdict
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    test: Test,
     #[command(flatten)]
     running: Running,
 }
@@ -59,34 +62,42 @@ impl Arguments {
         let inputs = self.files()?;
         let paths: Vec<&Path> = inputs.iter().map(|(path, _)| path.as_path()).collect();
         self.junit.iter().try_for_each(|path| files::check_output(path, "--junit", &paths))?;
-        let toolbox = self.running.toolbox(&status)?;
+        let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         for tool in self.tools.iter().filter(|tool| !Path::new(tool).is_dir()) {
             toolbox.compiler(&Program::new(tool))?;
         }
-        let (pool, done) =
-            (rayon::ThreadPoolBuilder::new().num_threads(self.jobs.count()).build()?, AtomicUsize::new(0));
+        let done = AtomicUsize::new(0);
         let row = |(path, is_named): &(PathBuf, bool)| {
             let row = self.row(path, &toolbox, &status).or_else(|error| self.row_of_stray_file(path, *is_named, error));
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            (inputs.len() > 1).then(|| status.show(|| format!("checked {done} of {}", inputs.len())));
+            if inputs.len() > 1 {
+                status.show(|| format!("checked {done} of {}", inputs.len()));
+            }
             row
         };
-        let rows: Vec<Row> = pool.install(|| inputs.par_iter().map(row).collect::<Result<_>>())?;
+        let rows: Vec<Row> = toolbox.pool.install(|| inputs.par_iter().map(row).collect::<Result<_>>())?;
         status.clear();
 
         let table: Vec<Vec<Judgement>> = rows.iter().map(|row| row.judgements.clone()).collect();
         if self.json {
             table.iter().flatten().try_for_each(json::print)?;
         } else {
-            report::print(&terminal::verdicts(&table, &self.tools))?;
+            report::print(&terminal::verdicts(&table, &self.columns()))?;
         }
-        self.junit.iter().try_for_each(|path| files::write(path, junit::report(&table, &self.tools)?.as_bytes()))?;
+        self.junit
+            .iter()
+            .try_for_each(|path| files::write(path, junit::report(&table, &self.columns())?.as_bytes()))?;
         self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths))?;
         Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
             Some(Verdict::Same | Verdict::Different) => 1,
             Some(Verdict::Inconclusive) => 3,
             _ => 0,
         })
+    }
+
+    /// The builds; or the script, where that has no need of one.
+    fn columns(&self) -> Vec<String> {
+        if self.tools.is_empty() { Vec::from_iter(self.test.script.clone()) } else { self.tools.clone() }
     }
 
     /// Each file, and whether the user named it.
@@ -109,28 +120,31 @@ impl Arguments {
     }
 
     fn row(&self, path: &Path, toolbox: &Toolbox, status: &Status) -> Result<Row> {
-        let reproducer = self.running.read(path, status)?;
+        let reproducer = self.running.read(path, &self.test, status)?;
         ensure!(reproducer.has_ir(), "{} holds no IR to run", reproducer.name());
         let baseline = Baseline::of(&reproducer, toolbox)?;
-        let judge = Judge { toolbox, reproducer: &reproducer, baseline: &baseline };
-        let judgements = self.tools.par_iter().map(|tool| judge.on(tool)).collect::<Result<_>>()?;
+        let judge = |tool| Judge::new(Subjects { toolbox, reproducer: &reproducer, tool }, &baseline).judge();
+        let judgements = if self.tools.is_empty() {
+            vec![judge(None)?]
+        } else {
+            self.tools.par_iter().map(|tool| judge(Some(tool))).collect::<Result<_>>()?
+        };
         Ok(Row {
             judgements,
             title: baseline
-                .failure
-                .as_ref()
+                .failure()
                 .map_or("a failure".to_owned(), |failure| failure.headline(&toolbox.settings.rules)),
         })
     }
 
     /// One bad file in a folder must not hide the verdicts on the rest, nor pass for fixed.
     fn row_of_stray_file(&self, path: &Path, is_named: bool, error: anyhow::Error) -> Result<Row> {
-        if is_named || error.is::<Stopped>() {
+        if is_named || is_fatal(&error) {
             return Err(error);
         }
         let judgement =
             |tool: &String| Judgement::new(&path.to_string_lossy(), tool, Verdict::Inconclusive, format!("{error:#}"));
-        Ok(Row { judgements: self.tools.iter().map(judgement).collect(), title: String::new() })
+        Ok(Row { judgements: self.columns().iter().map(judgement).collect(), title: String::new() })
     }
 }
 

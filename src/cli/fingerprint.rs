@@ -10,7 +10,7 @@ use crate::model::Record;
 use crate::report::{self, terminal};
 use crate::reproducer::first_command_line;
 use crate::support::{encoding, files, page, shorten};
-use crate::trace::{Failure, Likeness, read_log, reported_errors};
+use crate::trace::{Failure, Likeness, Signature, read_log, reported_errors};
 
 /// Name the failure in a log, with no compiler at hand
 #[derive(clap::Args)]
@@ -32,19 +32,23 @@ pub struct Arguments {
 
 struct Log {
     name: String,
-    failure: Option<Failure>,
+    signature: Option<Signature>,
     errors: Vec<String>,
     command: Option<String>,
 }
 
 impl Log {
+    fn failure(&self) -> Option<&Failure> {
+        self.signature.as_ref().map(|signature| &signature.failure)
+    }
+
     fn read(path: &std::path::Path) -> Result<Self> {
         let text = page::plain_text(&encoding::tidy(&files::read(path)?));
-        let failure =
-            Record::parse(&text)?.map(|record| Failure::load(&record.failure)).transpose()?.or_else(|| read_log(&text));
+        let recorded = Record::parse(&text)?.map(|record| Signature::load(&record.failure)).transpose()?;
+        let signature = recorded.or_else(|| read_log(&text).as_ref().map(Signature::of));
         Ok(Self {
             name: path.to_string_lossy().into_owned(),
-            failure,
+            signature,
             errors: reported_errors(&text),
             command: first_command_line(&text),
         })
@@ -56,7 +60,8 @@ impl Arguments {
         let rules = self.matching.rules();
         let logs: Vec<Log> = self.logs.iter().map(|path| Log::read(path)).collect::<Result<_>>()?;
         for (index, log) in logs.iter().enumerate() {
-            let likeness = |other: &Log| Some(log.failure.as_ref()?.compare(other.failure.as_ref()?, &rules).likeness);
+            let likeness =
+                |other: &Log| Some(log.signature.as_ref()?.compare(other.signature.as_ref()?, &rules).likeness);
             let others = logs
                 .iter()
                 .enumerate()
@@ -68,8 +73,8 @@ impl Arguments {
             };
             let (same, maybe) = (those(Likeness::Same), those(Likeness::CannotTell));
             if self.json {
-                let fingerprint = log.failure.as_ref().map(|failure| failure.fingerprint(&rules));
-                let signal = log.failure.as_ref().and_then(|failure| failure.signal.as_ref());
+                let fingerprint = log.failure().map(|failure| failure.fingerprint(&rules));
+                let signal = log.failure().and_then(|failure| failure.signal.as_ref());
                 report::json::print(&json!({
                     "input": log.name, "fingerprint": fingerprint, "signal": signal, "errors": log.errors, "command": log.command,
                     "same_as": same, "cannot_tell_from": maybe,
@@ -78,8 +83,7 @@ impl Arguments {
             }
             let mut text = format!("{}{}", if index > 0 { "\n" } else { "" }, terminal::field("input", &log.name));
             text += &log
-                .failure
-                .as_ref()
+                .failure()
                 .map_or_else(|| terminal::field("failure", "none found"), |failure| terminal::failure(failure, &rules));
             text.extend(log.errors.iter().map(|error| terminal::field("error", shorten(error, 200))));
             text.extend(log.command.iter().map(|command| terminal::field("command", command)));
@@ -89,11 +93,11 @@ impl Arguments {
                     .filter(|(_, names)| !names.is_empty())
                     .map(|(label, names)| terminal::field(label, names.join(", "))),
             );
-            if logs.len() > 1 && log.failure.is_some() && same.is_empty() && maybe.is_empty() {
+            if logs.len() > 1 && log.signature.is_some() && same.is_empty() && maybe.is_empty() {
                 text += &terminal::field("same as", "none of the others");
             }
             report::print(&text)?;
         }
-        Ok(u8::from(logs.iter().any(|log| log.failure.is_none())))
+        Ok(u8::from(logs.iter().any(|log| log.signature.is_none())))
     }
 }

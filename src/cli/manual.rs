@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 
-use crate::reduce::catalog;
 use crate::report;
+use crate::search::catalog;
 use crate::support::files;
 
 /// List the reduction passes, for --passes and --skip
@@ -28,7 +27,7 @@ impl Passes {
         }
         let group = |entries: &[_]| {
             let rows =
-                entries.iter().map(|entry: &crate::reduce::Entry| format!("  {:<20}{}\n", entry.name, entry.summary));
+                entries.iter().map(|entry: &crate::search::Entry| format!("  {:<20}{}\n", entry.name, entry.summary));
             format!("{}\n{}", entries[0].group, rows.collect::<String>())
         };
         report::print(&entries.chunk_by(|a, b| a.group == b.group).map(group).collect::<String>()).map(|()| 0)
@@ -45,9 +44,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<u8> {
+    pub fn run(self, mut command: clap::Command) -> Result<u8> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::Arguments::command(), "mlir-crash", &mut script);
+        clap_complete::generate(self.shell, &mut command, "mlir-crash", &mut script);
         report::print_bytes(&script).map(|()| 0)
     }
 }
@@ -62,8 +61,8 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<u8> {
-        let (command, mut page) = (super::Arguments::command().disable_help_subcommand(true), Vec::new());
+    pub fn run(self, command: clap::Command) -> Result<u8> {
+        let (command, mut page) = (command.disable_help_subcommand(true), Vec::new());
         if let Some(folder) = &self.output {
             files::create_folder(folder)?;
             return clap_mangen::generate_to(command, folder)

@@ -8,11 +8,12 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 use regex::Regex;
 
-use crate::compiler::{Settings, Subject, Toolbox};
-use crate::reduce::{Options, Selection};
+use crate::compiler::{Settings, Toolbox};
+use crate::reduce::Options;
 use crate::report::progress::Status;
 use crate::reproducer::{Choices, Reproducer};
-use crate::trace::{Failure, Likeness, Match, Rules, read_log};
+use crate::search::Selection;
+use crate::trace::Rules;
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -50,7 +51,12 @@ pub struct Picks {
 
 impl Picks {
     pub fn choices(&self, command: &[String]) -> Choices {
-        Choices { command: command.to_vec(), command_number: self.command_number, block_number: self.block_number }
+        Choices {
+            command: command.to_vec(),
+            script: None,
+            command_number: self.command_number,
+            block_number: self.block_number,
+        }
     }
 }
 
@@ -66,7 +72,7 @@ pub struct Running {
     /// Count a diagnostic that matches as a failure
     #[arg(long, value_name = "REGEX")]
     error: Option<Regex>,
-    /// The opt tool that parses and prints for a driver such as iree-compile [default: the one beside it]
+    /// The opt tool that parses and prints for a driver such as iree-compile, or for --test [default: the one beside it]
     #[arg(long, value_name = "T")]
     printer: Option<String>,
     /// Let a command from a file use any program, launcher and variable, as a typed one may
@@ -85,8 +91,9 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn toolbox(&self, status: &std::sync::Arc<Status>) -> Result<Toolbox> {
+    pub fn toolbox(&self, jobs: usize, status: &std::sync::Arc<Status>) -> Result<Toolbox> {
         let settings = Settings {
+            jobs,
             timeout: self.timeout,
             memory_limit: self.memory_limit,
             error: self.error.clone(),
@@ -103,8 +110,8 @@ impl Running {
     }
 
     /// Reads an input, and says what was taken from it.
-    pub fn read(&self, path: &Path, status: &Status) -> Result<Reproducer> {
-        let reproducer = Reproducer::read(path, &self.choices())?;
+    pub fn read(&self, path: &Path, test: &Test, status: &Status) -> Result<Reproducer> {
+        let reproducer = Reproducer::read(path, &Choices { script: test.script.clone(), ..self.choices() })?;
         if reproducer.input.is_some() {
             reproducer.notes.iter().for_each(|note| status.note(&format!("{}: {note}", reproducer.name())));
         }
@@ -136,6 +143,13 @@ impl Running {
 }
 
 #[derive(Args)]
+pub struct Test {
+    /// Your own test, as for C-Reduce: it gets the input as its argument, and exits 0 if the failure shows
+    #[arg(long = "test", id = "test", value_name = "SCRIPT", conflicts_with_all = ["command", "error", "command_number", "block_number"])]
+    pub script: Option<String>,
+}
+
+#[derive(Args)]
 pub struct Jobs {
     /// How many compilers to run at once [default: all cores]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
@@ -163,51 +177,7 @@ pub struct Reducing {
 }
 
 impl Reducing {
-    pub fn options(&self, jobs: &Jobs) -> Result<Options> {
-        Ok(Options { jobs: jobs.count(), max_time: self.max_time, passes: Selection::new(&self.passes, &self.skip)? })
+    pub fn options(&self) -> Result<Options> {
+        Ok(Options { max_time: self.max_time, passes: Selection::new(&self.passes, &self.skip)? })
     }
-}
-
-/// How a local failure compares with the trace in the report that it came from, and that in words.
-pub fn compare_with_report(
-    reproducer: &Reproducer,
-    subject: &Subject,
-    failure: &Failure,
-    rules: &Rules,
-) -> Result<Option<(Match, String)>> {
-    let Some(reported) = reproducer.report.as_deref().and_then(read_log) else { return Ok(None) };
-    let found = reported.compare(failure, rules);
-    let mut words = match found.likeness {
-        Likeness::Same => format!("this matches the report's trace: {}", found.reason),
-        Likeness::CannotTell => format!("this cannot be told apart from the report's trace: {}", found.reason),
-        Likeness::Different => {
-            format!("this does not match the report's {}: {}", reported.headline(rules), found.reason)
-        }
-    };
-    if reported.kind.needs_assertions()
-        && failure.kind.is_memory_fault()
-        && subject.compiler.build()?.has_assertions != Some(true)
-    {
-        words += ". The report shows an assertion; this build has no assertions, so the crash shows as a signal";
-    }
-    Ok(Some((found, words)))
-}
-
-/// Why a run is no failure, with the compiler's own words where it has any.
-pub fn why_no_failure(reproducer: &Reproducer, subject: &Subject, run: &crate::compiler::Run) -> String {
-    let command = subject.command.line(&reproducer.input_word());
-    if matches!(run.outcome, crate::trace::Outcome::Ok) {
-        return format!("`{command}` succeeds: no crash and no hang");
-    }
-    let incomplete = reproducer.incompleteness().filter(|_| run.stderr.contains("undefined symbol alias"));
-    let is_about_input =
-        crate::trace::diagnostics(&run.stderr).any(|found| found.line.is_some() && found.whole.starts_with("input:"));
-    let hint = (is_about_input && subject.error.is_none())
-        .then(|| "to treat a diagnostic as the failure, pass --error REGEX".to_owned());
-    let lines = [
-        Some(format!("`{command}` exits with an error, and does not crash:")),
-        Some(format!("  {}", run.complaint())),
-        incomplete.or(hint),
-    ];
-    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

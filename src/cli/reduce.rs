@@ -1,18 +1,19 @@
 //! `mlir-crash reduce`
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::Result;
 
-use super::options::{Jobs, Reducing, Running, compare_with_report, why_no_failure};
+use super::notes::{choice_of_command, compare_with_report, why_no_failure};
+use super::options::{Jobs, Reducing, Running, Test};
+use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
-use crate::model::{body_lines, pass_names};
-use crate::reduce::{self, Attempt, Observer, Progress, Reduction};
+use crate::model::pass_names;
+use crate::reduce::{self, Ending, Reduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
-use crate::reproducer::Reproducer;
-use crate::support::{self, encoding, files};
+use crate::search::{Observer, Progress};
+use crate::support::{self, clock, encoding, files};
 use crate::trace::Rules;
 
 /// Shrink an input and its command, and keep the same failure
@@ -22,6 +23,7 @@ use crate::trace::Rules;
 Examples:
   mlir-crash reduce finding.mlir -- mlir-opt --convert-vector-to-gpu
   mlir-crash reduce failing-test.mlir --tool build/ --report issue.md
+  mlir-crash reduce finding.mlir --test ./interesting.sh --printer mlir-opt
   mlir-crash reduce model.mlir --error 'failed to legalize' -- iree-compile --iree-hal-target-device=local")]
 pub struct Arguments {
     /// IR, a lit test, a report or a log; - for standard input
@@ -52,6 +54,8 @@ pub struct Arguments {
     #[command(flatten)]
     reducing: Reducing,
     #[command(flatten)]
+    test: Test,
+    #[command(flatten)]
     running: Running,
 }
 
@@ -63,12 +67,12 @@ struct Saver<'a> {
 
 impl Observer for Saver<'_> {
     fn progress(&self, progress: &Progress) {
-        self.status.show(|| terminal::progress(progress, self.toolbox.runs()));
+        self.status.show(|| terminal::progress(progress, self.toolbox.workspace.runs()));
     }
 
     /// A stream cannot take a result back, so it gets only the last.
-    fn save(&self, file: &str) -> Result<()> {
-        if is_stream(self.output) { Ok(()) } else { files::write(self.output, &encoding::to_bytes(file)) }
+    fn save(&self, evidence: &Evidence) -> Result<()> {
+        if is_stream(self.output) { Ok(()) } else { files::write(self.output, &encoding::to_bytes(&evidence.file())) }
     }
 }
 
@@ -85,24 +89,11 @@ fn default_output(input: &Path) -> PathBuf {
     input.with_file_name(format!("{stem}.reduced.mlir"))
 }
 
-/// Tells that there was more than one command, and how to take another.
-pub fn choice_of_command(reproducer: &Reproducer) -> Option<String> {
-    let list =
-        reproducer.invocations.iter().enumerate().map(|(index, chain)| format!("\n  --command {}: {chain}", index + 1));
-    (reproducer.invocations.len() > 1).then(|| {
-        format!(
-            "of its {} commands, the first that fails is taken:{}",
-            reproducer.invocations.len(),
-            list.collect::<String>()
-        )
-    })
-}
-
 impl Arguments {
     pub fn run(self) -> Result<u8> {
-        let (started, status) = (Instant::now(), Status::new(self.quiet));
-        let options = self.reducing.options(&self.jobs)?;
-        let reproducer = self.running.read(&self.input, &status)?;
+        let (started, status) = (clock::now(), Status::new(self.quiet));
+        let options = self.reducing.options()?;
+        let reproducer = self.running.read(&self.input, &self.test, &status)?;
         let output = self.output.clone().unwrap_or_else(|| default_output(&self.input));
         anyhow::ensure!(
             !(self.json && files::is_stdin(&output)),
@@ -115,56 +106,58 @@ impl Arguments {
             .try_for_each(|report| files::check_output(report, "--report", &[&inputs[..], &[&output]].concat()))?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
 
-        let toolbox = self.running.toolbox(&status)?;
+        let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         let saver = Saver { output: &output, status: &status, toolbox: &toolbox };
-        let attempt = reduce::reduce(&toolbox, &reproducer, self.tool.as_deref(), &options, &saver);
+        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        let ending = reduce::reduce(subjects, &options, &saver);
         status.clear();
-        let reduction = match attempt? {
-            Attempt::Reduced(reduction) => reduction,
-            Attempt::DoesNotFail(miss) => {
-                report::note(&format!("nothing to reduce: {}", why_no_failure(&reproducer, &miss.0, &miss.1)));
-                return self
-                    .json
-                    .then(|| json::print(&json::no_reduction(&miss.1, toolbox.runs())))
-                    .transpose()
-                    .map(|_| 1);
+        let (tests, elapsed) = (toolbox.workspace.runs(), clock::now() - started);
+        let reduction = match ending? {
+            Ending::Reduced(reduction) => reduction,
+            Ending::OutOfTime => anyhow::bail!(
+                "--max-time ran out before the failure had shown; raise it, or for a hang lower --timeout"
+            ),
+            Ending::DoesNotFail(miss) => {
+                report::note(&format!("nothing to reduce: {}", why_no_failure(&reproducer, &miss, &toolbox.settings)?));
+                if self.json {
+                    json::print(&json::no_reduction(&miss.run, tests))?;
+                }
+                return Ok(1);
             }
         };
         let rules = &toolbox.settings.rules;
         if let Some((_, words)) =
-            compare_with_report(&reproducer, &reduction.subject, &reduction.result.failure, rules)?
+            compare_with_report(&reproducer, &reduction.subject, reduction.found.result.failure(), rules)?
         {
             report::note(&words);
         }
         let others = self.write_extras(&reduction, &output, rules)?;
         if files::is_stdin(&output) {
-            return report::print_bytes(&encoding::to_bytes(&reduction.result.file())).map(|()| 0);
+            return report::print_bytes(&encoding::to_bytes(&reduction.found.result.file())).map(|()| 0);
         }
-        let diff = self
-            .diff
-            .then(|| support::diff(&body_lines(reduction.original.text()).collect::<String>(), &reduction.result.ir()));
+        let diff = self.diff.then(|| reduction.diff());
         if self.json {
-            let mut object = json::reduction(&reduction, &output, &others, toolbox.runs(), started.elapsed(), rules);
+            let mut object = json::reduction(&reduction, &output, &others, tests, elapsed, rules);
             object["diff"] = diff.into();
             return json::print(&object).map(|()| 0);
         }
         let mut text = diff.as_deref().map(terminal::diff).unwrap_or_default();
-        text += &terminal::reduction(&reduction, &output, toolbox.runs(), started.elapsed(), rules);
-        for (other, path) in reduction.other_failures.iter().zip(&others) {
-            text += &terminal::field("also found", format!("{}: {}", other.failure.headline(rules), path.display()));
+        text += &terminal::reduction(&reduction, &output, tests, elapsed, rules);
+        for (other, path) in reduction.found.other_failures.iter().zip(&others) {
+            text += &terminal::field("also found", format!("{}: {}", other.failure().headline(rules), path.display()));
         }
-        text.extend(self.stats.then(|| terminal::tallies(&reduction.passes)));
+        text.extend(self.stats.then(|| terminal::tallies(&reduction.found.passes)));
         report::print(&text).map(|()| 0)
     }
 
     /// Writes all but the result that the reduction has saved. Returns the files of the other failures.
     fn write_extras(&self, reduction: &Reduction, output: &Path, rules: &Rules) -> Result<Vec<PathBuf>> {
-        let result = &reduction.result;
+        let result = &reduction.found.result;
         if let Some(path) = &self.report {
             let (command, passes, ir) =
                 (&result.command.line("input.mlir"), &pass_names(&result.command.flags), &result.ir());
             let bug = markdown::Bug {
-                failure: &result.failure,
+                failure: result.failure(),
                 rate: result.rate,
                 build: result.build(),
                 command,
@@ -180,11 +173,11 @@ impl Arguments {
                 .map(|_| Vec::new());
         }
         let folder = output.with_extension("others");
-        let write = |other: &reduce::Confirmed| {
-            let path = folder.join(format!("{}.mlir", other.failure.fingerprint(rules).id));
+        let write = |other: &Evidence| {
+            let path = folder.join(format!("{}.mlir", other.failure().fingerprint(rules).id));
             files::create_folder(&folder)?;
             files::write(&path, &encoding::to_bytes(&other.file())).map(|()| path)
         };
-        reduction.other_failures.iter().map(write).collect()
+        reduction.found.other_failures.iter().map(write).collect()
     }
 }

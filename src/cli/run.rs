@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::options::{Running, compare_with_report, why_no_failure};
+use super::notes::{choice_of_command, compare_with_report, why_no_failure};
+use super::options::{Running, Test};
+use crate::check::Subjects;
+use crate::check::sampling::Stakes;
 use crate::model::Record;
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
+use crate::support::cancel::Cancel;
 use crate::support::{encoding, files, page};
-use crate::trace::{Failure, Likeness, read_log};
+use crate::trace::{Likeness, Signature, read_log};
 
 /// Run the compiler on an input, and say how it fails
 #[derive(clap::Args)]
@@ -35,16 +39,20 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    test: Test,
+    #[command(flatten)]
     running: Running,
 }
 
-fn expected_failure(path: &Path) -> Result<(Failure, Option<Record>)> {
+fn expected_failure(path: &Path) -> Result<(Signature, Option<Record>)> {
     let text = encoding::tidy(&files::read(path)?).into_owned();
     let name = || format!("--expect {}", path.display());
     match Record::parse(&text).with_context(name)? {
-        Some(record) => Ok((Failure::load(&record.failure).with_context(name)?, Some(record))),
+        Some(record) => Ok((Signature::load(&record.failure).with_context(name)?, Some(record))),
         None => Ok((
             read_log(&page::plain_text(&text))
+                .as_ref()
+                .map(Signature::of)
                 .with_context(|| format!("{} holds no failure; give a reduced file or a log with a trace", name()))?,
             None,
         )),
@@ -54,22 +62,23 @@ fn expected_failure(path: &Path) -> Result<(Failure, Option<Record>)> {
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let status = Status::new(false);
-        let mut reproducer = self.running.read(&self.input, &status)?;
+        let mut reproducer = self.running.read(&self.input, &self.test, &status)?;
         let (expected, record) = self.expect.as_deref().map(expected_failure).transpose()?.unzip();
         reproducer.record = record.flatten().or(reproducer.record);
-        let toolbox = self.running.toolbox(&status)?;
+        let toolbox = self.running.toolbox(1, &status)?;
         let rules = &toolbox.settings.rules;
-        let flaky = reproducer.record.as_ref().map(|record| record.rate).filter(|rate| !rate.is_steady());
-        let attempts =
-            self.attempts.map_or_else(|| flaky.map_or(2, |rate| (6.0 / rate.share().max(0.02)) as usize), usize::from);
-        let (subject, run) =
-            toolbox.reproduce(&reproducer, self.tool.as_deref(), |subject| subject.provoke(attempts))?;
+        let rate = reproducer.record.as_ref().map(|record| record.rate).unwrap_or_default();
+        let attempts = self.attempts.map_or_else(|| Stakes::Reproduction.runs_to_rule_out(rate), usize::from);
+        let (subjects, cancel) =
+            (Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() }, Cancel::default());
+        let attempt = subjects.reproduce(&cancel, |subject| subject.provoke(attempts, &cancel))?;
+        let (subject, run) = (&attempt.subject, &attempt.run);
 
-        let (mut notes, mut comparison) = (Vec::from_iter(super::reduce::choice_of_command(&reproducer)), None);
+        let (mut notes, mut comparison) = (Vec::from_iter(choice_of_command(&reproducer)), None);
         match (run.failure(), &expected) {
-            (None, _) => notes.push(why_no_failure(&reproducer, &subject, &run)),
+            (None, _) => notes.push(why_no_failure(&reproducer, &attempt, &toolbox.settings)?),
             (Some(failure), Some(expected)) => {
-                let found = comparison.insert(expected.compare(failure, rules));
+                let found = comparison.insert(expected.compare(&Signature::of(failure), rules));
                 let relation = match found.likeness {
                     Likeness::Same => "is",
                     Likeness::CannotTell => "cannot be told apart from",
@@ -78,7 +87,7 @@ impl Arguments {
                 notes.push(format!("this {relation} the expected failure: {}", found.reason));
             }
             (Some(failure), None) => {
-                let (found, words) = compare_with_report(&reproducer, &subject, failure, rules)?.unzip();
+                let (found, words) = compare_with_report(&reproducer, subject, failure, rules)?.unzip();
                 comparison = found;
                 notes.extend(words);
             }
@@ -86,8 +95,8 @@ impl Arguments {
         if self.json {
             notes.iter().for_each(|note| status.note(note));
             json::print(&json::run(
-                &subject,
-                &run,
+                subject,
+                run,
                 comparison.as_ref(),
                 &[reproducer.notes.clone(), notes].concat(),
                 rules,

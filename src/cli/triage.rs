@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running};
-use crate::exec::Stopped;
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
+use crate::support::cancel::Stopped;
 use crate::support::files;
 use crate::triage::{self, Campaign, Shard};
 
@@ -56,7 +56,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let status = Status::new(self.quiet);
-        let toolbox = self.running.toolbox(&status)?;
+        let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         let rules = &toolbox.settings.rules;
         let campaign = Campaign {
             toolbox: &toolbox,
@@ -65,8 +65,7 @@ impl Arguments {
             tool: self.tool.as_deref(),
             choices: self.running.choices(),
             shard: self.shard,
-            jobs: self.jobs.count(),
-            reduction: Some(self.reducing.options(&self.jobs)?).filter(|_| !self.no_reduce),
+            reduction: Some(self.reducing.options()?).filter(|_| !self.no_reduce),
             on_progress: &|done, total| status.show(|| format!("tested {done} of {total}")),
         };
         let index = if self.merge { triage::merge(&self.folders, &self.output, rules) } else { campaign.run() };

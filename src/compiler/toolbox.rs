@@ -1,25 +1,23 @@
 //! Finds compilers by name, and shares each among all the inputs that use it.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
+use rayon::ThreadPool;
 use regex::Regex;
 
-use super::{Compiler, locate};
-use crate::exec::Workspace;
+use super::locate;
+use super::tool::Compiler;
+use crate::exec::{Runner, Trust, Workspace};
 use crate::model::Program;
-use crate::support::lock;
+use crate::support::{Notify, lock, thread_pool};
 use crate::trace::Rules;
 
-/// Takes a line for the user, who is to know of it but asked for something else.
-pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
-
 /// What the user said about running compilers.
-#[derive(Clone, Default)]
 pub struct Settings {
+    pub jobs: usize,
     pub timeout: Option<Duration>,
     pub memory_limit: Option<u64>,
     pub error: Option<Regex>,
@@ -33,19 +31,16 @@ pub struct Settings {
 pub struct Toolbox {
     pub settings: Settings,
     pub notify: Notify,
-    compilers: Mutex<HashMap<Program, Arc<Compiler>>>,
-    runs: Arc<AtomicUsize>,
+    /// One thread for each job. All parallel work runs on it.
+    pub pool: Arc<ThreadPool>,
     pub workspace: Arc<Workspace>,
+    compilers: Mutex<HashMap<Program, Arc<Compiler>>>,
 }
 
 impl Toolbox {
     pub fn new(settings: Settings, notify: Notify) -> Result<Self> {
-        Ok(Self { settings, notify, workspace: Workspace::new()?, compilers: Mutex::default(), runs: Arc::default() })
-    }
-
-    /// Every run of any compiler so far.
-    pub fn runs(&self) -> usize {
-        self.runs.load(Ordering::Relaxed)
+        let pool = thread_pool(settings.jobs)?;
+        Ok(Self { settings, notify, pool, workspace: Workspace::new()?, compilers: Mutex::default() })
     }
 
     pub fn compiler(&self, program: &Program) -> Result<Arc<Compiler>> {
@@ -56,15 +51,11 @@ impl Toolbox {
         let started = program.words().next().unwrap_or_default();
         let first = program.locate(started).ok_or_else(|| locate::not_found(started))?;
         let path = program.locate(&program.name).unwrap_or(first);
-        let compiler = Compiler::new(
-            program.clone(),
-            path,
-            self.workspace.clone(),
-            &self.settings,
-            self.notify.clone(),
-            self.runs.clone(),
-        );
-        Ok(compilers.entry(program.clone()).or_insert(Arc::new(compiler)).clone())
+        let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
+        let runner = Runner::new(program, &path, trust, self.workspace.clone());
+        let compiler = Arc::new(Compiler::new(program.clone(), path, runner));
+        compilers.insert(program.clone(), compiler.clone());
+        Ok(compiler)
     }
 }
 

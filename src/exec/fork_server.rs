@@ -9,30 +9,47 @@
 
 use std::ffi::OsString;
 use std::io::{self, IoSlice, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
-use super::supervise::{Process, readable};
-use super::{Group, Job, ServerDied, Workspace, process_group};
-use crate::support::lock;
+use super::janitor::Group;
+use super::job::Job;
+use super::meter::Meter;
+use super::process::{Outputs, Process, readable};
+use super::process_tree;
+use super::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS};
+use super::workspace::Workspace;
+use crate::support::cancel::Cancel;
+use crate::support::{clock, lock, resources};
 
-/// A server answers at once. One that takes this long has been stopped.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// The fork server went away in the middle of a job.
+#[derive(Debug)]
+pub struct ServerDied;
+
+impl std::fmt::Display for ServerDied {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("the fork server died")
+    }
+}
+
+impl std::error::Error for ServerDied {}
 
 pub struct ForkServer {
     control: Mutex<UnixStream>,
     idle_lanes: Mutex<Vec<UnixStream>>,
     workspace: Arc<Workspace>,
-    is_before_main: bool,
+    pub is_before_main: bool,
+    /// How long it took to get to where it stopped.
+    pub startup: Duration,
     _process: Mutex<Box<dyn Process>>,
 }
 
@@ -46,55 +63,69 @@ pub struct Request<'a> {
     pub arguments: Vec<OsString>,
 }
 
+impl Request<'_> {
+    pub fn has_room_for(arguments: &[OsString]) -> bool {
+        const ROOM_FOR_PATHS: usize = 1024;
+        let bytes: usize = arguments.iter().map(|word| word.len() + 1).sum();
+        arguments.len() <= MOST_ARGUMENTS && bytes + ROOM_FOR_PATHS <= LONGEST_REQUEST
+    }
+}
+
 impl ForkServer {
     /// `None` if the process that `start` starts does not become a server that can be forked.
     pub fn await_start(
         workspace: &Arc<Workspace>,
         job: &Job,
+        is_before_main: bool,
         start: impl FnOnce(&Path) -> Result<Box<dyn Process>>,
     ) -> Result<Option<Self>> {
-        let path = workspace.path("s");
-        let Ok(listener) = UnixListener::bind(&path) else { return Ok(None) };
-        let (mut process, started) = (start(&path)?, Instant::now());
+        // Other jobs wait for this server too, so cancelling this one must not end it.
+        let (path, cancel) = (workspace.path("s"), job.cancel.detached());
+        let Ok(listener) = UnixListener::bind(&path).inspect_err(resources::notice) else { return Ok(None) };
+        let (mut process, mut meter) = (start(&path)?, Meter::new(clock::now()));
         while !readable(&[listener.as_fd()], Duration::from_millis(5))?[0] {
-            job.cancel.for_shared_work().check()?;
-            if process.wait(Duration::ZERO)?.is_some() || started.elapsed() > job.limits.time {
+            cancel.check()?;
+            if meter.until_next_look(clock::now()).is_zero() {
+                meter.look(clock::now(), process_tree::snapshot(process.group().id));
+            }
+            if process.wait(Duration::ZERO)?.is_some() || meter.time(clock::now()) > job.limits.time {
                 return Ok(None);
             }
         }
         let (mut control, _) = listener.accept()?;
-        control.set_read_timeout(Some(PATIENCE))?;
-        let Ok(pid) = read_number(&mut control) else { return Ok(None) };
-        // A fork copies only the calling thread, so the locks of any other would stay taken.
-        let has_one_thread = process_group::threads(pid).len() == 1;
-        let is_before_main = std::fs::read(format!("/proc/{pid}/cmdline"))
-            .is_ok_and(|words| words.iter().filter(|&&byte| byte == 0).count() == 2);
-        let (control, idle_lanes, workspace) = (Mutex::new(control), Mutex::default(), workspace.clone());
-        Ok(has_one_thread.then(|| Self {
-            control,
-            idle_lanes,
-            workspace,
+        let Some((threads, arguments)) =
+            await_number(&mut control, &cancel)?.and_then(process_tree::threads_and_arguments)
+        else {
+            return Ok(None);
+        };
+        // A fork copies only the calling thread, so the locks of any other would stay taken. And the library stops
+        // before `main` only if the input is the one argument; else this is a wrapper that has opened it.
+        if threads != 1 || (is_before_main && arguments != 2) {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            control: control.into(),
+            idle_lanes: Mutex::default(),
+            workspace: workspace.clone(),
             is_before_main,
-            _process: Mutex::new(process),
+            startup: meter.time(clock::now()),
+            _process: process.into(),
         }))
     }
 
-    /// Whether the library's condition for stopping before `main` held: the input was the only argument.
-    pub fn is_before_main(&self) -> bool {
-        self.is_before_main
-    }
-
-    pub fn start(self: &Arc<Self>, request: &Request, outputs: [OwnedFd; 2]) -> Result<Forked> {
+    pub fn start(self: &Arc<Self>, request: &Request, outputs: Outputs, cancel: &Cancel) -> Result<Forked> {
         let paths = [request.watched, request.actual, request.report, request.socket].map(Path::as_os_str);
         let words = paths.into_iter().chain(request.arguments.iter().map(OsString::as_os_str));
         let payload: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
-        let attempt = || -> io::Result<(UnixStream, i32)> {
+        let ask = || -> io::Result<UnixStream> {
             let mut lane = self.lane()?;
             send(&lane, payload.len() as u32, &outputs.each_ref().map(AsRawFd::as_raw_fd))?;
-            lane.write_all(&payload)?;
-            read_number(&mut lane).map(|pid| (lane, pid))
+            lane.write_all(&payload).map(|()| lane)
         };
-        let (lane, pid) = attempt().ok().filter(|(_, pid)| *pid > 1).ok_or(ServerDied)?;
+        let asked = ask().inspect_err(resources::notice);
+        resources::check()?;
+        let mut lane = asked.map_err(|_| ServerDied)?;
+        let pid = await_number(&mut lane, &cancel.detached())?.filter(|&pid| pid > 1).ok_or(ServerDied)?;
         Ok(Forked { server: self.clone(), lane: Some(lane), group: self.workspace.adopt(pid as u32), status: None })
     }
 
@@ -103,7 +134,6 @@ impl ForkServer {
             return Ok(lane);
         }
         let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(PATIENCE))?;
         send(&lock(&self.control), 0, &[theirs.as_raw_fd()])?;
         Ok(ours)
     }
@@ -123,6 +153,14 @@ fn send(socket: &UnixStream, number: u32, fds: &[RawFd]) -> io::Result<usize> {
 fn read_number(socket: &mut UnixStream) -> io::Result<i32> {
     let mut bytes = [0; 4];
     socket.read_exact(&mut bytes).map(|()| i32::from_ne_bytes(bytes))
+}
+
+/// `None` if the other end has gone. A server that is starved or suspended is waited for.
+fn await_number(socket: &mut UnixStream, cancel: &Cancel) -> Result<Option<i32>> {
+    while !readable(&[socket.as_fd()], Duration::from_millis(50))?[0] {
+        cancel.check()?;
+    }
+    Ok(read_number(socket).ok())
 }
 
 pub struct Forked {
@@ -154,7 +192,9 @@ impl Process for Forked {
 
 impl Drop for Forked {
     fn drop(&mut self) {
-        self.group.kill();
-        _ = self.wait(Duration::from_millis(200));
+        if self.status.is_none() {
+            self.group.kill_tree();
+            _ = self.wait(Duration::from_millis(200));
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! A second process that outlives us by a moment, to clean up after SIGKILL.
+//! Keeps track of the processes that we start, so that they pause with us on Ctrl-Z, and end with us even on SIGKILL.
 //!
-//! We tell it of each process group on a pipe. When the pipe closes, it kills those that are left and removes the
+//! For the latter, a second process outlives us by a moment. We tell it of each process group on a pipe. When the pipe closes, it kills those that are left and removes the
 //! temporary folder.
 
 use std::collections::HashSet;
@@ -13,28 +13,47 @@ use std::sync::{Arc, Mutex};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use signal_hook::consts::SIGTSTP;
+
+use super::process_tree;
 use crate::support::lock;
 
+/// Of the temporary folder's name.
+pub const PREFIX: &str = "mlir-crash-";
 const ARGUMENT: &str = "--be-janitor-of";
 
-pub struct Janitor(Mutex<Child>);
+pub struct Janitor {
+    process: Mutex<Child>,
+    groups: Mutex<HashSet<Pid>>,
+}
 
 impl Janitor {
-    pub fn start(folder: &Path) -> io::Result<Self> {
+    pub fn start(folder: &Path) -> io::Result<Arc<Self>> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(ARGUMENT).arg(folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // In a group of its own, so that a signal to ours spares it.
-        command.process_group(0).spawn().map(Mutex::new).map(Self)
+        let janitor = Arc::new(Self { process: command.process_group(0).spawn()?.into(), groups: Mutex::default() });
+        let (mut stops, watcher) = (signal_hook::iterator::Signals::new([SIGTSTP])?, janitor.clone());
+        std::thread::Builder::new().spawn(move || stops.forever().for_each(|_| watcher.suspend_all()))?;
+        Ok(janitor)
+    }
+
+    /// The terminal stops only our own group. A compiler that ran on would escape its limits.
+    fn suspend_all(&self) {
+        let groups = lock(&self.groups);
+        groups.iter().for_each(|&group| process_tree::signal(group, Signal::SIGSTOP));
+        _ = signal_hook::low_level::emulate_default_handler(SIGTSTP);
+        groups.iter().for_each(|&group| process_tree::signal(group, Signal::SIGCONT));
     }
 
     /// Has it clean up now, and waits until it has.
     pub fn finish(&self) {
         // Waiting closes its standard input.
-        _ = lock(&self.0).wait();
+        _ = lock(&self.process).wait();
     }
 
     fn tell(&self, change: i32) {
-        if let Some(mut pipe) = lock(&self.0).stdin.as_ref() {
+        if let Some(mut pipe) = lock(&self.process).stdin.as_ref() {
             _ = pipe.write_all(format!("{change}\n").as_bytes());
         }
     }
@@ -48,18 +67,22 @@ pub struct Group {
 
 impl Group {
     pub(super) fn new(leader: u32, janitor: Arc<Janitor>) -> Self {
-        janitor.tell(leader as i32);
-        Self { id: Pid::from_raw(leader as i32), janitor }
+        let id = Pid::from_raw(leader as i32);
+        janitor.tell(id.as_raw());
+        lock(&janitor.groups).insert(id);
+        Self { id, janitor }
     }
 
-    pub fn kill(&self) {
-        _ = killpg(self.id, Signal::SIGKILL);
+    /// With the other groups that its processes have started. The leader must not have been waited for.
+    pub fn kill_tree(&self) {
+        process_tree::signal(self.id, Signal::SIGKILL);
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.kill();
+        _ = killpg(self.id, Signal::SIGKILL);
+        lock(&self.janitor.groups).remove(&self.id);
         self.janitor.tell(-self.id.as_raw());
     }
 }
@@ -68,16 +91,19 @@ impl Drop for Group {
 pub fn run_if_janitor() -> bool {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let [first, folder] = arguments.as_slice() else { return false };
-    let is_ours =
-        Path::new(folder).file_name().is_some_and(|name| name.to_string_lossy().starts_with(super::workspace::PREFIX));
+    let is_ours = Path::new(folder).file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
     if first != ARGUMENT || !is_ours {
         return false;
     }
     let mut groups = HashSet::new();
     for change in io::stdin().lines().map_while(Result::ok).filter_map(|line| line.parse::<i32>().ok()) {
-        _ = if change > 1 { groups.insert(change) } else { groups.remove(&change.wrapping_neg()) };
+        if change > 1 {
+            groups.insert(change);
+        } else {
+            groups.remove(&change.wrapping_neg());
+        }
     }
-    groups.into_iter().for_each(|group| _ = killpg(Pid::from_raw(group), Signal::SIGKILL));
+    groups.into_iter().for_each(|group| process_tree::signal(Pid::from_raw(group), Signal::SIGKILL));
     // A dying compiler may still be writing its report.
     if std::fs::remove_dir_all(folder).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
         std::thread::sleep(std::time::Duration::from_millis(100));

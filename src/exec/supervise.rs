@@ -1,44 +1,26 @@
 //! Watches one process to its end: drains its output and holds it to its limits.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::Signal;
+use nix::unistd::Pid;
 
-use super::process_group::{self, Snapshot};
-use super::{Group, Job, Limits};
+use super::job::{Job, Limits};
+use super::meter::Meter;
+use super::process::{Outputs, Process, discard, readable};
+use super::process_tree;
+use crate::support::cancel::Cancel;
+use crate::support::{clock, resources};
 use crate::trace::{Ending, RawRun};
 
-/// How often limits are checked. Most runs end before the first check.
-const TICK: Duration = Duration::from_millis(25);
 const SAMPLES: u32 = 32;
 /// Of a flood on stderr, the first error is at the start and the trace at the end.
 const STDERR_END_BYTES: usize = 1 << 19;
-
-/// Dropping it kills its group.
-pub trait Process: Send {
-    fn group(&self) -> &Group;
-    fn wait(&mut self, time: Duration) -> Result<Option<ExitStatus>>;
-    /// Becomes readable when the process has ended.
-    fn exit_notice(&self) -> Option<BorrowedFd<'_>> {
-        None
-    }
-}
-
-/// Waits until one of them can be read, and tells for each whether it can.
-pub fn readable(fds: &[BorrowedFd], time: Duration) -> io::Result<Vec<bool>> {
-    let mut polled: Vec<PollFd> = fds.iter().map(|&fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-    match poll(&mut polled, PollTimeout::try_from(time).unwrap_or(PollTimeout::MAX)) {
-        Ok(_) | Err(Errno::EINTR) => Ok(polled.iter().map(|fd| fd.any().unwrap_or(false)).collect()),
-        Err(error) => Err(error.into()),
-    }
-}
 
 #[derive(Default)]
 struct Capture {
@@ -53,10 +35,10 @@ pub struct Pipes {
 
 impl Pipes {
     /// Also returns the ends for the process.
-    pub fn new(keeps_stdout: bool) -> io::Result<(Self, [OwnedFd; 2])> {
+    pub fn new(keeps_stdout: bool) -> io::Result<(Self, Outputs)> {
         let capture =
             || io::pipe().map(|(reader, writer)| (Capture { pipe: Some(reader), bytes: Vec::new() }, writer.into()));
-        let (stdout, stdout_end) = if keeps_stdout { capture()? } else { (Capture::default(), super::discard()?) };
+        let (stdout, stdout_end) = if keeps_stdout { capture()? } else { (Capture::default(), discard()?) };
         let (stderr, stderr_end) = capture()?;
         Ok((Self { stdout, stderr }, [stdout_end, stderr_end]))
     }
@@ -88,13 +70,15 @@ impl Pipes {
 }
 
 pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job: &Job) -> Result<RawRun> {
-    let started = Instant::now();
-    let ending = job.cancel.guarding(process.group().id, || await_ending(&mut *process, &mut pipes, job))?;
-    let elapsed = started.elapsed();
-    if !matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
+    let (leader, mut meter) = (process.group().id, Meter::new(clock::now()));
+    let kill = move || process_tree::signal(leader, Signal::SIGKILL);
+    let ending = job.cancel.with_hook(kill, || await_ending(&mut *process, &mut pipes, &mut meter, job))?;
+    let elapsed = meter.time(clock::now());
+    let was_stopped = !matches!(ending, Ending::Exited(_) | Ending::Signalled(_));
+    if was_stopped {
         // The signal ends a sleep, so a thread that was in one would be elsewhere for a second sample.
         let is_asleep = ending == Ending::TimedOut { was_spinning: false };
-        process_group::sample(process.group().id, report, if is_asleep { 1 } else { SAMPLES });
+        sample_stacks(leader, report, if is_asleep { 1 } else { SAMPLES }, &mut meter, job.cancel)?;
     }
     drop(process);
     // A process that left the group may hold the pipe open and write for ever.
@@ -103,20 +87,17 @@ pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job
             break;
         }
     }
-    // The kill of a cancellation must not pass for a crash, nor cut the samples of a hang short unnoticed.
-    if ending == Ending::Signalled(nix::libc::SIGKILL) || !matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
-        job.cancel.check()?;
-    }
+    // The kill of a cancellation must not pass for an answer. A wrapper may see its compiler die first, and exit.
+    job.cancel.check()?;
     let stderr = String::from_utf8_lossy(&pipes.stderr.bytes).replace('\0', "");
-    let probe = String::from_utf8_lossy(&std::fs::read(report).unwrap_or_default()).into_owned();
-    Ok(RawRun { ending, stdout: pipes.stdout.bytes, stderr, probe, elapsed })
+    let report = std::fs::read(report).inspect_err(resources::notice).unwrap_or_default();
+    Ok(RawRun { ending, stdout: pipes.stdout.bytes, stderr, probe: String::from_utf8_lossy(&report).into(), elapsed })
 }
 
-fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, job: &Job) -> Result<Ending> {
+fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, meter: &mut Meter, job: &Job) -> Result<Ending> {
     let most_stdout = (job.input.len() * 50).clamp(256 << 20, 4 << 30);
-    let (started, mut next_check, mut before) = (Instant::now(), TICK, Snapshot::default());
     loop {
-        let pause = next_check.saturating_sub(started.elapsed()) + Duration::from_millis(1);
+        let pause = meter.until_next_look(clock::now()) + Duration::from_millis(1);
         if !pipes.are_closed() {
             pipes.read(process.exit_notice(), pause)?;
         }
@@ -127,30 +108,47 @@ fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, job: &Job) -> Resu
             pipes.stderr.bytes.extend(b"error: the compiler's output is larger than mlir-crash keeps\n");
             return Ok(Ending::Exited(1));
         }
-        if started.elapsed() >= next_check {
+        if meter.until_next_look(clock::now()).is_zero() {
             job.cancel.check()?;
-            let now = Snapshot::of(process.group().id);
+            meter.look(clock::now(), process_tree::snapshot(process.group().id));
             // LLVM can take a second to print a deep stack, and that is no part of the work.
             let is_dying = memchr::memmem::find(&pipes.stderr.bytes, b"Stack dump").is_some();
-            let limits = Limits { cpu_time: job.limits.cpu_time.filter(|_| !is_dying), ..job.limits };
-            if let Some(ending) = verdict_of_limits(&limits, started.elapsed(), &before, &now) {
+            let limits = Limits { cutoff: job.limits.cutoff.filter(|_| !is_dying), ..job.limits };
+            if let Some(ending) = meter.exceeded(&limits) {
                 return Ok(ending);
             }
-            (before, next_check) = (now, started.elapsed() + TICK);
         }
     }
 }
 
-fn verdict_of_limits(limits: &Limits, elapsed: Duration, before: &Snapshot, now: &Snapshot) -> Option<Ending> {
-    let is_working = now.is_runnable || now.cpu_time > before.cpu_time;
-    let is_over_cpu_time = limits
-        .cpu_time
-        .is_some_and(|limit| now.cpu_time >= limit || (elapsed >= limit * 2 && !is_working && !before.is_runnable));
-    if now.mebibytes > limits.mebibytes {
-        Some(Ending::OverMemoryLimit { mebibytes: limits.mebibytes })
-    } else if now.blocked_since.is_some() && now.blocked_since == before.blocked_since {
-        Some(Ending::Deadlocked)
-    } else {
-        (elapsed >= limits.time || is_over_cpu_time).then_some(Ending::TimedOut { was_spinning: is_working })
+/// Has the preloaded library write each thread's stack to `report`, several times.
+fn sample_stacks(leader: Pid, report: &Path, times: u32, meter: &mut Meter, cancel: &Cancel) -> Result<()> {
+    /// Shared among the samples: the fewer there are, the longer each waits for slow threads.
+    const PAUSES: Duration = Duration::from_millis(10);
+    /// Of the run's own time. Threads answer in microseconds once they get a processor.
+    const PATIENCE: Duration = Duration::from_millis(150);
+    let length = || std::fs::metadata(report).map_or(0, |metadata| metadata.len());
+    let ask = process_tree::stack_sampler(leader);
+    for _ in 0..times {
+        let (before, asked) = (length(), meter.time(clock::now()));
+        ask();
+        // Until the report has grown and stopped growing, so that no stack is cut short.
+        let mut last = before;
+        loop {
+            std::thread::sleep(PAUSES / times);
+            let now = length();
+            if now > before && now == last {
+                break;
+            }
+            last = now;
+            if meter.until_next_look(clock::now()).is_zero() {
+                cancel.check()?;
+                meter.look(clock::now(), process_tree::snapshot(leader));
+            }
+            if meter.time(clock::now()) > asked + PATIENCE {
+                return Ok(());
+            }
+        }
     }
+    Ok(())
 }

@@ -3,16 +3,15 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tempfile::{TempDir, TempPath};
 
-use super::janitor::{Group, Janitor};
-
-pub const PREFIX: &str = "mlir-crash-";
+use super::janitor::{Group, Janitor, PREFIX};
+use crate::support::{cancel, resources};
 
 /// Empty on targets that it does not support.
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libmlir_crash_probe.so"));
@@ -23,11 +22,24 @@ pub struct Workspace {
     empty_input: PathBuf,
     probe: OnceLock<Option<PathBuf>>,
     serial: AtomicU64,
+    runs: AtomicUsize,
+}
+
+/// The input of one run, which is removed when this is dropped.
+pub(super) struct InputFile {
+    path: TempPath,
+    _private_folder: Option<TempDir>,
+}
+
+impl InputFile {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
 }
 
 impl Workspace {
     pub fn new() -> Result<Arc<Self>> {
-        super::cancel::watch_for_interrupts()?;
+        cancel::watch_for_interrupts()?;
         // Compilers inherit this. At 1 byte the kernel also skips a core handler such as apport, which it runs at 0.
         let (_, hard) = getrlimit(Resource::RLIMIT_CORE)?;
         setrlimit(Resource::RLIMIT_CORE, hard.min(1), hard)?;
@@ -47,16 +59,26 @@ impl Workspace {
         fs::write(&empty_input, "").with_context(cannot)?;
         Ok(Arc::new(Self {
             folder,
-            janitor: Arc::new(janitor),
+            janitor,
             empty_input,
             probe: OnceLock::new(),
             serial: AtomicU64::new(0),
+            runs: AtomicUsize::new(0),
         }))
     }
 
     /// Ends every process and removes every file, also those of cancelled runs that are still winding up.
     pub fn close(&self) {
         self.janitor.finish();
+    }
+
+    /// Every run of any program so far.
+    pub fn runs(&self) -> usize {
+        self.runs.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn count_run(&self) {
+        self.runs.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Takes charge of the group that this process leads.
@@ -72,7 +94,7 @@ impl Workspace {
     pub(super) fn probe(&self) -> Option<&Path> {
         let write = || {
             let path = self.folder.path().join("libmlir_crash_probe.so");
-            (!PROBE.is_empty() && fs::write(&path, PROBE).is_ok()).then_some(path)
+            (!PROBE.is_empty() && fs::write(&path, PROBE).inspect_err(resources::notice).is_ok()).then_some(path)
         };
         self.probe.get_or_init(write).as_deref()
     }
@@ -85,12 +107,17 @@ impl Workspace {
     }
 
     /// Large inputs are mapped by the compiler, so each job has a file of its own.
-    pub(super) fn file_with(&self, bytes: &[u8]) -> Result<TempPath> {
-        let path = self.path("mlir");
-        let cannot =
-            || format!("cannot write in {}; free some space there, or set TMPDIR", self.folder.path().display());
-        fs::write(&path, bytes).with_context(cannot)?;
-        Ok(path)
+    pub(super) fn file_with(&self, bytes: &[u8], private_name: Option<&Path>) -> Result<InputFile> {
+        let write = || -> std::io::Result<InputFile> {
+            let folder = private_name.map(|_| tempfile::tempdir_in(self.folder.path())).transpose()?;
+            let path = match folder.as_ref().zip(private_name) {
+                Some((folder, name)) => TempPath::try_from_path(folder.path().join(name))?,
+                None => self.path("mlir"),
+            };
+            fs::write(&path, bytes)?;
+            Ok(InputFile { path, _private_folder: folder })
+        };
+        write().with_context(|| format!("cannot write in {}", self.folder.path().display()))
     }
 }
 

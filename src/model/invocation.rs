@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::command::{Command, INPUT};
 use super::parse::Origin;
+use super::program::Program;
 use super::roles::loads_code;
 use super::shell::Stage;
 use crate::support::{files, regex};
@@ -36,6 +37,11 @@ impl Invocation {
             stages.pop_if(|last| last.program.plain_name() == "FileCheck");
         }
         Self { stages, is_typed: true, left_out: Vec::new() }
+    }
+
+    /// For `--test`, which takes the input as its one argument.
+    pub fn script(name: &str) -> Self {
+        Self { is_typed: true, ..Self::from_file(vec![Command::new(Program::new(name), Vec::new())]) }
     }
 
     /// Why it is not run at all on the word of a file.

@@ -17,4 +17,4 @@ pub use parse::{Origin, begins_command};
 pub use program::{Program, family};
 pub use rate::Rate;
 pub use record::{Record, StoredFailure, body_lines};
-pub use roles::{Role, pass_names, role, takes_next_word};
+pub use roles::{Role, is_positional, pass_names, role, takes_next_word};

@@ -11,6 +11,8 @@ pub struct Rate {
 }
 
 impl Rate {
+    pub const ONCE: Self = Self { failures: 1, runs: 1 };
+
     pub fn is_steady(self) -> bool {
         self.failures == self.runs
     }

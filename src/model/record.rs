@@ -10,7 +10,7 @@ use super::command::Command;
 use super::rate::Rate;
 
 const MARKER: &str = "// mlir-crash-format:";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 const KEYS: [&str; 13] = [
     "kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame",
     "variant",
@@ -46,9 +46,9 @@ impl Record {
     pub fn parse(text: &str) -> Result<Option<Self>> {
         let mut lines = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with("//"));
         let Some(version) = lines.find_map(|line| line.strip_prefix(MARKER)).map(str::trim) else { return Ok(None) };
-        if version.parse() != Ok(VERSION) {
+        if !version.parse().is_ok_and(|version| (1..=NEWEST_VERSION).contains(&version)) {
             bail!(
-                "its header has format {version}, and this mlir-crash reads format {VERSION}; upgrade, or delete the header"
+                "its header has format {version}, and this mlir-crash reads up to {NEWEST_VERSION}; upgrade, or delete the header"
             );
         }
         let mut record = Self::default();
@@ -89,6 +89,15 @@ impl Record {
         Some(())
     }
 
+    pub fn is_for_script(&self) -> bool {
+        self.failure.kind == "script"
+    }
+
+    /// The oldest that can hold it. A reader of version 1 would take a script for a compiler.
+    fn version(&self) -> u32 {
+        if self.is_for_script() { 2 } else { 1 }
+    }
+
     /// The whole reduced file.
     pub fn file(&self, command: &Command, ir: &str) -> String {
         let failure = &self.failure;
@@ -111,7 +120,7 @@ impl Record {
         ];
         let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
         let frames = frames.chain(failure.variants.iter().map(|variant| ("variant", variant.as_str())));
-        let mut text = format!("// RUN: {}\n{MARKER} {VERSION}\n", command.run_line());
+        let mut text = format!("// RUN: {}\n{MARKER} {}\n", command.run_line(), self.version());
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
             let _ = writeln!(text, "// {key}: {}", inert(value));
         }
@@ -175,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_newer_format_and_a_bad_line_are_errors() {
-        assert!(Record::parse("// mlir-crash-format: 2\n").unwrap_err().to_string().contains("upgrade"));
+        assert!(Record::parse("// mlir-crash-format: 3\n").unwrap_err().to_string().contains("upgrade"));
         assert!(
             Record::parse("// mlir-crash-format: 1\n// rate: 5/4\n").unwrap_err().to_string().contains("rate: 5/4")
         );

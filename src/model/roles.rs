@@ -48,7 +48,7 @@ pub fn role(flag: &Flag) -> Role {
 }
 
 /// Such as a driver's subcommand or configuration file, or `--`.
-pub(super) fn is_positional(flag: &Flag) -> bool {
+pub fn is_positional(flag: &Flag) -> bool {
     flag.name().is_empty() || flag.words().next().is_some_and(|word| !word.starts_with('-'))
 }
 

@@ -6,13 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::compiler::{Run, Subject};
+use crate::check::{Evidence, Subject};
+use crate::exec::Run;
 use crate::model::INPUT;
 use crate::reduce::Reduction;
 use crate::trace::{Match, Outcome, Rules};
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {
-    super::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
+    super::output::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
 }
 
 pub fn run(subject: &Subject, run: &Run, comparison: Option<&Match>, notes: &[String], rules: &Rules) -> Value {
@@ -37,24 +38,24 @@ pub fn reduction(
     elapsed: Duration,
     rules: &Rules,
 ) -> Value {
-    let result = &reduction.result;
-    let other = |(other, path): (&crate::reduce::Confirmed, &PathBuf)| json!({"fingerprint": other.failure.fingerprint(rules), "output": path.to_string_lossy()});
+    let (found, result) = (&reduction.found, &reduction.found.result);
+    let other = |(other, path): (&Evidence, &PathBuf)| json!({"fingerprint": other.failure().fingerprint(rules), "output": path.to_string_lossy()});
     json!({
-        "fingerprint": result.failure.fingerprint(rules),
+        "fingerprint": result.failure().fingerprint(rules),
         "tests": tests,
         "output": output.to_string_lossy(),
-        "ops_before": reduction.ops_before,
-        "ops_after": reduction.ops_after,
+        "ops_before": found.ops_before,
+        "ops_after": found.ops_after,
         "bytes_before": reduction.original.text().len(),
         "bytes_after": result.ir().len(),
         "command": result.command.line(INPUT),
-        "rate_before": reduction.rate_before,
+        "rate_before": result.input_rate,
         "rate_after": result.rate,
         "seconds": elapsed.as_secs_f64(),
-        "stopped_by": reduction.stopped_by,
-        "passes": reduction.passes,
-        "history": reduction.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
-        "other_failures": reduction.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),
+        "stopped_by": reduction.stopped_by(),
+        "passes": found.passes,
+        "history": found.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
+        "other_failures": found.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),
     })
 }
 

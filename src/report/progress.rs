@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::compiler::Notify;
-use crate::support::lock;
+use super::output::note;
+use crate::support::{Notify, lock};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(2);
 
@@ -42,15 +42,15 @@ impl Status {
                 bar.set_message(line());
                 bar.tick();
             }
-            None => super::note(&line()),
+            None => note(&line()),
         }
     }
 
     pub fn note(&self, text: &str) {
         match &self.bar {
-            Some(bar) => bar.suspend(|| super::note(text)),
+            Some(bar) => bar.suspend(|| note(text)),
             None if self.is_quiet => {}
-            None => super::note(text),
+            None => note(text),
         }
     }
 

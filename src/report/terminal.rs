@@ -7,7 +7,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
-use crate::reduce::{PassTally, Progress, Reduction};
+use super::output::harmless;
+use crate::reduce::Reduction;
+use crate::search::{PassTally, Progress};
 use crate::support::{count, quote};
 use crate::trace::{Failure, Rules};
 use crate::triage::Index;
@@ -17,11 +19,6 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 /// A result that is still this long is for an editor, not for the screen.
 const MOST_IR_LINES: usize = 60;
-
-/// Inputs and logs are not to move the cursor or recolour the terminal.
-pub fn harmless(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
-}
 
 pub fn field(name: &str, value: impl std::fmt::Display) -> String {
     format!("{DIM}{name:<12}{DIM:#}{}\n", harmless(&value.to_string()))
@@ -61,7 +58,7 @@ pub fn progress(progress: &Progress, tests: usize) -> String {
 }
 
 pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Duration, rules: &Rules) -> String {
-    let result = &reduction.result;
+    let result = &reduction.found.result;
     let ir = result.ir();
     let mut text: String = harmless(
         &ir.split_inclusive('\n')
@@ -73,22 +70,23 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
         _ = writeln!(text, "{DIM}... and {} more{DIM:#}", count(more, "line"));
     }
     text += if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
-    text += &field("failure", result.failure.headline(rules));
+    text += &field("failure", result.failure().headline(rules));
     let operations = reduction
+        .found
         .ops_before
-        .zip(reduction.ops_after)
+        .zip(reduction.found.ops_after)
         .map(|(before, after)| format!("{before} -> {}, ", count(after, "operation")));
     let bytes = format!("{} -> {}", HumanBytes(reduction.original.text().len() as u64), HumanBytes(ir.len() as u64));
     text += &field("size", format!("{}{bytes}", operations.unwrap_or_default()));
     text += &field("took", format!("{:.1} s, {}", elapsed.as_secs_f64(), count(tests, "test")));
-    if !reduction.rate_before.is_steady() || !result.rate.is_steady() {
-        text += &field("rate", format!("failed in {} runs before, {} after", reduction.rate_before, result.rate));
+    if !result.input_rate.is_steady() || !result.rate.is_steady() {
+        text += &field("rate", format!("failed in {} runs before, {} after", result.input_rate, result.rate));
     }
-    if result.failure.is_weak() {
+    if result.failure().is_weak() {
         text += &field("note", "there are no frames, so the match is weak");
     }
-    if let Some(cause) = reduction.stopped_by {
-        let caveat = if result.failure.was_stopped() { ", and not confirmed under the full timeout" } else { "" };
+    if let Some(cause) = reduction.stopped_by() {
+        let caveat = if result.failure().was_stopped() { ", and not confirmed under the full timeout" } else { "" };
         text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to carry on"));
     }
     text += &field("output", output.display());

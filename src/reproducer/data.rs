@@ -14,6 +14,8 @@ use crate::support::{files, quote};
 pub struct Choices {
     /// The words after `--`.
     pub command: Vec<String>,
+    /// `--test`
+    pub script: Option<String>,
     /// Which of several commands, counting from 1.
     pub command_number: Option<usize>,
     /// Which of several pieces of IR, counting from 1.
@@ -30,6 +32,8 @@ pub struct Reproducer {
     pub untidied: Option<Input>,
     /// Rival ways to run the input, in the order to try them.
     pub invocations: Vec<Invocation>,
+    /// Their program is a test script, whose exit status says whether the failure shows.
+    pub is_for_script: bool,
     pub record: Option<Record>,
     /// The text of a report or log, which may hold a trace.
     pub report: Option<String>,
@@ -40,6 +44,11 @@ pub struct Reproducer {
 impl Reproducer {
     pub fn name(&self) -> String {
         if files::is_stdin(&self.path) { "standard input".to_owned() } else { self.path.display().to_string() }
+    }
+
+    pub fn file_name(&self) -> &Path {
+        let name = self.path.file_name().filter(|_| !files::is_stdin(&self.path) && !files::is_stream(&self.path));
+        Path::new(name.unwrap_or("input.mlir".as_ref()))
     }
 
     /// How a command shown to the user names the input. A report is not itself what the compiler reads.

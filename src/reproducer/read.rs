@@ -23,7 +23,8 @@ impl Reproducer {
 
     fn fill(&mut self, bytes: &[u8], choices: &Choices) -> Result<()> {
         let text = if Input::is_bytecode(bytes) { Cow::Borrowed("") } else { encoding::tidy(bytes) };
-        if is_report(&self.path, &text) {
+        // What a script takes is not for us to say: it may be a log, or no IR at all.
+        if choices.script.is_none() && is_report(&self.path, &text) {
             issue::read(self, page::plain_text(&text), choices)?;
         } else {
             self.input = Some(Input::from_bytes(bytes));
@@ -31,7 +32,7 @@ impl Reproducer {
                 self.untidied = self.input.replace(Input::from_text(&text));
             }
             self.record = Record::parse(&text)?;
-            if choices.command.is_empty() {
+            if choices.command.is_empty() && choices.script.is_none() {
                 let all = lit::invocations(&text, &self.path, self.record.is_some())?;
                 self.invocations = match choices.command_number {
                     Some(number) => vec![choose(all, Some(number), "--command", Invocation::to_string)?],
@@ -39,10 +40,18 @@ impl Reproducer {
                 };
             }
         }
-        if !choices.command.is_empty() {
+        self.is_for_script = self.record.as_ref().is_some_and(Record::is_for_script);
+        // A record is of no use where the user asks another sort of question.
+        if let Some(script) = &choices.script {
+            self.invocations = vec![Invocation::script(script)];
+            (self.record, self.is_for_script) = (self.record.take().filter(Record::is_for_script), true);
+        } else if !choices.command.is_empty() {
             self.invocations = vec![Invocation::typed(&choices.command, &self.path)];
+            (self.record, self.is_for_script) = (self.record.take().filter(|record| !record.is_for_script()), false);
         }
-        resource::adopt_pipeline(self);
+        if !self.is_for_script {
+            resource::adopt_pipeline(self);
+        }
         Ok(())
     }
 }

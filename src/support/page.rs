@@ -1,6 +1,6 @@
 //! The text of a report or log, without what a web page, a terminal or a CI service wrapped around it.
 
-use super::regex;
+use super::text::regex;
 
 pub fn is_html(text: &str) -> bool {
     regex!(r"(?i-u)</(html|body|table|pre|code|div|p|span)>|<br ?/?>").is_match(text)

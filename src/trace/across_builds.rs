@@ -3,6 +3,7 @@
 use super::failure::{Failure, Kind};
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
+use super::signature::Signature;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -54,17 +55,24 @@ impl<'a> Names<'a> {
     }
 }
 
-impl Failure {
+impl Signature {
     pub fn compare(&self, other: &Self, rules: &Rules) -> Match {
-        if self.is_weak() || other.is_weak() {
-            return self.compare_kinds(other).unwrap_or_else(|| {
+        let (ours, theirs) = (&self.failure, &other.failure);
+        if ours.is_weak() || theirs.is_weak() {
+            return ours.compare_kinds(theirs).unwrap_or_else(|| {
                 answer(Likeness::CannotTell, "they are of one kind, and a side has no frames to compare")
             });
         }
         if self.is_same_bug(other, rules) {
             return answer(Likeness::Same, "the fingerprints are equal");
         }
-        let frames = self.compare_frames(other, rules);
+        ours.compare_by_names(theirs, self.top_moves || other.top_moves, rules)
+    }
+}
+
+impl Failure {
+    fn compare_by_names(&self, other: &Self, top_moves: bool, rules: &Rules) -> Match {
+        let frames = self.compare_frames(other, top_moves, rules);
         let is_unchecked =
             |a: &Self, b: &Self| (a.kind.needs_assertions() || a.kind == Kind::Sanitizer) && b.kind.is_memory_fault();
         if (is_unchecked(self, other) || is_unchecked(other, self)) && frames.likeness == Likeness::Same {
@@ -133,7 +141,7 @@ impl Failure {
         !shared.is_empty() && shared.iter().all(|&is_equal| is_equal)
     }
 
-    fn compare_frames(&self, other: &Self, rules: &Rules) -> Match {
+    fn compare_frames(&self, other: &Self, top_moves: bool, rules: &Rules) -> Match {
         let (ours, theirs) = (Names::of(self, rules), Names::of(other, rules));
         if ours.names.is_empty() || theirs.names.is_empty() {
             return compare_drivers(&ours, &theirs);
@@ -159,7 +167,7 @@ impl Failure {
         let nearness = similar::TextDiff::from_slices(callers, their_callers).ratio();
         let callers_differ = !callers.is_empty() && !their_callers.is_empty() && nearness == 0.0;
         // An unchecked build runs on past the assertion, into what the function calls next.
-        let runs_on = self.kind != other.kind || self.top_moves || other.top_moves;
+        let runs_on = self.kind != other.kind || top_moves;
         let is_explained = (a == 0 || theirs.hides_above[b] || runs_on) && (b == 0 || ours.hides_above[a] || runs_on);
         let is_driver = rules.weight(&Frame::Named(anchor.to_owned())) == Weight::Driver;
         if callers_differ && rules.depth > 1 {
@@ -213,6 +221,10 @@ mod tests {
     use super::Likeness::*;
     use super::*;
 
+    fn compare(a: &Failure, b: &Failure) -> Likeness {
+        Signature::of(a).compare(&Signature::of(b), &Rules::default()).likeness
+    }
+
     #[test]
     fn signals_by_their_names() {
         let pattern = "mlir::PatternApplicator::matchAndRewrite";
@@ -233,8 +245,8 @@ mod tests {
         ];
         for (one, other, likeness) in cases {
             let (a, b) = (sample(Kind::Signal, one), sample(Kind::Signal, &other));
-            assert_eq!(a.compare(&b, &Rules::default()).likeness, likeness, "{one} / {other}");
-            assert_eq!(b.compare(&a, &Rules::default()).likeness, likeness, "{other} / {one}");
+            assert_eq!(compare(&a, &b), likeness, "{one} / {other}");
+            assert_eq!(compare(&b, &a), likeness, "{other} / {one}");
         }
     }
 
@@ -242,7 +254,7 @@ mod tests {
     fn an_assertion_of_its_own_outweighs_a_misnamed_top_frame() {
         let likeness = |file: &str| {
             let at = |frames| Failure { message: "ok".into(), file: file.into(), ..sample(Kind::Assertion, frames) };
-            at("a, b, c").compare(&at("next, b, c"), &Rules::default()).likeness
+            compare(&at("a, b, c"), &at("next, b, c"))
         };
         assert_eq!([likeness("Map.cpp"), likeness("Casting.h")], [Same, Different]);
     }
@@ -250,7 +262,7 @@ mod tests {
     #[test]
     fn an_assertion_is_a_signal_on_a_build_without_it() {
         let assertion = Failure { message: "ok".into(), ..sample(Kind::Assertion, "a, b, c") };
-        let likeness = |other: &Failure| assertion.compare(other, &Rules::default()).likeness;
+        let likeness = |other: &Failure| compare(&assertion, other);
         assert_eq!(likeness(&sample(Kind::Signal, "callee, a, b")), Same);
         assert_eq!(likeness(&sample(Kind::Signal, "x, y, z")), Different);
         assert_eq!(likeness(&sample(Kind::Hang, "a, b, c")), Different);

@@ -27,8 +27,12 @@ pub struct Elf {
     function_starts: Vec<u64>,
 }
 
+fn open(path: &Path) -> Option<File> {
+    File::open(path).inspect_err(crate::support::resources::notice).ok()
+}
+
 fn parse<T>(path: &Path, read: impl FnOnce(&ElfFile) -> Option<T>) -> Option<T> {
-    let cache = ReadCache::new(File::open(path).ok().filter(|file| file.metadata().is_ok_and(|data| data.is_file()))?);
+    let cache = ReadCache::new(open(path).filter(|file| file.metadata().is_ok_and(|data| data.is_file()))?);
     read(&ElfFile::parse(&cache).ok()?)
 }
 
@@ -67,7 +71,7 @@ impl Elf {
             });
             let function_starts = indexed_starts(file).or_else(|| unindexed_starts(file)).unwrap_or_default();
             Some(Self {
-                file: File::open(path).ok()?,
+                file: open(path)?,
                 build: id_of(file).unwrap_or_default(),
                 has_fixed_address: file.kind() == object::ObjectKind::Executable,
                 symbols: symbols.collect(),

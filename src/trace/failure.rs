@@ -1,12 +1,10 @@
-//! A failure, and the frames of it that matter.
+//! One observed failure, and the frames of it that matter.
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
-use crate::model::StoredFailure;
 use crate::support::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
@@ -24,6 +22,7 @@ pub enum Kind {
     Deadlock,
     OutOfMemory,
     Diagnostic,
+    Script,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
@@ -60,10 +59,8 @@ pub struct Failure {
     pub frames: Vec<Frame>,
     /// Of a hang, every function that any sample showed.
     pub also_seen: Vec<Frame>,
-    /// The innermost frame is chance: the program jumped to a wild address, or runs were seen to differ there.
-    pub top_moves: bool,
-    /// Other stacks in which the same input was seen to crash.
-    pub variants: Vec<Vec<Frame>>,
+    /// The program jumped to an address with no code, so its innermost frame is chance.
+    pub is_wild_jump: bool,
     /// More that a person would want to know.
     pub notes: Vec<String>,
 }
@@ -82,7 +79,7 @@ pub struct Fingerprint {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (file, frames, also_seen, variants, notes) = Default::default();
+        let (file, frames, also_seen, notes) = Default::default();
         Self {
             kind,
             signal: None,
@@ -91,8 +88,7 @@ impl Failure {
             stage: None,
             frames,
             also_seen,
-            top_moves: false,
-            variants,
+            is_wild_jump: false,
             notes,
         }
     }
@@ -164,6 +160,7 @@ impl Failure {
     pub fn headline(&self, rules: &Rules) -> String {
         let what = match self.kind {
             Kind::Signal => self.signal.clone().unwrap_or_else(|| "signal".to_owned()),
+            Kind::Script => "the test exits 0".to_owned(),
             _ if self.gist().is_empty() => self.kind.to_string(),
             kind => format!("{kind} `{}`", shorten(&self.message, 100)),
         };
@@ -198,49 +195,6 @@ impl Failure {
     pub fn trace(&self, rules: &Rules) -> Vec<(String, bool)> {
         let core = self.core(rules);
         self.weighed(rules).into_iter().map(|(frame, _)| (frame.to_string(), core.contains(&frame))).collect()
-    }
-
-    /// Keeps enough frames to match by name on a build that hides or inlines some, and at a greater depth.
-    pub fn store(&self, rules: &Rules) -> StoredFailure {
-        let (all, mut names) = (Rules { ignored: Vec::new(), ..rules.clone() }, 0);
-        let keeps_all = self.was_stopped() || self.kind == Kind::StackOverflow;
-        let frames = self.weighed(&all).into_iter().take_while(|(frame, _)| {
-            let is_wanted = keeps_all || names < rules.depth.max(3) + 2;
-            names +=
-                usize::from(frame.name().is_some() && matches!(rules.weight(frame), Weight::Telling | Weight::Driver));
-            is_wanted
-        });
-        StoredFailure {
-            kind: self.kind.to_string(),
-            signal: self.signal.clone().unwrap_or_default(),
-            message: self.message.clone(),
-            file: self.file.clone(),
-            stage: self.stage.map(|stage| stage.to_string()).unwrap_or_default(),
-            top_moves: self.top_moves,
-            variants: self
-                .variants
-                .iter()
-                .map(|frames| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(" < "))
-                .collect(),
-            frames: frames.take(48).map(|(frame, _)| frame.to_string()).collect(),
-        }
-    }
-
-    pub fn load(stored: &StoredFailure) -> Result<Self> {
-        let kind = stored
-            .kind
-            .parse()
-            .ok()
-            .with_context(|| format!("unknown kind of failure `{}`; correct or delete the header", stored.kind))?;
-        Ok(Self {
-            signal: Some(stored.signal.clone()).filter(|signal| !signal.is_empty()),
-            file: stored.file.clone(),
-            stage: stored.stage.parse().ok(),
-            frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
-            top_moves: stored.top_moves,
-            variants: stored.variants.iter().map(|frames| frames.split(" < ").map(Frame::parse).collect()).collect(),
-            ..Self::new(kind, &stored.message)
-        })
     }
 }
 
@@ -302,19 +256,5 @@ mod tests {
     fn a_cycle_is_the_same_from_any_frame() {
         let (one, other) = (format!("leaf, {}", "a, b, c, ".repeat(9)), "c, a, b, ".repeat(9));
         assert_eq!(id(Kind::StackOverflow, &one), id(Kind::StackOverflow, &other));
-    }
-
-    #[test]
-    fn storing_keeps_the_fingerprint() {
-        let rules = Rules::default();
-        for failure in [
-            sample(Kind::Signal, "? m@ab+0x10, ? m+0x3, a, b, c, d, e, f, g"),
-            sample(Kind::StackOverflow, &"b, a, ".repeat(9)),
-        ] {
-            assert_eq!(
-                Failure::load(&failure.store(&rules)).unwrap().fingerprint(&rules).id,
-                failure.fingerprint(&rules).id
-            );
-        }
     }
 }

@@ -73,7 +73,7 @@ pub(super) fn crash(
     failure.signal = signal;
     // LLVM's name for an address in no module.
     if matches!(failure.frames.first(), Some(Frame::Unknown { module, .. }) if module == "(error)") {
-        (failure.frames, failure.top_moves) = (Vec::new(), true);
+        (failure.frames, failure.is_wild_jump) = (Vec::new(), true);
     }
     let is_deep = raw.len() >= FULL_TRACE && !cycle(&failure.frames).is_empty();
     if failure.kind == Kind::Signal

@@ -10,9 +10,10 @@ mod messages;
 mod names;
 mod outcome;
 mod rules;
+mod signature;
+mod stacks;
 mod symbols;
 mod threads;
-mod within_build;
 
 pub use across_builds::{Likeness, Match};
 pub use elf::{build_id, has_sanitizer_runtime};
@@ -20,4 +21,5 @@ pub use failure::{Failure, Fingerprint, Kind, Stage};
 pub use log::{read_log, reported_errors};
 pub use outcome::{Ending, Outcome, RawRun, diagnostics};
 pub use rules::Rules;
+pub use signature::{Closeness, Signature};
 pub use symbols::Symbols;

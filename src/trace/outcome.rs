@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use regex::Regex;
 
 use super::failure::{Failure, Kind};
 use super::formats::{self, probe};
@@ -43,17 +42,21 @@ pub enum Outcome {
     /// The compiler declined in an orderly way.
     Error,
     Failed(Box<Failure>),
+    /// The time ran out, and a hang is not what we look for.
+    TimedOut,
+    /// A user's script could not judge, for this reason.
+    CannotTell(String),
 }
 
 impl Outcome {
-    pub fn of(run: &RawRun, symbols: &Symbols, error: Option<&Regex>) -> Self {
+    pub fn of(run: &RawRun, symbols: &Symbols) -> Self {
         let report = probe::read(&run.probe);
         let failure = match run.ending {
             Ending::Signalled(signal) => Some(crash(run, &report, Some(signal), symbols)),
             Ending::Exited(status) => failure_behind_status(run, status, &report, symbols),
             _ => Some(stopped(run, &report, symbols)),
         };
-        match failure.or_else(|| matching_diagnostic(run, error?)) {
+        match failure {
             Some(failure) => Self::Failed(Box::new(failure)),
             None if run.ending == Ending::Exited(0) => Self::Ok,
             None => Self::Error,
@@ -71,6 +74,8 @@ impl Outcome {
     pub fn name(&self) -> &'static str {
         match (self, self.failure().map(|failure| failure.kind)) {
             (Self::Ok, _) => "ok",
+            (Self::TimedOut, _) => "hang",
+            (_, Some(Kind::Script)) => "script",
             (_, None | Some(Kind::Diagnostic)) => "error",
             (_, Some(Kind::Hang | Kind::Deadlock)) => "hang",
             _ => "crash",
@@ -103,7 +108,7 @@ fn crash(run: &RawRun, report: &probe::Report, signal: Option<i32>, symbols: &Sy
         failure.kind = Kind::StackOverflow;
     }
     if caught.is_wild_jump {
-        failure.top_moves = true;
+        failure.is_wild_jump = true;
         failure.notes.push("it jumped to a wild address; the frames are the callers".to_owned());
     }
     failure
@@ -152,16 +157,4 @@ pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
         let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
         is_one.then(|| Diagnostic { whole, line, severity, message: &whole[at + severity.len() + 2..] })
     })
-}
-
-fn matching_diagnostic(run: &RawRun, pattern: &Regex) -> Option<Failure> {
-    let mut all = diagnostics(&run.stderr).peekable();
-    let message = match all.peek() {
-        // The note that prints an operation would match a pattern for any name in it.
-        Some(_) => {
-            all.find(|found| pattern.is_match(found.whole) && !found.message.starts_with("see current"))?.message
-        }
-        None => run.stderr.lines().find(|line| run.ending != Ending::Exited(0) && pattern.is_match(line))?,
-    };
-    Some(Failure::new(Kind::Diagnostic, message))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::store::{self, FORMAT, INDEX, Specimen, Store};
 use crate::support::{encoding, files};
-use crate::trace::{Failure, Fingerprint, Likeness, Rules};
+use crate::trace::{Failure, Fingerprint, Likeness, Rules, Signature};
 
 #[derive(Serialize)]
 pub struct Index {
@@ -57,7 +57,7 @@ struct Group {
     id: String,
     inputs: Vec<String>,
     specimen: Specimen,
-    failure: Failure,
+    signature: Signature,
 }
 
 impl Group {
@@ -66,11 +66,11 @@ impl Group {
         let is_one_reproducer = ours.is_reduced && ours.ir == theirs.ir && ours.command == theirs.command;
         // On one build, fingerprints that differ are different bugs, however alike their names.
         let by_frames = if ours.build == theirs.build {
-            self.failure.is_same_bug(&other.failure, rules)
+            self.signature.is_same_bug(&other.signature, rules)
         } else {
-            self.failure.compare(&other.failure, rules).likeness == Likeness::Same
+            self.signature.compare(&other.signature, rules).likeness == Likeness::Same
         };
-        is_one_reproducer || (by_frames && !self.failure.is_weak())
+        is_one_reproducer || (by_frames && !self.signature.failure.is_weak())
     }
 }
 
@@ -87,7 +87,7 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
         let specimen =
             store.specimen(&id)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
         let inputs = members.iter().map(|finding| finding.path.clone()).collect();
-        groups.push(Group { id, inputs, failure: Failure::load(&specimen.failure)?, specimen });
+        groups.push(Group { id, inputs, signature: Signature::load(&specimen.failure)?, specimen });
     }
     groups.sort_by_key(|group| (!group.specimen.is_reduced, group.specimen.ir.len(), group.id.clone()));
     // Each joins the first that it matches. Chains of likeness would tie unrelated bugs together.
@@ -129,7 +129,7 @@ fn bucket(mut groups: Vec<Group>, known: &BTreeSet<&str>, rules: &Rules) -> Buck
     let mut inputs: Vec<String> = groups.iter().flat_map(|group| group.inputs.clone()).collect();
     inputs.sort();
     let ids: Vec<String> = groups.iter().map(|group| group.id.clone()).collect();
-    let Group { id, specimen, failure, .. } = groups.swap_remove(0);
+    let Group { id, specimen, signature: Signature { failure, .. }, .. } = groups.swap_remove(0);
     let name = store::safe_name(&id);
     Bucket {
         fingerprint: Fingerprint { id, ..failure.fingerprint(rules) },

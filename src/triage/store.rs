@@ -9,10 +9,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Rate, StoredFailure, body_lines, pass_names};
-use crate::reduce::Reduction;
+use crate::model::{Rate, StoredFailure};
 use crate::support::{files, lock};
-use crate::trace::{Failure, Rules};
+use crate::trace::Signature;
 
 pub const FORMAT: u32 = 1;
 pub const INDEX: &str = "index.json";
@@ -44,8 +43,8 @@ impl Finding {
         format!("{}-{}", self.hash, self.setup)
     }
 
-    pub fn failure(&self) -> Result<Failure> {
-        Failure::load(self.failure.as_ref().with_context(|| format!("{} has no recorded failure", self.path))?)
+    pub fn signature(&self) -> Result<Signature> {
+        Signature::load(self.failure.as_ref().with_context(|| format!("{} has no recorded failure", self.path))?)
     }
 }
 
@@ -69,28 +68,6 @@ pub struct Specimen {
     pub rate: Rate,
     pub ops_before: Option<usize>,
     pub ops_after: Option<usize>,
-}
-
-impl Specimen {
-    pub fn of_reduction(finding: &Finding, reduction: &Reduction, rules: &Rules) -> Self {
-        let result = &reduction.result;
-        Self {
-            source: finding.source(),
-            was_tried: true,
-            is_reduced: true,
-            note: reduction.stopped_by.map(|cause| format!("stopped by {cause}")).unwrap_or_default(),
-            file: result.file(),
-            ir: result.ir(),
-            diff: crate::support::diff(&body_lines(reduction.original.text()).collect::<String>(), &result.ir()),
-            command: result.command.line("input.mlir"),
-            passes: pass_names(&result.command.flags),
-            build: result.build().to_owned(),
-            failure: result.failure.store(rules),
-            rate: result.rate,
-            ops_before: reduction.ops_before,
-            ops_after: reduction.ops_after,
-        }
-    }
 }
 
 pub struct Store {

@@ -1,99 +1,106 @@
 //! The failure that a build is judged against.
 
+use std::sync::OnceLock;
+
 use anyhow::{Context, Result};
 
-use crate::compiler::{Subject, Toolbox};
-use crate::exec::{ExecMode, Stopped};
+use crate::check::sampling::{self, STEADY_RUNS, Stakes};
+use crate::check::{Attempt, Subject, Subjects};
+use crate::compiler::Toolbox;
 use crate::model::Rate;
 use crate::reproducer::Reproducer;
-use crate::trace::{Failure, Stage, read_log};
-
-/// The chance that we accept of calling a bug fixed because it happened not to show.
-const DOUBT: f64 = 0.005;
-const MOST_RUNS: usize = 400;
-/// With no rate on record, this catches a bug that shows in one run of seven.
-const RUNS_WITHOUT_RATE: usize = 36;
-const RUNS_TO_MEASURE: usize = 4;
+use crate::support::cancel::Cancel;
+use crate::support::resources::is_fatal;
+use crate::trace::{Failure, Signature, Stage, read_log};
 
 #[derive(Default)]
 pub struct Baseline {
-    pub failure: Option<Failure>,
-    rate: Rate,
+    pub signature: Option<Signature>,
     /// The input on the compiler of its own command, where that is installed.
     pub original: Option<Subject>,
+    /// The stage of its pipe that was seen to fail.
+    pub failing_stage: Option<usize>,
+    /// Measured when it is first needed: a build that still fails is judged without it.
+    rate: OnceLock<Rate>,
+}
+
+/// The input's own compiler need not be here.
+fn if_possible<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if is_fatal(&error) => Err(error),
+        result => Ok(result.ok()),
+    }
 }
 
 impl Baseline {
     /// From the header; else from the input's own compiler, if that fails on it; else from a report's trace.
     pub fn of(reproducer: &Reproducer, toolbox: &Toolbox) -> Result<Self> {
+        let (subjects, cancel) = (Subjects { toolbox, reproducer, tool: None }, Cancel::default());
         if let Some(record) = &reproducer.record {
-            let original = toolbox.subjects(reproducer, None).ok().and_then(|mut subjects| subjects.next()?.ok());
+            let first = subjects.first_stages().and_then(|mut stages| stages.next().transpose());
             return Ok(Self {
-                failure: Some(Failure::load(&record.failure).context(reproducer.name())?),
-                rate: record.rate,
-                original,
+                signature: Some(Signature::load(&record.failure).context(reproducer.name())?),
+                original: if_possible(first)?.flatten(),
+                failing_stage: None,
+                rate: record.rate.into(),
             });
         }
-        let reported = Self { failure: reproducer.report.as_deref().and_then(read_log), ..Self::default() };
-        let (original, run) = match toolbox.reproduce(reproducer, None, |subject| subject.provoke(RUNS_TO_MEASURE)) {
-            Ok(found) => found,
-            Err(error) if error.is::<Stopped>() => return Err(error),
-            Err(_) => return Ok(reported),
-        };
-        let Some(failure) = run.failure() else { return Ok(reported) };
-        // The first run is not counted: it was repeated until it failed. Each run of a hang costs the whole timeout.
-        let mut rate = Rate::default();
-        while rate.runs < RUNS_TO_MEASURE && !failure.was_stopped() {
-            rate.failures += usize::from(original.run(ExecMode::SpawnWithProbe)?.failure().is_some());
-            rate.runs += 1;
+        // A script has no compiler of its own to have failed on.
+        if reproducer.is_for_script {
+            return Ok(Self::default());
         }
-        Ok(Self { failure: Some(failure.clone()), rate, original: Some(original) })
+        let attempts = Stakes::Reproduction.runs_to_rule_out(Rate::default());
+        if let Some(Attempt { subject, run }) =
+            if_possible(subjects.reproduce(&cancel, |subject| subject.provoke(attempts, &cancel)))?
+            && let Some(failure) = run.failure()
+        {
+            let (signature, failing_stage) = (Some(Signature::of(failure)), Some(subject.stage));
+            return Ok(Self { signature, original: Some(subject), failing_stage, rate: OnceLock::new() });
+        }
+        let reported = reproducer.report.as_deref().and_then(read_log);
+        Ok(Self { signature: reported.as_ref().map(Signature::of), ..Self::default() })
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.signature.as_ref().map(|signature| &signature.failure)
     }
 
     pub fn stage(&self) -> Option<Stage> {
-        self.failure.as_ref()?.stage
+        self.failure()?.stage
     }
 
-    pub fn is_steady(&self) -> bool {
-        self.rate.is_steady() && self.failure.as_ref().is_none_or(|failure| !failure.top_moves)
+    /// With no runs in it, if it is not known.
+    pub fn rate(&self, toolbox: &Toolbox) -> Result<Rate> {
+        if let Some(&rate) = self.rate.get() {
+            return Ok(rate);
+        }
+        // Each run of a hang would cost the whole timeout.
+        let Some(original) = self.original.as_ref().filter(|_| !self.failure().is_some_and(Failure::was_stopped))
+        else {
+            return Ok(Rate::default());
+        };
+        // The run that found the failure is not counted: it was repeated until it failed.
+        let runs =
+            sampling::survey(&toolbox.pool, STEADY_RUNS, |number| original.run_in_turn(number, &Cancel::default()))?;
+        let failures = runs.iter().filter(|run| run.failure().is_some()).count();
+        Ok(*self.rate.get_or_init(|| Rate { failures, runs: runs.len() }))
     }
 
-    pub fn clean_runs_needed(&self) -> usize {
-        clean_runs_needed(self.rate)
+    /// How often a build may fail in another way before that counts. A flaky bug can show in several.
+    pub fn other_failures_allowed(&self, toolbox: &Toolbox) -> Result<usize> {
+        let top_moves = self.signature.as_ref().is_some_and(|signature| signature.top_moves);
+        if !top_moves && self.rate(toolbox)?.is_steady() {
+            return Ok(1);
+        }
+        Ok(Stakes::Candidate.runs_to_rule_out(Rate::default()))
     }
 
     /// What a reader of `fixed` should know about what it rests on.
     pub fn caveat(&self) -> String {
-        match self.failure {
-            None => "; there is no baseline, so it may never have failed".to_owned(),
-            Some(_) if self.rate.runs == 0 => String::new(),
-            Some(_) => format!(", after failing in {} of {}", self.rate.failures, self.rate.runs),
+        match (&self.signature, self.rate.get()) {
+            (None, _) => "; there is no baseline, so it may never have failed".to_owned(),
+            (_, Some(rate)) if rate.runs > 0 => format!(", after failing in {} of {}", rate.failures, rate.runs),
+            _ => String::new(),
         }
-    }
-}
-
-/// A few runs leave the true rate uncertain, so this takes the chance of each further clean run by Laplace's rule
-/// of succession, and goes on until their product is below `DOUBT`.
-fn clean_runs_needed(rate: Rate) -> usize {
-    if rate.runs == 0 {
-        return RUNS_WITHOUT_RATE;
-    }
-    let (clean, all) = ((rate.runs - rate.failures + 1) as f64, rate.runs as f64 + 2.0);
-    let mut chance = 1.0;
-    let is_enough = |earlier: &usize| {
-        chance *= (clean + *earlier as f64) / (all + *earlier as f64);
-        chance <= DOUBT
-    };
-    (0..MOST_RUNS).find(is_enough).map_or(MOST_RUNS, |earlier| earlier + 1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rarer_and_less_measured_failures_need_more_runs() {
-        let needed = |failures, runs| clean_runs_needed(Rate { failures, runs });
-        assert_eq!([needed(20, 20), needed(2, 2), needed(10, 20), needed(2, 20)], [2, 9, 10, 97]);
     }
 }

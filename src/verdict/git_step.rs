@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use wait_timeout::ChildExt;
 
 use crate::compiler::{Compiler, Toolbox};
-use crate::exec::Cancel;
+use crate::support::cancel::Cancel;
 use crate::support::files;
 
 pub struct Step {

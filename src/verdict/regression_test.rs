@@ -5,15 +5,17 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use reducer_passes::Flag;
 
-use super::Verdict;
-use crate::compiler::Subject;
-use crate::exec::{Cancel, ExecMode};
+use super::judgement::Verdict;
+use crate::check::Subject;
+use crate::exec::ExecMode;
 use crate::model::body_lines;
+use crate::support::cancel::Cancel;
 use crate::support::{encoding, regex};
 use crate::trace::{Outcome, diagnostics};
 
 /// `title` says what the bug was. The test is tried on the subject's build before it is returned.
 pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
+    ensure!(subject.criterion.runs_compiler(), "it is judged by a script, and a lit test needs the compiler's command");
     let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let is_directive =
         |line: &&str| regex!(r"^\s*// *(CHECK[-A-Z]*:|expected-(error|note|warning|remark))").is_match(line);
@@ -21,7 +23,7 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     let mut flags = subject.command.flags.clone();
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
-        subject.output(flags, &encoding::to_bytes(text), ExecMode::Plain, subject.limits, &Cancel::default())
+        subject.output(flags, &encoding::to_bytes(text), ExecMode::Plain, &Cancel::default())
     };
     let first = run(&flags, &ir)?;
 

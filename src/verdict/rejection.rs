@@ -4,9 +4,10 @@
 use anyhow::Result;
 use reducer_passes::Flag;
 
-use crate::compiler::{Run, Subject};
-use crate::exec::{Cancel, ExecMode};
+use crate::check::Subject;
+use crate::exec::{ExecMode, Run};
 use crate::model::{Role, role};
+use crate::support::cancel::Cancel;
 use crate::trace::{Outcome, diagnostics};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! gdb's `bt` and `thread apply all bt`, and the thread headings of macOS crash reports.
 
-use super::{Line, hex};
+use super::line::{Line, hex};
 use crate::support::regex;
 use crate::trace::frame::RawFrame;
 

@@ -1,6 +1,6 @@
 //! The traces of glog and Abseil: `@ 0x55a2 [frame size] mlir::f()`.
 
-use super::{Line, hex};
+use super::line::{Line, hex};
 use crate::support::regex;
 use crate::trace::frame::RawFrame;
 

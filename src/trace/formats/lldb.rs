@@ -1,6 +1,6 @@
 //! lldb's `bt` and `bt all`.
 
-use super::{Line, hex};
+use super::line::{Line, hex};
 use crate::support::regex;
 use crate::trace::frame::RawFrame;
 

@@ -1,6 +1,6 @@
 //! LLVM's own stack dumps.
 
-use super::{Line, hex};
+use super::line::{Line, hex};
 use crate::support::regex;
 use crate::trace::frame::RawFrame;
 

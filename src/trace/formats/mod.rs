@@ -2,18 +2,15 @@
 
 mod gdb;
 mod glog;
+mod line;
 mod lldb;
 mod llvm;
 pub mod probe;
 mod sanitizer;
 mod valgrind;
 
-use super::frame::{RawFrame, Stack};
-
-pub enum Line {
-    Frame(RawFrame),
-    Thread { name: String, is_culprit: bool },
-}
+use super::frame::Stack;
+use line::Line;
 
 /// The first reader that knows a line wins, so the stricter ones come first.
 const READERS: [fn(&str) -> Option<Line>; 7] =
@@ -21,10 +18,6 @@ const READERS: [fn(&str) -> Option<Line>; 7] =
 
 fn read(line: &str) -> Option<Line> {
     READERS.iter().find_map(|reader| reader(line.trim()))
-}
-
-fn hex(digits: &str) -> Option<u64> {
-    u64::from_str_radix(digits.trim_start_matches("0x"), 16).ok()
 }
 
 /// Every stack of the text, in order.

@@ -7,7 +7,7 @@
 //! frame THREAD ADDRESS
 //! ```
 
-use super::hex;
+use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};
 
 #[derive(Default)]

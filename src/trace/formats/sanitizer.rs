@@ -1,7 +1,7 @@
 //! ASan and UBSan (`#0 0x4f2a in f() a.cpp:1`), and TSan (`#0 f() a.cpp:1 (mlir-opt+0x4f2a)`).
 
+use super::line::{Line, hex};
 use super::llvm::with_place;
-use super::{Line, hex};
 use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {

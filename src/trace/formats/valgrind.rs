@@ -1,6 +1,6 @@
 //! Valgrind: `==12==    by 0x4F2A: f() (a.cpp:1)`.
 
-use super::{Line, hex};
+use super::line::{Line, hex};
 use crate::support::regex;
 use crate::trace::frame::RawFrame;
 

@@ -1,0 +1,113 @@
+//! Plain runs of the very file that the user will get. Nothing is saved without them.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use reducer_passes::Case;
+
+use super::evidence::Evidence;
+use super::sampling::{self, FLAKY_RUNS, STEADY_RUNS, Stakes};
+use super::seam::Effort;
+use super::target::Target;
+use crate::exec::{ExecMode, Limits, Run};
+use crate::model::{Rate, pass_names};
+use crate::support::cancel::Cancel;
+use crate::trace::{Closeness, Failure, Signature, Stage};
+
+/// Each run is a new process, with its own addresses: forks would share their luck. One in three is plain. The rest
+/// have our handler, which takes half the time of LLVM's.
+pub fn mixed_mode(number: usize) -> ExecMode {
+    if number.is_multiple_of(3) { ExecMode::Plain } else { ExecMode::SpawnWithProbe }
+}
+
+impl Target {
+    /// What there would be to say if the case failed at this rate. No run has shown it yet.
+    pub fn claim(&self, case: &Case, rate: Rate, cancel: &Cancel) -> Result<Evidence> {
+        let (flags, mut signature) = (self.flags(case), self.signature.clone());
+        // A worker thread's stack does not show the stage. If a pass is needed, that is the stage.
+        if !pass_names(&flags).is_empty() {
+            signature.failure.stage.get_or_insert(Stage::Pass);
+        }
+        let record = self.subject.record(&signature, rate, &self.shared.rules, cancel)?;
+        Ok(Evidence {
+            case: case.clone(),
+            command: self.subject.command.with_flags(&flags),
+            signature,
+            rate,
+            input_rate: self.input_rate,
+            header: self.writes_header.then_some(record),
+        })
+    }
+
+    pub fn confirm(&self, case: &Case, effort: Effort, limits: Limits, cancel: &Cancel) -> Result<Option<Evidence>> {
+        if effort == Effort::Quick {
+            return self.confirm_once(case, limits, cancel);
+        }
+        if self.rate.is_steady() && !self.signature.top_moves && self.pinned.is_empty() {
+            let evidence = self.measure(case, STEADY_RUNS, mixed_mode, limits, cancel)?;
+            if evidence.rate.is_steady() {
+                return Ok(Some(evidence));
+            }
+        }
+        let measure = |target: &Self| target.measure(case, FLAKY_RUNS, |_| ExecMode::Plain, limits, cancel);
+        let mut evidence = measure(self)?;
+        if !self.pinned.is_empty() {
+            let unpinned = measure(&Self { pinned: Vec::new(), ..self.clone() })?;
+            if unpinned.rate.share() >= evidence.rate.share() {
+                evidence = unpinned;
+            }
+        }
+        Ok(sampling::is_about_as_often(evidence.rate, self.rate).then_some(evidence))
+    }
+
+    /// On the calling thread, as the search has the others.
+    fn confirm_once(&self, case: &Case, limits: Limits, cancel: &Cancel) -> Result<Option<Evidence>> {
+        let claim = self.claim(case, self.rate, cancel)?;
+        let file = claim.file();
+        for _ in 0..Stakes::Candidate.runs_to_rule_out(self.rate) {
+            if self.shows(&self.run(&claim.command.flags, &file, ExecMode::Plain, limits, cancel)?, Closeness::PlainRun)
+            {
+                return Ok(Some(claim));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn run_file(
+        &self,
+        case: &Case,
+        count: usize,
+        mode: impl Fn(usize) -> ExecMode + Sync,
+        limits: Limits,
+        cancel: &Cancel,
+    ) -> Result<Vec<Run>> {
+        let claim = self.claim(case, Rate { failures: count, runs: count }, cancel)?;
+        let file = claim.file();
+        let run = |number| self.run(&claim.command.flags, &file, mode(number), limits, cancel);
+        sampling::survey(&self.shared.pool, count, run)
+    }
+
+    fn measure(
+        &self,
+        case: &Case,
+        count: usize,
+        mode: impl Fn(usize) -> ExecMode + Sync,
+        limits: Limits,
+        cancel: &Cancel,
+    ) -> Result<Evidence> {
+        let runs = self.run_file(case, count, mode, limits, cancel)?;
+        let shown: Vec<&Failure> =
+            runs.iter().filter(|run| self.shows(run, Closeness::PlainRun)).filter_map(Run::failure).collect();
+        let signature = self.signature.as_mostly_seen(&shown, &self.shared.rules);
+        Self { signature, ..self.clone() }.claim(case, Rate { failures: shown.len(), runs: runs.len() }, cancel)
+    }
+
+    /// Those of the other failures that a plain run shows too.
+    pub fn other_failures(&self, limits: Limits, cancel: &Cancel) -> Result<Vec<Evidence>> {
+        let confirm = |(case, failure): (Case, Failure)| {
+            let other = Self { signature: Signature::of(&failure), rate: Rate::ONCE, ..self.clone() };
+            other.confirm_once(&case, limits, cancel).transpose()
+        };
+        let others = self.shared.others.list(&self.signature, &self.shared.rules);
+        self.shared.pool.install(|| others.into_par_iter().filter_map(confirm).collect())
+    }
+}

@@ -1,0 +1,76 @@
+//! The list of the kinds of failure: which criterion a reproducer asks for, and which check a failure gets.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use reducer_passes::Case;
+use regex::Regex;
+
+use super::calibration::find_target;
+use super::crash::{CrashCheck, Crashes};
+use super::diagnostic::{DiagnosticCheck, Diagnostics};
+use super::evidence::Evidence;
+use super::hang::HangCheck;
+use super::script::{Script, ScriptCheck};
+use super::seam::Check;
+use super::subject::{Criterion, Subject};
+use crate::compiler::{Settings, Toolbox};
+use crate::exec::Run;
+use crate::reproducer::Reproducer;
+use crate::support::cancel::Cancel;
+use crate::trace::Kind;
+
+pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
+    if reproducer.is_for_script {
+        return Ok(Arc::new(Script::new(reproducer.file_name())));
+    }
+    if let Some(pattern) = &settings.error {
+        return Ok(Arc::new(Diagnostics(pattern.clone())));
+    }
+    // A header may have both a pattern and a hang, and then the hang is the failure.
+    match &reproducer.record {
+        Some(record) if !record.error.is_empty() && record.failure.kind != Kind::Hang.to_string() => {
+            let pattern = Regex::new(&record.error).context("the header's `error` is no regular expression")?;
+            Ok(Arc::new(Diagnostics(pattern)))
+        }
+        _ => Ok(Arc::new(Crashes)),
+    }
+}
+
+pub enum Calibration {
+    Fails {
+        check: Box<dyn Check>,
+        /// For the input as it came.
+        input: Box<Evidence>,
+    },
+    /// With a run that shows so.
+    DoesNotFail(Run),
+}
+
+/// Finds out how the subject fails, and how that is best tested for. `input` is its input and flags as a case.
+/// `meanwhile` is called after the forked run fails, while the plain run finishes.
+pub fn calibrate(
+    subject: &Subject,
+    input: &Case,
+    toolbox: &Toolbox,
+    meanwhile: impl FnOnce() + Send,
+    cancel: &Cancel,
+) -> Result<Calibration> {
+    let mut target = match find_target(subject, toolbox, meanwhile, cancel)? {
+        Ok(target) => target,
+        Err(run) => return Ok(Calibration::DoesNotFail(run)),
+    };
+    let input = target.without_pinned_flags(input);
+    if target.failure().kind == Kind::Script {
+        target.writes_header = ScriptCheck::tolerates_header(&target, &input, cancel)?;
+    }
+    (toolbox.notify)(&format!("reproduced: {}", target.describe()));
+    let evidence = target.claim(&input, target.rate, cancel)?;
+    let check: Box<dyn Check> = match target.failure().kind {
+        Kind::Script => Box::new(ScriptCheck(target)),
+        Kind::Diagnostic => Box::new(DiagnosticCheck(target)),
+        _ if target.failure().was_stopped() => Box::new(HangCheck::new(target, cancel)?),
+        _ => Box::new(CrashCheck::new(target)),
+    };
+    Ok(Calibration::Fails { check, input: Box::new(evidence) })
+}

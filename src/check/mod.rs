@@ -1,0 +1,26 @@
+//! What counts as failing.
+//!
+//! A `Subject` is one input under one command, with the `Criterion` that reads each of its runs. Once it has been seen
+//! to fail, `calibrate` gives a `Check`, which is all that the search sees. Each kind of failure has a file.
+
+mod calibration;
+mod confirmation;
+mod crash;
+mod diagnostic;
+mod evidence;
+mod hang;
+mod kinds;
+mod others;
+pub mod sampling;
+mod script;
+mod seam;
+mod subject;
+mod subjects;
+mod target;
+mod variants;
+
+pub use evidence::Evidence;
+pub use kinds::{Calibration, calibrate};
+pub use seam::{Answer, Check, Effort, Hints, Surprise};
+pub use subject::Subject;
+pub use subjects::{Attempt, Subjects};

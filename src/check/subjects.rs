@@ -1,0 +1,162 @@
+//! Everything in a reproducer that might fail: each stage of each of its invocations, on each form of its input.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::kinds;
+use super::script;
+use super::subject::Subject;
+use crate::compiler::{Toolbox, locate};
+use crate::exec::{ExecMode, Limits, Run, default_memory_limit};
+use crate::model::{Command, Input, Invocation, Program};
+use crate::reproducer::Reproducer;
+use crate::support::cancel::Cancel;
+use crate::trace::Outcome;
+
+#[derive(Clone, Copy)]
+pub struct Subjects<'a> {
+    pub toolbox: &'a Toolbox,
+    pub reproducer: &'a Reproducer,
+    /// `--tool`
+    pub tool: Option<&'a str>,
+}
+
+/// A subject, and a run that tells how it fares.
+pub struct Attempt {
+    pub subject: Subject,
+    pub run: Run,
+}
+
+impl Attempt {
+    /// Of two that do not fail, the one to tell the user of: a rejection says more than a success.
+    pub fn more_telling(earlier: Option<Self>, later: Self) -> Self {
+        let Some(earlier) = earlier else { return later };
+        let is_later = matches!(earlier.run.outcome, Outcome::Ok) && !matches!(later.run.outcome, Outcome::Ok);
+        let (mut kept, other) = if is_later { (later, earlier) } else { (earlier, later) };
+        // Whichever command lacked a part, that part may be what fails.
+        let left_out = &mut kept.subject.left_out;
+        left_out.extend(other.subject.left_out.into_iter().filter(|part| !left_out.contains(part)).collect::<Vec<_>>());
+        kept
+    }
+}
+
+impl<'a> Subjects<'a> {
+    /// The first stage of each invocation, in the order to try them.
+    pub fn first_stages(self) -> Result<impl Iterator<Item = Result<Subject>> + 'a> {
+        let (reproducer, name) = (self.reproducer, self.reproducer.name());
+        let Some(input) = &reproducer.input else {
+            let notes: String = reproducer.notes.iter().map(|note| format!("; {note}")).collect();
+            bail!("{name} holds no IR to run{notes}");
+        };
+        let invocations = self.invocations().context(name.clone())?;
+        if invocations.is_empty() {
+            bail!("{name} has no RUN line or other command; give one after `--`, as in `-- mlir-opt --canonicalize`");
+        }
+        let inputs = std::iter::once(input).chain(&reproducer.untidied);
+        Ok(inputs.flat_map(move |input| {
+            invocations
+                .clone()
+                .into_iter()
+                .map(move |given| self.subject(&given.stages, 0, &given.left_out, input.clone()))
+        }))
+    }
+
+    /// The stage that reads what `subject` prints. `None` at the end of the pipe, and if it stops at `subject`.
+    pub fn next_stage(self, subject: &Subject, cancel: &Cancel) -> Result<Option<Subject>> {
+        if subject.later_stages.is_empty() {
+            return Ok(None);
+        }
+        let run = subject.output(&subject.command.flags, &subject.input.bytes(), ExecMode::SpawnWithProbe, cancel)?;
+        if !matches!(run.outcome, Outcome::Ok) {
+            return Ok(None);
+        }
+        self.subject(&subject.later_stages, subject.stage + 1, &subject.left_out, Input::from_bytes(&run.stdout))
+            .map(Some)
+    }
+
+    /// All stages that can be reached. Each is made when it is asked for, as that runs the one before it.
+    pub fn all(self, cancel: &'a Cancel) -> Result<impl Iterator<Item = Result<Subject>> + 'a> {
+        let (mut first_stages, mut last) = (self.first_stages()?, None::<Subject>);
+        Ok(std::iter::from_fn(move || {
+            let next = last.take().and_then(|last| self.next_stage(&last, cancel).transpose());
+            let next = next.or_else(|| first_stages.next())?;
+            last = next.as_ref().ok().cloned();
+            Some(next)
+        }))
+    }
+
+    /// The first subject that fails under `run`; else the most telling of the others.
+    pub fn reproduce(self, cancel: &'a Cancel, mut run: impl FnMut(&Subject) -> Result<Run>) -> Result<Attempt> {
+        let mut miss = None;
+        for subject in self.all(cancel)? {
+            let subject = subject?;
+            let attempt = Attempt { run: run(&subject)?, subject };
+            if attempt.run.failure().is_some() {
+                return Ok(attempt);
+            }
+            miss = Some(Attempt::more_telling(miss, attempt));
+        }
+        miss.context("there is no command to run")
+    }
+
+    /// What a verdict is said to be on: `--tool`, or else the script that has no need of one.
+    pub fn tool_name(self) -> String {
+        let own = self.reproducer.invocations.first().map(|invocation| invocation.stages[0].program.name.as_str());
+        self.tool.or(own).unwrap_or_default().to_owned()
+    }
+
+    /// Why nothing of this reproducer may be run, if that is so.
+    pub fn refusal(self) -> Option<&'static str> {
+        let is_typed = self.reproducer.invocations.iter().any(|invocation| invocation.is_typed);
+        (self.reproducer.is_for_script && !is_typed && !self.toolbox.settings.trusts_files)
+            .then_some("it was reduced with a script; name that with --test, or pass --trust to run its RUN line")
+    }
+
+    fn invocations(self) -> Result<Vec<Invocation>> {
+        if let Some(refusal) = self.refusal() {
+            bail!(refusal);
+        }
+        let given = &self.reproducer.invocations;
+        if self.reproducer.is_for_script {
+            return given.iter().map(|invocation| script::prepare(invocation, self.tool)).collect();
+        }
+        let prepare =
+            |invocation: &Invocation| locate::prepare(invocation, self.tool, self.toolbox.settings.trusts_files);
+        if given.is_empty() && self.tool.is_some() {
+            return Ok(vec![prepare(&Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]))?]);
+        }
+        given.iter().map(prepare).collect()
+    }
+
+    /// For the first of `commands`.
+    fn subject(self, commands: &[Command], stage: usize, left_out: &[String], input: Input) -> Result<Subject> {
+        let (command, later_stages) = commands.split_first().context("there is no command to run")?;
+        Ok(Subject {
+            compiler: self.toolbox.compiler(&command.program)?,
+            command: command.clone(),
+            limits: self.limits(&input),
+            input,
+            criterion: kinds::criterion(self.reproducer, &self.toolbox.settings)?,
+            stage,
+            later_stages: later_stages.to_vec(),
+            left_out: left_out.to_vec(),
+        })
+    }
+
+    fn limits(self, input: &Input) -> Limits {
+        const LONGEST: Duration = Duration::from_secs(300);
+        let (settings, record) = (&self.toolbox.settings, self.reproducer.record.as_ref());
+        // Ten seconds tell a hang from a healthy run on a test-sized input. A model needs longer just to parse, and
+        // a script may have a timeout of its own to wait for.
+        let mebibytes = input.text().map_or_else(|| input.bytes().len(), str::len) as u64 >> 20;
+        let by_size = Duration::from_secs(10 + 2 * mebibytes).min(LONGEST);
+        let default = if self.reproducer.is_for_script { LONGEST } else { by_size };
+        let memory = settings.memory_limit.or(record.and_then(|record| record.memory));
+        Limits {
+            time: settings.timeout.or(record.and_then(|record| record.timeout)).unwrap_or(default),
+            cutoff: None,
+            mebibytes: memory.unwrap_or_else(default_memory_limit),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What to run, and what came of it.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::model::Command;
+use crate::support::cancel::Cancel;
+use crate::support::shorten;
+use crate::trace::{Ending, Failure, Outcome, diagnostics};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExecMode {
+    /// As the user would start it, but for LLVM's symbolization.
+    Plain,
+    /// A new process, with our signal handlers in it.
+    SpawnWithProbe,
+    /// A copy of a process that has already started.
+    Forked,
+}
+
+/// Times leave out what a process spends suspended, or waiting for a processor or the disk.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// A shorter limit, learnt from runs in the fastest mode. A new process gets its time to start on top.
+    pub cutoff: Option<Duration>,
+    pub mebibytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// As `Command::arguments` gives them.
+    pub arguments: &'a [String],
+    pub input: &'a [u8],
+    pub limits: Limits,
+    pub keeps_stdout: bool,
+    /// For a user's script: it runs in a private folder that holds the input under this name.
+    pub private_name: Option<&'a Path>,
+    pub cancel: &'a Cancel,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
+        Self { arguments, input, limits, keeps_stdout: false, private_name: None, cancel }
+    }
+
+    pub(super) fn names_input(&self) -> bool {
+        self.arguments.iter().any(|word| Command::text_before_input(word).is_some())
+    }
+
+    pub(super) fn arguments_with(&self, input: &Path) -> Vec<OsString> {
+        let word = |word: &String| match Command::text_before_input(word) {
+            Some(flag) => [flag.as_ref(), input.as_os_str()].into_iter().collect(),
+            None => OsString::from(word),
+        };
+        self.arguments.iter().map(word).collect()
+    }
+}
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub ending: Ending,
+    /// How it was run in the end, which may be slower than was asked for.
+    pub mode: ExecMode,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    /// Counted as for `Limits`.
+    pub elapsed: Duration,
+}
+
+impl Run {
+    pub fn failure(&self) -> Option<&Failure> {
+        self.outcome.failure()
+    }
+
+    pub fn ended_by_itself(&self) -> bool {
+        matches!(self.ending, Ending::Exited(_) | Ending::Signalled(_))
+    }
+
+    /// The compiler's own words for why it declined.
+    pub fn complaint(&self) -> String {
+        let error = diagnostics(&self.stderr).find(|found| found.severity == "error").map(|found| found.whole);
+        let line = error.or_else(|| self.stderr.lines().find(|line| !line.trim().is_empty()));
+        shorten(line.unwrap_or("it exits with an error and no message").trim(), 400)
+    }
+}

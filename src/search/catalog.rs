@@ -1,0 +1,62 @@
+//! Every pass that a user can list, choose or skip: the library's, and those that need the compiler.
+
+use anyhow::{Result, bail};
+use reducer_passes::{Level, Pass};
+
+use super::rewrites;
+
+#[derive(serde::Serialize)]
+pub struct Entry {
+    pub name: &'static str,
+    pub group: &'static str,
+    pub summary: &'static str,
+}
+
+pub fn catalog() -> Vec<Entry> {
+    let group = |level| match level {
+        Level::Command => "command",
+        Level::Structure | Level::Detail => "operations",
+        Level::Spelling => "types-and-attributes",
+        _ => "text",
+    };
+    let mut entries: Vec<Entry> = Pass::all()
+        .iter()
+        .map(|pass| Entry { name: pass.name(), group: group(pass.level()), summary: pass.summary() })
+        .collect();
+    entries.extend(rewrites::listed().map(|pass| Entry { name: pass.name, group: pass.group, summary: pass.summary }));
+    entries.sort_by_key(|entry| {
+        ["command", "operations", "types-and-attributes", "compiler", "text"]
+            .iter()
+            .position(|group| *group == entry.group)
+    });
+    entries
+}
+
+#[derive(Clone, Default)]
+pub struct Selection {
+    left_out: Vec<&'static str>,
+}
+
+impl Selection {
+    /// Both lists hold names of passes or of groups. An empty `only` is all.
+    pub fn new(only: &[String], skip: &[String]) -> Result<Self> {
+        let catalog = catalog();
+        let names = |list: &[String], entry: &Entry| list.iter().any(|name| name == entry.name || name == entry.group);
+        if let Some(unknown) =
+            only.iter().chain(skip).find(|&name| !catalog.iter().any(|entry| names(std::slice::from_ref(name), entry)))
+        {
+            bail!("there is no pass `{unknown}`; `mlir-crash passes` lists them");
+        }
+        let is_left_out = |entry: &&Entry| names(skip, entry) || (!only.is_empty() && !names(only, entry));
+        Ok(Self { left_out: catalog.iter().filter(is_left_out).map(|entry| entry.name).collect() })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.left_out.contains(&name)
+    }
+
+    pub fn of_levels(&self, levels: &[Level]) -> Vec<&'static Pass> {
+        let of_level = |&level: &Level| Pass::all().iter().filter(move |pass| pass.level() == level);
+        levels.iter().flat_map(of_level).filter(|pass| self.has(pass.name())).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! Keeps the best confirmed case on disk, while the search goes on.
+
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use reducer_passes::Case;
+
+use super::cache::Cache;
+use super::setup::Observer;
+use crate::check::{Check, Effort, Evidence};
+use crate::support::cancel::{Cancel, Stopped};
+use crate::support::{clock, lock};
+
+/// Saving takes a plain run, so it waits this long after the last, or four times as long as that took.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 700 });
+
+#[derive(Default)]
+struct Mailbox {
+    /// Better than what is saved, by the fast tests of this check.
+    offered: Option<(Case, Arc<Cache>)>,
+    confirming: Cancel,
+    is_closed: bool,
+    error: Option<anyhow::Error>,
+}
+
+pub struct Checkpoints<'a> {
+    observer: &'a dyn Observer,
+    saved: Mutex<Evidence>,
+    mailbox: Mutex<Mailbox>,
+    closed: Condvar,
+}
+
+impl<'a> Checkpoints<'a> {
+    /// Saves the input, which is known to fail.
+    pub fn new(observer: &'a dyn Observer, input: &Evidence) -> Result<Self> {
+        observer.save(input)?;
+        Ok(Self { observer, saved: input.clone().into(), mailbox: Mutex::default(), closed: Condvar::new() })
+    }
+
+    pub fn while_saving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        struct Close<'a, 'b>(&'a Checkpoints<'b>);
+        impl Drop for Close<'_, '_> {
+            fn drop(&mut self) {
+                lock(&self.0.mailbox).is_closed = true;
+                self.0.pause();
+                self.0.closed.notify_all();
+            }
+        }
+        std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, || self.save_now_and_then())
+                .context("cannot start a thread")?;
+            let _close = Close(self);
+            work()
+        })
+    }
+
+    fn save_now_and_then(&self) {
+        let mut pause = SHORTEST_PAUSE;
+        while let Ok((mut mailbox, _)) =
+            self.closed.wait_timeout_while(lock(&self.mailbox), pause, |mailbox| !mailbox.is_closed)
+            && !mailbox.is_closed
+        {
+            let Some((case, cache)) = mailbox.offered.take() else { continue };
+            mailbox.confirming = Cancel::default();
+            let (cancel, started) = (mailbox.confirming.clone(), clock::now());
+            drop(mailbox);
+            let error = self.try_to_keep(&case, &*cache.check, &cancel).err();
+            lock(&self.mailbox).error = error.filter(|error| !error.is::<Stopped>());
+            pause = SHORTEST_PAUSE.max((clock::now() - started) * 4);
+        }
+    }
+
+    pub fn offer(&self, case: &Case, cache: &Arc<Cache>) {
+        lock(&self.mailbox).offered = Some((case.clone(), cache.clone()));
+    }
+
+    /// Hands on an error of saving in the background, so that the search does not go on in vain.
+    pub fn take_error(&self) -> Result<()> {
+        lock(&self.mailbox).error.take().map_or(Ok(()), Err)
+    }
+
+    /// Drops what was offered, and what is being confirmed.
+    pub fn pause(&self) {
+        let mut mailbox = lock(&self.mailbox);
+        mailbox.offered = None;
+        mailbox.confirming.cancel();
+    }
+
+    /// Saves the case if it is shorter than what is saved, and a quick confirmation holds.
+    pub fn try_to_keep(&self, case: &Case, check: &dyn Check, cancel: &Cancel) -> Result<bool> {
+        let length = |case: &Case| {
+            (case.text().len(), case.flags().iter().flat_map(|flag| flag.words()).map(str::len).sum::<usize>())
+        };
+        if length(case) >= length(&lock(&self.saved).case) {
+            return Ok(false);
+        }
+        let Some(evidence) = check.confirm(case, Effort::Quick, cancel)? else { return Ok(false) };
+        // Under the lock, so that a save that was cancelled cannot land after the final one.
+        let mut saved = lock(&self.saved);
+        cancel.check()?;
+        self.observer.save(&evidence)?;
+        *saved = evidence;
+        Ok(true)
+    }
+
+    pub fn keep(&self, evidence: &Evidence) -> Result<()> {
+        let mut saved = lock(&self.saved);
+        self.observer.save(evidence)?;
+        *saved = evidence.clone();
+        Ok(())
+    }
+
+    pub fn saved(&self) -> Evidence {
+        lock(&self.saved).clone()
+    }
+}

@@ -1,0 +1,220 @@
+//! The order of the search, as a value: given the answers so far, the next candidate is fixed.
+//!
+//! The scheduler copies a cursor to look ahead. That only fills the cache early, so the result does not depend on
+//! how many tests run at once.
+
+use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use reducer_passes::{Case, Level, Odds, Pass, Proposals};
+
+use crate::check::Answer;
+
+/// Up to this many edits with poor odds are tried one by one from the start.
+const FEW_EDITS: usize = 12;
+/// While a sweep over the structure leaves more operations than this and still wins, details can wait.
+const FEW_OPERATIONS: usize = 12;
+
+#[derive(Clone)]
+pub struct Cursor {
+    pub best: Case,
+    passes: Arc<[&'static Pass]>,
+    pass: usize,
+    round: usize,
+    work: Option<Work>,
+    pass_has_won: bool,
+    /// Passes in a row that have won nothing. When that is all of them, the search is at its fixed point.
+    quiet_passes: usize,
+    operations_at_sweep_start: usize,
+    /// The pass before which the first sweep has been.
+    swept: usize,
+    /// Edits that the compiler has rejected.
+    pub invalid: Arc<HashSet<u64>>,
+    /// For a stack overflow, any of thousands of levels can go until none can, so single edits are not worth it.
+    most_chunks: usize,
+}
+
+/// One round of a pass. Each candidate is the round's base with the accepted edits and one more chunk.
+#[derive(Clone)]
+struct Work {
+    proposals: Arc<Proposals>,
+    edits: Arc<[usize]>,
+    accepted: Arc<Vec<usize>>,
+    /// Largest first. The front is being tested.
+    chunks: VecDeque<Chunk>,
+}
+
+#[derive(Clone)]
+struct Chunk {
+    edits: Range<usize>,
+    /// The next chunk is the rest of a whole that failed. So if this one wins, that one is known to fail.
+    is_first_half: bool,
+}
+
+pub struct Candidate {
+    pub case: Case,
+    pub pass: &'static Pass,
+    /// It holds all the edits of its round.
+    pub is_whole: bool,
+}
+
+impl Cursor {
+    pub fn new(best: Case, passes: Vec<&'static Pass>, invalid: Arc<HashSet<u64>>, most_chunks: usize) -> Self {
+        let operations_at_sweep_start = usize::MAX;
+        Self {
+            best,
+            passes: passes.into(),
+            pass: 0,
+            round: 0,
+            work: None,
+            pass_has_won: false,
+            quiet_passes: 0,
+            operations_at_sweep_start,
+            swept: 0,
+            invalid,
+            most_chunks,
+        }
+    }
+
+    /// The next candidate, or `None` at the fixed point. Follow it with `record`.
+    pub fn next(&mut self) -> Option<Candidate> {
+        loop {
+            let Some(work) = self.work.as_mut().filter(|work| !work.chunks.is_empty()) else {
+                self.next_round()?;
+                continue;
+            };
+            let chunk = work.chunks[0].edits.clone();
+            let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk.clone()]].concat());
+            match case {
+                Some(case) if case.size() < self.best.size() => {
+                    return Some(Candidate {
+                        case,
+                        pass: self.passes[self.pass],
+                        is_whole: chunk.len() == work.edits.len(),
+                    });
+                }
+                // What these edits touch is gone already.
+                Some(case) if case.size() == self.best.size() => _ = work.chunks.pop_front(),
+                _ => work.split_front(self.most_chunks),
+            }
+        }
+    }
+
+    pub fn record(&mut self, candidate: &Case, answer: Answer) {
+        let Some(work) = &mut self.work else { return };
+        let chunk = work.chunks[0].clone();
+        if answer == Answer::Same {
+            Arc::make_mut(&mut work.accepted).extend(&work.edits[chunk.edits]);
+            work.chunks.pop_front();
+            if chunk.is_first_half {
+                work.split_front(self.most_chunks);
+            }
+            (self.best, self.pass_has_won) = (candidate.clone(), true);
+            return;
+        }
+        if answer == Answer::Invalid && chunk.edits.len() == 1 {
+            Arc::make_mut(&mut self.invalid).extend(work.proposals.identity(work.edits[chunk.edits.start]));
+        }
+        work.split_front(self.most_chunks);
+    }
+
+    fn next_round(&mut self) -> Option<()> {
+        self.round += usize::from(self.work.take().is_some());
+        while self.quiet_passes < self.passes.len() {
+            let pass = self.passes[self.pass];
+            let Some(proposals) = pass.propose(&self.best, self.round) else {
+                self.next_pass();
+                continue;
+            };
+            let is_open = |&edit: &usize| {
+                proposals.len() > 500
+                    || proposals.identity(edit).is_none_or(|identity| !self.invalid.contains(&identity))
+            };
+            // Later edits first: users come after what they use.
+            let edits: Arc<[usize]> = (0..proposals.len()).rev().filter(is_open).collect();
+            let is_hopeful = pass.odds() == Odds::Together || (pass.odds() == Odds::Good && self.pass >= self.swept);
+            let chunk = |edits| Chunk { edits, is_first_half: false };
+            let chunks = if is_hopeful || edits.len() > FEW_EDITS {
+                VecDeque::from_iter((!edits.is_empty()).then(|| chunk(0..edits.len())))
+            } else {
+                (0..edits.len()).map(|edit| chunk(edit..edit + 1)).collect()
+            };
+            self.work = Some(Work { proposals: Arc::new(proposals), edits, accepted: Arc::default(), chunks });
+            return Some(());
+        }
+        None
+    }
+
+    fn next_pass(&mut self) {
+        self.quiet_passes = if std::mem::take(&mut self.pass_has_won) { 0 } else { self.quiet_passes + 1 };
+        let was_structure = self.passes[self.pass].level() == Level::Structure;
+        (self.pass, self.round) = ((self.pass + 1) % self.passes.len(), 0);
+        self.swept = self.swept.max(if self.pass == 0 { self.passes.len() } else { self.pass });
+        if was_structure && self.passes[self.pass].level() != Level::Structure {
+            let operations = self.best.size().generic_operations();
+            if operations > FEW_OPERATIONS && operations < self.operations_at_sweep_start {
+                (self.pass, self.quiet_passes) = (0, 0);
+            }
+            self.operations_at_sweep_start = operations;
+        }
+    }
+}
+
+impl Work {
+    fn split_front(&mut self, most_chunks: usize) {
+        let Some(Chunk { edits, .. }) = self.chunks.pop_front() else { return };
+        if edits.len() <= 1 || (self.edits.len() > 256 && edits.len() <= self.edits.len() / most_chunks) {
+            return;
+        }
+        if edits.len() == 3 {
+            self.chunks.extend(edits.map(|edit| Chunk { edits: edit..edit + 1, is_first_half: false }));
+        } else {
+            let middle = edits.start.midpoint(edits.end);
+            self.chunks.push_back(Chunk { edits: edits.start..middle, is_first_half: true });
+            self.chunks.push_back(Chunk { edits: middle..edits.end, is_first_half: false });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Searches for a text with all of `needed` in it. Returns the result and the number of tests.
+    fn search(text: &str, passes: Vec<&'static Pass>, needed: &[String]) -> (String, usize) {
+        let (mut cursor, mut tests) = (Cursor::new(Case::new(text, Vec::new()), passes, Arc::default(), usize::MAX), 0);
+        while let Some(Candidate { case, .. }) = cursor.next() {
+            assert!(case.size() < cursor.best.size());
+            tests += 1;
+            cursor.record(
+                &case,
+                if needed.iter().all(|word| case.text().contains(word)) { Answer::Same } else { Answer::Other },
+            );
+        }
+        (cursor.best.text().to_owned(), tests)
+    }
+
+    fn lines(count: usize) -> String {
+        (0..count).map(|line| format!("w{line}x\n")).collect()
+    }
+
+    #[test]
+    fn one_line_of_a_thousand_takes_few_tests() {
+        let (result, tests) = search(&lines(1000), vec![Pass::named("lines").unwrap()], &["w617x".to_owned()]);
+        assert_eq!(result, "w617x\n");
+        assert!(tests <= 20, "{tests}");
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::seeded())]
+        #[test]
+        fn every_step_is_smaller_and_the_end_is_minimal(needed in prop::collection::btree_set(0..40usize, 1..5)) {
+            let needed: Vec<String> = needed.iter().map(|line| format!("w{line}x")).collect();
+            let (result, _) = search(&format!("f {{\n{}}}\n", lines(40)), Pass::all().iter().collect(), &needed);
+            prop_assert_eq!(result.split_whitespace().collect::<Vec<_>>(), needed);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The search for the smallest input and command that pass a `Check`. It knows no crash and no process.
+
+mod cache;
+mod catalog;
+mod checkpoints;
+mod cursor;
+mod driver;
+mod forms;
+mod plan;
+#[cfg(test)]
+mod properties;
+mod rewrites;
+mod scheduler;
+mod setup;
+mod state;
+mod tally;
+
+pub use catalog::{Entry, Selection, catalog};
+pub use driver::{Found, search};
+pub use forms::early_generic_form;
+pub use setup::{Observer, Rewriter, Setup};
+pub use tally::{PassTally, Progress};

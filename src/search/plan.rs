@@ -1,0 +1,129 @@
+//! The steps of a reduction, as a table, and the loop that goes through it.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use reducer_passes::Case;
+use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
+
+use super::rewrites::{self, Recipe, Rewrite, Situation};
+use super::state::{Phase, Search};
+use crate::check::Surprise;
+use crate::compiler::Syntax;
+
+enum Step {
+    /// The library's passes of these levels, to their fixed point.
+    Passes(&'static [Level]),
+    /// The first of these that wins.
+    Rewrites(&'static [Rewrite]),
+    /// Each in turn.
+    Steps(&'static [Step]),
+    CountOperations,
+    GenericForm,
+    LookForLayoutLuck,
+    CustomSyntax,
+}
+
+const TEXT: Step = Step::Passes(&[Line, Tidy, Spelling, Token]);
+const COMMAND: Step = Step::Steps(&[
+    Step::Passes(&[Command]),
+    Step::Rewrites(&[rewrites::EXPAND]),
+    Step::Rewrites(&[rewrites::ADVANCE]),
+    Step::Rewrites(&[rewrites::RESPELL]),
+]);
+
+/// A stage runs while the search is in its phase. It is repeated as long as a step after its first wins, as that can
+/// open the way for the first again.
+const PLAN: &[(Phase, &[Step])] = &[
+    (Phase::Text, &[Step::Steps(&[Step::Passes(&[Bulk]), Step::CountOperations, COMMAND])]),
+    // What text passes leave may be free of whatever kept the input from being printed.
+    (Phase::Text, &[Step::GenericForm, TEXT, COMMAND]),
+    (
+        Phase::Operations,
+        &[
+            Step::Passes(&[Structure, Detail, Spelling]),
+            Step::LookForLayoutLuck,
+            Step::Rewrites(&rewrites::CLEANUPS),
+            COMMAND,
+        ],
+    ),
+    (Phase::Operations, &[Step::CustomSyntax]),
+    // After the passes over operations, dropping lines and tokens costs hundreds of tests and gives only invalid IR.
+    (Phase::Finish { has_seen_all: true }, &[Step::Passes(&[Tidy])]),
+    (Phase::Finish { has_seen_all: false }, &[TEXT]),
+];
+
+impl Search<'_> {
+    /// Runs every stage to its fixed point.
+    pub fn run_plan(&mut self) -> Result<()> {
+        for &(phase, steps) in PLAN {
+            let mut is_open = true;
+            while std::mem::take(&mut is_open) {
+                for (index, step) in steps.iter().enumerate() {
+                    if self.forms.phase == phase {
+                        is_open |= self.run_step(step)? && index > 0;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether it has changed what there is to win.
+    fn run_step(&mut self, step: &Step) -> Result<bool> {
+        match step {
+            Step::Passes(levels) => self.run_passes(levels),
+            Step::Rewrites(rewrites) => self.run_rewrites(rewrites),
+            Step::Steps(steps) => steps.iter().try_fold(false, |has_won, step| Ok(self.run_step(step)? || has_won)),
+            Step::CountOperations => self.count_input_operations().map(|()| false),
+            Step::GenericForm => self.adopt_generic_form().map(|()| false),
+            Step::LookForLayoutLuck => {
+                Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::NeutralEditMatters)?)
+            }
+            Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
+        }
+    }
+
+    fn run_rewrites(&mut self, rewrites: &[Rewrite]) -> Result<bool> {
+        let knows_passes = self.setup.rewriter.runs_passes() && self.hints().may_fail_in_pass;
+        let mut recipes = Vec::new();
+        for rewrite in rewrites.iter().filter(|rewrite| self.setup.passes.has(rewrite.name)) {
+            let own = (rewrite.recipes)(&Situation { case: &self.best, input: &self.input, knows_passes });
+            let mut is_new = || self.rewritten.insert((rewrite.summary, self.best.flags().to_vec()));
+            if !own.is_empty() && (!rewrite.is_one_shot || is_new()) {
+                recipes.extend(own.into_iter().map(|recipe| (rewrite, recipe)));
+            }
+        }
+        for batch in recipes.chunks(self.setup.pool.current_num_threads()) {
+            let cook = |(_, recipe): &(_, Recipe)| self.cook(recipe);
+            let cases: Vec<Option<Case>> =
+                self.setup.pool.install(|| batch.par_iter().map(cook).collect::<Result<_>>())?;
+            for ((rewrite, _), case) in batch.iter().zip(cases) {
+                if let Some(case) = case.filter(|case| rewrite.may_grow || case.size() < self.best.size())
+                    && self.adopt(rewrite.name, &case)?
+                {
+                    self.run_passes(rewrite.then)?;
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn cook(&self, recipe: &Recipe) -> Result<Option<Case>> {
+        let (rewriter, best, cancel) = (self.setup.rewriter, &self.best, &self.setup.cancel);
+        let run = |passes: &[_], cutoff| {
+            rewriter.print(best, &[passes, &self.forms.print_flags].concat(), Syntax::Generic, cutoff, cancel)
+        };
+        Ok(match recipe {
+            Recipe::Clean(pass) => run(std::slice::from_ref(pass), self.hints().cutoff)?,
+            Recipe::Advance { first, rest } => run(first, None)?.map(|output| output.with_flags(rest.clone())),
+            Recipe::Expand => {
+                let pipeline = rewriter.expand(best.flags(), cancel)?;
+                pipeline
+                    .and_then(|pipeline| rewrites::expanded(best.flags(), &pipeline))
+                    .map(|flags| best.with_flags(flags))
+            }
+            Recipe::Flags(flags) => Some(best.with_flags(flags.clone())),
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! A search under way: its best case, and the three ways in which that or its check can change.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use anyhow::Result;
+use reducer_passes::{Case, Flag, Level};
+
+use super::cache::{Cache, Key, key};
+use super::checkpoints::Checkpoints;
+use super::cursor::Cursor;
+use super::scheduler::{Event, Scheduler};
+use super::setup::Setup;
+use super::tally::Tally;
+use crate::check::{Answer, Check, Hints, Surprise};
+
+/// Whatever a check does, a search takes a new one no more often than this between its restarts.
+const MAX_RECALIBRATIONS: usize = 8;
+const RECENT_STEPS: usize = 8;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Phase {
+    /// The case is text that operation passes cannot read.
+    #[default]
+    Text,
+    Operations,
+    /// The operation passes are through. `has_seen_all` if they have had their full say on the case as it is now.
+    Finish {
+        has_seen_all: bool,
+    },
+}
+
+/// What one run through the plan knows of the spellings of its case.
+#[derive(Default)]
+pub struct Forms {
+    pub phase: Phase,
+    pub is_generic: bool,
+    /// The flags that printing this input has needed.
+    pub print_flags: Vec<Flag>,
+    /// The last case before generic form.
+    pub before_generic: Option<Case>,
+    /// In generic form, the last first.
+    pub recent_steps: VecDeque<Case>,
+    /// The generic form of the text with this key, printed ahead of need.
+    pub early_generic: Option<(Key, Case)>,
+    /// The custom form of the case with this key, if it has one.
+    pub last_custom: Option<(Key, Option<Case>)>,
+}
+
+pub struct Search<'a> {
+    pub setup: &'a Setup<'a>,
+    pub input: Case,
+    pub input_operations: Option<usize>,
+    pub best: Case,
+    pub cache: Arc<Cache>,
+    pub checkpoints: &'a Checkpoints<'a>,
+    pub tally: Tally,
+    pub forms: Forms,
+    /// For each rewrite that is tried once for a command, the commands that it has had.
+    pub rewritten: HashSet<(&'static str, Vec<Flag>)>,
+    pub has_restarted: bool,
+    invalid_edits: Arc<HashSet<u64>>,
+    recalibrations: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(setup: &'a Setup<'a>, check: Box<dyn Check>, checkpoints: &'a Checkpoints<'a>, input: Case) -> Self {
+        Self {
+            setup,
+            best: input.clone(),
+            input,
+            input_operations: None,
+            cache: Cache::new(check),
+            checkpoints,
+            tally: Tally::new(setup.started),
+            forms: Forms::default(),
+            rewritten: HashSet::new(),
+            has_restarted: false,
+            invalid_edits: Arc::default(),
+            recalibrations: 0,
+        }
+    }
+
+    pub fn restart_from(&mut self, case: Case) {
+        (self.best, self.forms, self.recalibrations, self.tally.operations) = (case, Forms::default(), 0, None);
+        self.has_restarted = true;
+    }
+
+    pub fn hints(&self) -> Hints {
+        self.cache.check.hints()
+    }
+
+    pub fn test(&self, case: &Case) -> Result<Answer> {
+        self.cache.test(case, key(case), &self.setup.cancel)
+    }
+
+    /// The one remedy for evidence that contradicts the check. Returns whether there is a new check.
+    pub fn recalibrate(&mut self, why: Surprise) -> Result<bool> {
+        let Some(check) = self.cache.check.recalibrate(why, &self.setup.cancel)? else { return Ok(false) };
+        self.cache = Cache::new(check);
+        Ok(true)
+    }
+
+    /// `recalibrate`, for a surprise in the middle of the plan.
+    pub fn recalibrate_within_bounds(&mut self, why: Surprise) -> Result<bool> {
+        let is_new = self.recalibrations < MAX_RECALIBRATIONS && self.recalibrate(why)?;
+        self.recalibrations += usize::from(is_new);
+        Ok(is_new)
+    }
+
+    /// Takes a case that no pass of the library proposed, if it shows the failure.
+    pub fn adopt(&mut self, name: &'static str, case: &Case) -> Result<bool> {
+        self.tally.test(name);
+        let has_won = self.test(case)? == Answer::Same;
+        self.settle(name, has_won.then_some(case));
+        Ok(has_won)
+    }
+
+    /// Runs the chosen passes of these levels to their fixed point. Returns whether any won.
+    pub fn run_passes(&mut self, levels: &[Level]) -> Result<bool> {
+        let mut passes = self.setup.passes.of_levels(levels);
+        passes.retain(|pass| pass.suits(&self.best));
+        let most_chunks = if self.hints().needs_sheer_size { 16 } else { usize::MAX };
+        let cursor = Cursor::new(self.best.clone(), passes, self.invalid_edits.clone(), most_chunks);
+        let (mut has_won, mut pass) = (false, "");
+        let mut scheduler = Scheduler::new(self.cache.clone(), self.setup.pool.clone(), self.setup.cancel.clone());
+        let end = scheduler.run(cursor, |event| {
+            match event {
+                Event::Started(candidate) => {
+                    pass = candidate.pass.name();
+                    self.tally.test(pass);
+                }
+                Event::Answered(candidate, answer) => {
+                    has_won |= answer == Answer::Same;
+                    self.settle(candidate.pass.name(), (answer == Answer::Same).then_some(&candidate.case));
+                }
+                Event::Waiting => self.setup.observer.progress(&self.tally.progress(pass, &self.best)),
+            }
+            self.checkpoints.take_error()
+        })?;
+        self.invalid_edits = end.invalid;
+        Ok(has_won)
+    }
+
+    /// Takes note of one answer, and of its case if it has won.
+    fn settle(&mut self, name: &'static str, winner: Option<&Case>) {
+        self.tally.answer(name, winner.is_some());
+        if let Some(case) = winner {
+            self.best = case.clone();
+            self.checkpoints.offer(case, &self.cache);
+            if self.forms.is_generic {
+                self.tally.size(case);
+                let steps = &mut self.forms.recent_steps;
+                steps.retain(|step| step.text().len() <= case.text().len() * 3);
+                steps.push_front(case.clone());
+                steps.truncate(if case.text().len() < 1 << 16 { RECENT_STEPS } else { 0 });
+            }
+        }
+        self.setup.observer.progress(&self.tally.progress(name, &self.best));
+    }
+}

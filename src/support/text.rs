@@ -1,0 +1,51 @@
+//! Words, names and patterns.
+
+/// A regular expression, compiled at its first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static REGEX: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("patterns in the source are valid"));
+        &*REGEX
+    }};
+}
+pub(crate) use regex;
+
+/// `1 run`, `2 runs`
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The last part of a Unix or Windows path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// One word as a POSIX shell and lit read it.
+pub fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=%./,:+@".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    match word.split_once('=').filter(|(flag, _)| flag.starts_with('-') && flag.chars().all(is_plain)) {
+        Some((flag, value)) => format!("{flag}={}", quote(value)),
+        None => format!("'{}'", word.replace('\'', r#"'"'"'"#)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #![proptest_config(crate::support::seeded())]
+        #[test]
+        fn a_quoted_word_splits_to_itself(word in r#"[-a='"$ \\(){}#é]{0,12}"#) {
+            proptest::prop_assert_eq!(shlex::split(&super::quote(&word)), Some(vec![word]));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Makes the one reproducer that stands for a group.
+
+use anyhow::{Context, Result};
+
+use super::store::{Finding, Specimen};
+use crate::check::{Evidence, Subjects};
+use crate::model::{Rate, pass_names};
+use crate::reduce::{self, Ending, Options, Reduction};
+use crate::search::Observer;
+use crate::support::cancel::{Cancel, Stopped, was_interrupted};
+use crate::support::resources::is_fatal;
+use crate::trace::Signature;
+
+struct Quiet;
+
+impl Observer for Quiet {}
+
+/// The reduced form of a group's smallest member; the member itself if that is not wanted or cannot be had.
+pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> Result<Specimen> {
+    let (rules, signature) = (&subjects.toolbox.settings.rules, finding.signature()?);
+    let is_its_failure = |other: &Signature| {
+        signature.is_same_bug(other, rules) || signature.failure.has_callers_of(&other.failure, rules)
+    };
+    let (note, was_tried) = match options.map(|options| reduce::reduce(subjects, options, &Quiet)) {
+        Some(Ok(Ending::Reduced(reduction))) if reduction.found.was_stopped && was_interrupted() => {
+            return Err(Stopped.into());
+        }
+        Some(Ok(Ending::Reduced(reduction))) if is_its_failure(&reduction.found.result.signature) => {
+            return Ok(reduced(finding, &reduction, subjects));
+        }
+        Some(Ok(Ending::Reduced(_))) => {
+            ("not reduced: it failed in another way when it was run again".to_owned(), true)
+        }
+        Some(Ok(Ending::DoesNotFail(_))) => ("not reduced: it did not fail again".to_owned(), true),
+        Some(Ok(Ending::OutOfTime)) => ("not reduced: --max-time ran out first".to_owned(), false),
+        Some(Err(error)) if is_fatal(&error) => return Err(error),
+        Some(Err(error)) => (format!("not reduced: {error:#}"), true),
+        None => ("not reduced".to_owned(), false),
+    };
+    Ok(Specimen { was_tried, note, ..with_evidence(finding, &unreduced(finding, signature, subjects)?, subjects) })
+}
+
+fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Specimen {
+    Specimen {
+        was_tried: !reduction.found.was_stopped,
+        is_reduced: true,
+        note: reduction.stopped_by().map(|cause| format!("stopped by {cause}")).unwrap_or_default(),
+        diff: reduction.diff(),
+        ops_before: reduction.found.ops_before,
+        ops_after: reduction.found.ops_after,
+        ..with_evidence(finding, &reduction.found.result, subjects)
+    }
+}
+
+fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Result<Evidence> {
+    let (toolbox, cancel) = (subjects.toolbox, Cancel::default());
+    let subject = subjects.all(&cancel)?.nth(finding.subject);
+    let subject = subject.with_context(|| format!("{} changed; run triage again", finding.path))??;
+    let printer = if subject.input.text().is_some() { None } else { subject.printer(toolbox)? };
+    let case = match reduce::as_text(&subject, printer.as_ref(), &cancel) {
+        Ok(case) => case,
+        Err(error) if is_fatal(&error) => return Err(error),
+        Err(_) => {
+            let text = format!("// The input is bytecode that cannot be printed: {}\n", finding.path);
+            reducer_passes::Case::new(&text, subject.command.flags.clone())
+        }
+    };
+    let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
+    Ok(Evidence { case, command: subject.command, signature, rate: Rate::ONCE, input_rate: Rate::ONCE, header })
+}
+
+fn with_evidence(finding: &Finding, evidence: &Evidence, subjects: Subjects) -> Specimen {
+    Specimen {
+        source: finding.source(),
+        file: evidence.file(),
+        ir: evidence.ir(),
+        command: evidence.command.line("input.mlir"),
+        passes: pass_names(&evidence.command.flags),
+        build: evidence.build().to_owned(),
+        failure: evidence.signature.store(&subjects.toolbox.settings.rules),
+        rate: evidence.rate,
+        ..Specimen::default()
+    }
+}

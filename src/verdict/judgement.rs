@@ -1,0 +1,61 @@
+//! What is said of one reproducer on one build.
+
+use serde::Serialize;
+
+use super::rejection::Rejection;
+use crate::check::Subject;
+use crate::trace::Fingerprint;
+
+/// From the most reassuring to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Fixed,
+    Diagnosed,
+    Inconclusive,
+    Different,
+    Same,
+}
+
+impl Verdict {
+    /// Whether the build has the bug, if it can tell.
+    pub fn has_bug(self) -> Option<bool> {
+        match self {
+            Self::Same => Some(true),
+            Self::Fixed | Self::Diagnosed => Some(false),
+            Self::Different | Self::Inconclusive => None,
+        }
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Judgement {
+    pub input: String,
+    pub tool: String,
+    pub verdict: Verdict,
+    pub reason: String,
+    /// Of the failure on this build.
+    pub fingerprint: Option<Fingerprint>,
+    pub diagnostic: Option<String>,
+    /// What was run in the end.
+    #[serde(skip)]
+    pub subject: Option<Subject>,
+    #[serde(skip)]
+    pub(super) rejection: Option<Rejection>,
+}
+
+impl Judgement {
+    pub fn new(input: &str, tool: &str, verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self {
+            input: input.to_owned(),
+            tool: tool.to_owned(),
+            verdict,
+            reason: reason.into(),
+            fingerprint: None,
+            diagnostic: None,
+            subject: None,
+            rejection: None,
+        }
+    }
+}
