@@ -18,19 +18,27 @@ use crate::trace::{Closeness, Failure, Outcome, Signature};
 
 /// All forks of a server share its addresses, and with them its luck. Another server may have more.
 const SERVERS_TO_TRY: usize = 6;
+const MAX_FORM_RETRIES: usize = 3;
 
-/// `Err` holds a run that shows that the subject does not fail.
+pub enum FirstRuns {
+    Fail(Box<Target>),
+    /// With a run that shows so.
+    DoNotFail(Run),
+}
+
 pub fn find_target(
     subject: &Subject,
     toolbox: &Toolbox,
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
-) -> Result<Result<Target, Run>> {
+) -> Result<FirstRuns> {
     let (rules, trust) = (&toolbox.settings.rules, &subject.compiler.runner.trust);
     let fast_run = || {
         let run = subject.run(ExecMode::Forked, cancel)?;
         if run.failure().is_some() {
-            meanwhile();
+            // The header will need the version. Whichever thread is free first asks for it.
+            let ask_version = || subject.criterion.runs_compiler().then(|| subject.compiler.build(cancel));
+            _ = rayon::join(meanwhile, ask_version);
         }
         Ok::<_, anyhow::Error>(run)
     };
@@ -49,13 +57,14 @@ pub fn find_target(
         if fast.mode == ExecMode::SpawnWithProbe && plain_shows_all {
             target.mode = ExecMode::Plain;
         }
-        return Ok(Ok(target));
+        return Ok(FirstRuns::Fail(target.into()));
     }
     // Only a success or a failure can be luck.
     if [&fast, &plain].iter().all(|run| !matches!(run.outcome, Outcome::Ok | Outcome::Failed(_))) {
-        return Ok(Err(plain));
+        return Ok(FirstRuns::DoNotFail(plain));
     }
-    Ok(find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?.ok_or(plain))
+    let target = find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?;
+    Ok(target.map_or(FirstRuns::DoNotFail(plain), |target| FirstRuns::Fail(target.into())))
 }
 
 fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Duration, toolbox: &Toolbox) -> Target {
@@ -77,6 +86,7 @@ fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Du
         pinned: subject.command.flags.iter().filter(|flag| flag.name() == ONE_THREAD).cloned().collect(),
         duration,
         verifies_wins: false,
+        form_retries: 0,
         writes_header: true,
         shared: Arc::new(shared),
     }
@@ -124,7 +134,14 @@ fn find_flaky_target(
 impl Target {
     /// The remedies that all kinds share: measure the input if that has not been done, and else make tests surer.
     pub fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Self>> {
-        let (Surprise::NotConfirmed(_) | Surprise::Unsteady(_)) = why else { return Ok(None) };
+        match why {
+            Surprise::NotConfirmed(_) | Surprise::Unsteady(_) => {}
+            // One test in ten of a flaky failure misses by chance, and here that is the likelier cause.
+            Surprise::FormMatters { .. } if !self.rate.is_steady() && self.form_retries < MAX_FORM_RETRIES => {
+                return Ok(Some(Self { form_retries: self.form_retries + 1, ..self.clone() }));
+            }
+            _ => return Ok(None),
+        }
         let measured = self.measure_input(cancel)?;
         // A search that took a flaky failure for steady has passed over good candidates.
         if let Some(flaky) = measured.as_ref().filter(|target| !target.input_rate.is_steady()) {

@@ -76,9 +76,12 @@ impl CrashCheck {
                 Some(Self { fresh_starts: self.fresh_starts + 1, layout_changes: 0, ..self.clone() }.on_new_server())
             }
             Surprise::FormMatters { shown, missed } if self.target.failure().kind.is_memory_fault() => {
-                match self.with_variants_of(&[shown, missed], cancel)? {
-                    Some(check) => Some(check),
-                    None => self.target.measure_input(cancel)?.map(|target| self.with_target(target)),
+                if let Some(target) = self.target.recalibrate(why, cancel)? {
+                    Some(self.with_target(target))
+                } else if let Some(check) = self.with_variants_of(&[shown, missed], cancel)? {
+                    Some(check)
+                } else {
+                    self.target.measure_input(cancel)?.map(|target| self.with_target(target))
                 }
             }
             Surprise::NotConfirmed(case) | Surprise::Unsteady(case) | Surprise::StuckAtLarge(case) => {
@@ -87,7 +90,7 @@ impl CrashCheck {
                     None => self.target.recalibrate(why, cancel)?.map(|target| self.with_target(target)),
                 }
             }
-            _ => None,
+            _ => self.target.recalibrate(why, cancel)?.map(|target| self.with_target(target)),
         })
     }
 }

@@ -15,7 +15,7 @@ use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::target::{SHORTEST_CUTOFF, Target};
 use crate::exec::{ExecMode, Limits, Run};
 use crate::model::Rate;
-use crate::support::cancel::Cancel;
+use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::{Closeness, Kind};
 
 const MAX_FALSE_HANGS: u32 = 4;
@@ -35,10 +35,9 @@ impl HangCheck {
         let mut first_cutoff = subject.limits.time / 20;
         // With no fork server to have timed the compiler's start, a run on nothing does.
         if target.mode != ExecMode::Forked {
-            let idle = subject.run_on(&subject.command.flags, b"", target.mode, subject.limits, cancel)?;
-            if idle.ended_by_itself() {
-                first_cutoff += idle.elapsed * 2;
-            }
+            let idle =
+                unless_stopped(subject.run_on(&subject.command.flags, b"", target.mode, subject.limits, cancel))?;
+            first_cutoff += idle.filter(Run::ended_by_itself).map_or(Duration::ZERO, |idle| idle.elapsed * 2);
         }
         Ok(Self { target, first_cutoff, false_hangs: 0 })
     }

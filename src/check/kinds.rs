@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use reducer_passes::Case;
 use regex::Regex;
 
-use super::calibration::find_target;
+use super::calibration::{FirstRuns, find_target};
 use super::crash::{CrashCheck, Crashes};
 use super::diagnostic::{DiagnosticCheck, Diagnostics};
 use super::evidence::Evidence;
@@ -17,12 +17,12 @@ use super::subject::{Criterion, Subject};
 use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
-use crate::support::cancel::Cancel;
+use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::Kind;
 
 pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
     if reproducer.is_for_script {
-        return Ok(Arc::new(Script::new(reproducer.file_name())));
+        return Ok(Arc::new(Script::new(reproducer)));
     }
     if let Some(pattern) = &settings.error {
         return Ok(Arc::new(Diagnostics(pattern.clone())));
@@ -57,12 +57,13 @@ pub fn calibrate(
     cancel: &Cancel,
 ) -> Result<Calibration> {
     let mut target = match find_target(subject, toolbox, meanwhile, cancel)? {
-        Ok(target) => target,
-        Err(run) => return Ok(Calibration::DoesNotFail(run)),
+        FirstRuns::Fail(target) => *target,
+        FirstRuns::DoNotFail(run) => return Ok(Calibration::DoesNotFail(run)),
     };
+    // From here on there is a result, which running out of time must not lose.
     let input = target.without_pinned_flags(input);
     if target.failure().kind == Kind::Script {
-        target.writes_header = ScriptCheck::tolerates_header(&target, &input, cancel)?;
+        target.writes_header = unless_stopped(ScriptCheck::tolerates_header(&target, &input, cancel))? == Some(true);
     }
     (toolbox.notify)(&format!("reproduced: {}", target.describe()));
     let evidence = target.claim(&input, target.rate, cancel)?;

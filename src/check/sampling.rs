@@ -81,11 +81,17 @@ impl Stakes {
     }
 }
 
+/// The share of runs in which a smaller case should show a flaky failure. A large input often has several chances to
+/// fail where a small one has one, so a high rate is not held against it.
+fn share_to_keep(known: Rate) -> f64 {
+    known.share().clamp(0.04, 0.7)
+}
+
 /// Tests a candidate until it is clear whether it fails as often as `known`, or only a quarter as often. This is
 /// Wald's sequential test: it turns down the former one time in ten, and takes the latter one time in twenty.
 pub fn keeps_up(known: Rate, mut test: impl FnMut() -> Result<Answer>) -> Result<Answer> {
     const RISK_OF_RARER: f64 = 0.05;
-    let good = known.share().clamp(0.04, Stakes::Candidate.assumed_shares().0);
+    let good = share_to_keep(known);
     let (rare, risk) = (good / 4.0, Stakes::Candidate.risk());
     // How much better the good rate explains the runs so far than the rare one does.
     let mut odds = 1.0;
@@ -107,7 +113,8 @@ pub fn keeps_up(known: Rate, mut test: impl FnMut() -> Result<Answer>) -> Result
 
 /// Whether a measured rate is as good as a known one, given that both are rough.
 pub fn is_about_as_often(measured: Rate, known: Rate) -> bool {
-    measured.failures > 0 && measured.share() >= known.share() * 0.6
+    let wanted = if known.is_steady() { 1.0 } else { share_to_keep(known) };
+    measured.failures > 0 && measured.share() >= wanted * 0.6
 }
 
 /// `count` runs in parallel, each given its number; fewer if they are slow.
@@ -153,7 +160,7 @@ mod tests {
             [rate(6, 6), rate(1, 1), rate(10, 20), rate(2, 20), rate(0, 0)].map(|known| stakes.runs_to_rule_out(known))
         };
         assert_eq!(counts(Stakes::Candidate), [1, 1, 4, 24, 4]);
-        assert_eq!(counts(Stakes::Reproduction), [2, 2, 8, 73, 2]);
+        assert_eq!(counts(Stakes::Reproduction), [2, 2, 9, 73, 2]);
         assert_eq!(counts(Stakes::Verdict), [8, 19, 10, 97, 36]);
     }
 
@@ -182,7 +189,7 @@ mod tests {
                 keeps_up(known, || Ok(if shows() { Answer::Same } else { Answer::Other })).unwrap() == Answer::Same
             };
             assert!(error_rate(known.share(), |shows| !is_taken(shows)) <= 0.11, "{known}");
-            assert!(error_rate(known.share() / 4.0, is_taken) <= 0.05, "{known}");
+            assert!(error_rate(share_to_keep(known) / 4.0, is_taken) <= 0.05, "{known}");
         }
     }
 }

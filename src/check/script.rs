@@ -1,6 +1,6 @@
 //! `--test SCRIPT`: the user's own test, as C-Reduce, llvm-reduce and circt-reduce take it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -14,10 +14,10 @@ use super::subject::Criterion;
 use super::target::Target;
 use crate::compiler::{Compiler, Printer, Toolbox, locate};
 use crate::exec::{ExecMode, Job, Limits, Run};
-use crate::model::{Command, Invocation, Program, Rate};
+use crate::model::{Command, Invocation, Program, Rate, Record};
+use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
-use crate::support::shorten;
 use crate::trace::{Ending, Failure, Kind, Outcome};
 
 const TOOL_VARIABLE: &str = "MLIR_CRASH_TOOL";
@@ -36,11 +36,11 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>) -> Result<Invocation
         bail!("the test `{name}` is not executable; run `chmod +x` on it");
     }
     if let Some(tool) = tool {
-        // A folder with no mlir-opt in it is the script's to make sense of.
-        let tool = locate::replacement(tool, &Program::mlir_opt()).map_or(tool.to_owned(), |program| program.name);
+        let tool = locate::replacement(tool, &Program::mlir_opt())?;
+        let path = tool.locate(&tool.name).ok_or_else(|| locate::not_found(&tool.name))?;
         // The script runs in another folder.
-        let is_path = tool.contains('/') || locate::is_folder(&tool);
-        let tool = if is_path { std::path::absolute(&tool)?.to_string_lossy().into_owned() } else { tool };
+        let tool =
+            if tool.name.contains('/') { std::path::absolute(path)?.to_string_lossy().into() } else { tool.name };
         program.variables.retain(|(name, _)| name != TOOL_VARIABLE);
         program.variables.push((TOOL_VARIABLE.to_owned(), tool));
     }
@@ -48,18 +48,24 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>) -> Result<Invocation
 }
 
 pub struct Script {
-    /// The name under which the script finds each candidate.
-    input_name: PathBuf,
+    /// The names under which the script finds each candidate: of the file that was first reduced, and of this one.
+    input_names: Vec<String>,
     rejects_empty_file: AtomicBool,
 }
 
 impl Script {
-    pub fn new(input_name: &Path) -> Self {
-        Self { input_name: input_name.to_owned(), rejects_empty_file: AtomicBool::new(false) }
+    pub fn new(reproducer: &Reproducer) -> Self {
+        let recorded = reproducer.record.as_ref().and_then(|record| Path::new(&record.name).file_name()?.to_str());
+        let own = reproducer.file_name().to_string_lossy();
+        // A result with no header still tells by its name what it was made from.
+        let first = recorded.map_or_else(|| own.replace(".reduced.", "."), str::to_owned);
+        let mut input_names = vec![first, own.into_owned()];
+        input_names.dedup();
+        Self { input_names, rejects_empty_file: AtomicBool::new(false) }
     }
 
     fn run(&self, script: &Compiler, job: Job) -> Result<Run> {
-        match script.runner.run(&Job { private_name: Some(&self.input_name), ..job }, ExecMode::Plain) {
+        match script.runner.run(&Job { private_names: &self.input_names, ..job }, ExecMode::Plain) {
             Err(error) if !is_fatal(&error) => Err(error).with_context(|| {
                 let name = &script.program.name;
                 format!("the test `{name}` needs a first line such as `#!/bin/sh`, with no carriage return")
@@ -72,18 +78,14 @@ impl Script {
 impl Criterion for Script {
     fn observe(&self, script: &Compiler, job: &Job, _: ExecMode) -> Result<Run> {
         let run = self.run(script, *job)?;
-        let cannot_tell = |what: String| {
-            let last_words = run.stderr.lines().rfind(|line| !line.trim().is_empty());
-            let last_words = last_words.map(|line| format!(": {}", shorten(line.trim(), 200))).unwrap_or_default();
-            Outcome::CannotTell(format!("the test `{}` cannot tell: it {what}{last_words}", script.program.name))
-        };
+        let cannot_tell =
+            |why: &str| Outcome::CannotTell(format!("the test `{}` cannot tell: {why}", script.program.name));
         let outcome = match run.ending {
             Ending::Exited(0) => Outcome::Failed(Box::new(Failure::new(Kind::Script, "the test exits 0"))),
-            Ending::Exited(status @ 125..=127) => cannot_tell(format!("exits {status}")),
+            Ending::Exited(125..=127) | Ending::Signalled(_) => cannot_tell(&run.last_words()),
             Ending::Exited(_) => Outcome::Ok,
-            Ending::Signalled(signal) => cannot_tell(format!("dies of signal {signal}")),
-            Ending::OverMemoryLimit { .. } => cannot_tell("goes over --memory-limit".to_owned()),
-            Ending::TimedOut { .. } | Ending::Deadlocked => cannot_tell("does not end within --timeout".to_owned()),
+            Ending::OverMemoryLimit { .. } => cannot_tell("it goes over --memory-limit"),
+            Ending::TimedOut { .. } | Ending::Deadlocked => cannot_tell("it does not end within --timeout"),
         };
         if outcome.failure().is_some() && !self.rejects_empty_file.load(Relaxed) {
             ensure!(
@@ -91,11 +93,15 @@ impl Criterion for Script {
                 "the test `{}` exits 0 on an empty file too. It must judge the file that it gets as its argument, \
                  which is also {} in its working folder, and exit 0 only if that shows the failure",
                 script.program.name,
-                self.input_name.display()
+                self.input_names[0]
             );
             self.rejects_empty_file.store(true, Relaxed);
         }
         Ok(Run { outcome, ..run })
+    }
+
+    fn describe(&self, record: &mut Record) {
+        record.name = self.input_names[0].clone();
     }
 
     fn runs_compiler(&self) -> bool {

@@ -9,7 +9,7 @@ use super::sampling::Stakes;
 use crate::compiler::{Compiler, Printer, Toolbox};
 use crate::exec::{ExecMode, Job, Limits, Run};
 use crate::model::{Command, Input, Rate, Record};
-use crate::support::cancel::Cancel;
+use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::{Kind, Outcome, Rules, Signature};
 
 /// What counts as failing. It reads one run, and knows nothing of earlier ones.
@@ -102,7 +102,7 @@ impl Subject {
             ..Record::default()
         };
         if self.criterion.runs_compiler() {
-            record.build = self.compiler.build(cancel)?.to_string();
+            record.build = unless_stopped(self.compiler.build(cancel))?.map(ToString::to_string).unwrap_or_default();
         }
         self.criterion.describe(&mut record);
         Ok(record)

@@ -40,6 +40,8 @@ pub struct Target {
     pub duration: Duration,
     /// Fast tests have misled the search, so each win needs plain runs too.
     pub verifies_wins: bool,
+    /// How often a flaky failure that missed in another spelling has had another chance.
+    pub form_retries: usize,
     pub writes_header: bool,
     pub shared: Arc<Shared>,
 }

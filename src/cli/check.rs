@@ -12,7 +12,7 @@ use crate::compiler::Toolbox;
 use crate::model::Program;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
-use crate::support::resources::is_fatal;
+use crate::support::resources::{self, is_fatal};
 use crate::support::{encoding, files};
 use crate::triage;
 use crate::verdict::{Baseline, Judge, Judgement, Verdict, regression_test};
@@ -116,6 +116,7 @@ impl Arguments {
                 ensure!(found.len() > before, "{} holds no files to check", input.display());
             }
         }
+        resources::check()?;
         Ok(found)
     }
 

@@ -44,16 +44,17 @@ pub fn compare_with_report(
 /// Why a run is no failure, with the compiler's own words where it has any. It is an error if that proves nothing.
 pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Settings) -> Result<String> {
     let Attempt { subject, run } = attempt;
-    let command = subject.command.line(&reproducer.input_word());
+    let command = command_line(reproducer, subject);
     if !subject.left_out.is_empty() {
         bail!("`{command}` does not fail, but {}", subject.left_out.join("; and "));
     }
-    Ok(match &run.outcome {
+    let why = match &run.outcome {
         Outcome::CannotTell(reason) => bail!("{reason}"),
         Outcome::TimedOut => format!("`{command}` times out, and under --error that is no failure; raise --timeout"),
-        Outcome::Ok if !subject.criterion.runs_compiler() => {
-            format!("`{command}` does not exit 0, so the failure does not show")
-        }
+        Outcome::Ok if !subject.criterion.runs_compiler() => format!(
+            "`{command}` does not exit 0 in a folder that holds only the input, so the failure does not show; {}",
+            run.last_words()
+        ),
         Outcome::Ok => format!("`{command}` succeeds: no crash and no hang"),
         Outcome::Error | Outcome::Failed(_) => {
             let is_about_input =
@@ -67,5 +68,15 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
             };
             format!("`{command}` exits with an error, and does not crash:\n  {}{hint}", run.complaint())
         }
-    })
+    };
+    let unreached = subject.later_stages.first().filter(|_| !matches!(run.outcome, Outcome::Ok));
+    Ok(why + &unreached.map(|next| format!("\nso the pipe stops before `{}`", next.program)).unwrap_or_default())
+}
+
+/// The subject's command for a shell. A later stage of a pipe does not read the input itself.
+pub fn command_line(reproducer: &Reproducer, subject: &Subject) -> String {
+    match subject.stage {
+        0 => subject.command.line(&reproducer.input_word()),
+        _ => format!("... | {}", subject.command.line("")),
+    }
 }

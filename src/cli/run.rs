@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::notes::{choice_of_command, compare_with_report, why_no_failure};
+use super::notes::{choice_of_command, command_line, compare_with_report, why_no_failure};
 use super::options::{Running, Test};
 use crate::check::Subjects;
 use crate::check::sampling::Stakes;
@@ -102,7 +102,7 @@ impl Arguments {
                 rules,
             ))?;
         } else {
-            let mut text = terminal::field("command", subject.command.line(&reproducer.input_word()));
+            let mut text = terminal::field("command", command_line(&reproducer, subject));
             text += &terminal::field("outcome", run.outcome.name());
             text.extend(
                 run.failure()

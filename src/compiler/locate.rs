@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::model::{Command, Invocation, Program};
+use crate::model::{Command, Invocation, Program, pass_names};
 use crate::support::file_name;
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
 pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) -> Result<Invocation> {
     let mut prepared = invocation.clone();
+    prepared.leave_out_debuggers();
     let is_trusted = invocation.is_typed || trusts_files;
     if !is_trusted {
         if let (None, Some(objection)) = (tool, invocation.objection()) {
@@ -23,6 +24,15 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     }
     let Some(tool) = tool else { return Ok(prepared) };
     prepared.stages = with_tool(&prepared.stages, tool)?;
+    // With no pass among its arguments, a driver has its passes inside it, and a bare compiler would run none.
+    for (given, now) in invocation.stages.iter().zip(&prepared.stages) {
+        if given.program.family().is_none() && now.program.family().is_some() && pass_names(&given.flags).is_empty() {
+            let (given, now) = (&given.program.name, &now.program.name);
+            prepared
+                .left_out
+                .push(format!("`{now}` does not do what `{given}` does; name another `{given}` with --tool"));
+        }
+    }
     // A folder such as /usr holds much besides compilers, and a file must not get to pick from that.
     let is_system_tool = |program: &&Program| {
         let folder = Path::new(&program.name).parent().and_then(|folder| folder.canonicalize().ok());
@@ -58,7 +68,7 @@ fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
     Ok(stages.iter().zip(programs).map(stage).collect())
 }
 
-pub fn is_folder(tool: &str) -> bool {
+fn is_folder(tool: &str) -> bool {
     Path::new(tool).is_dir() && which::which(tool).is_err()
 }
 
@@ -74,7 +84,7 @@ pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
     Ok(original.replaced_by(&path.to_string_lossy()))
 }
 
-pub(super) fn not_found(name: &str) -> anyhow::Error {
+pub fn not_found(name: &str) -> anyhow::Error {
     if name.contains('/') {
         let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
         return anyhow!("the compiler `{name}` {cause}; name another with --tool");

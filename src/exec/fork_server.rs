@@ -87,6 +87,7 @@ impl ForkServer {
             cancel.check()?;
             if meter.until_next_look(clock::now()).is_zero() {
                 meter.look(clock::now(), process_tree::snapshot(process.group().id));
+                meter.ensure_not_suspended_for_good(&job.limits)?;
             }
             if process.wait(Duration::ZERO)?.is_some() || meter.time(clock::now()) > job.limits.time {
                 return Ok(None);

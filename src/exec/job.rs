@@ -35,14 +35,14 @@ pub struct Job<'a> {
     pub input: &'a [u8],
     pub limits: Limits,
     pub keeps_stdout: bool,
-    /// For a user's script: it runs in a private folder that holds the input under this name.
-    pub private_name: Option<&'a Path>,
+    /// For a user's script: it runs in a private folder that holds the input under each of these names.
+    pub private_names: &'a [String],
     pub cancel: &'a Cancel,
 }
 
 impl<'a> Job<'a> {
     pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
-        Self { arguments, input, limits, keeps_stdout: false, private_name: None, cancel }
+        Self { arguments, input, limits, keeps_stdout: false, private_names: &[], cancel }
     }
 
     pub(super) fn names_input(&self) -> bool {
@@ -82,6 +82,17 @@ impl Run {
     pub fn complaint(&self) -> String {
         let error = diagnostics(&self.stderr).find(|found| found.severity == "error").map(|found| found.whole);
         let line = error.or_else(|| self.stderr.lines().find(|line| !line.trim().is_empty()));
-        shorten(line.unwrap_or("it exits with an error and no message").trim(), 400)
+        line.map_or_else(|| format!("{}, with no message", self.last_words()), |line| shorten(line.trim(), 400))
+    }
+
+    /// How it ended, and the last line on its stderr.
+    pub fn last_words(&self) -> String {
+        let ending = match self.ending {
+            Ending::Exited(status) => format!("it exits {status}"),
+            Ending::Signalled(signal) => format!("it dies of signal {signal}"),
+            _ => "it does not end".to_owned(),
+        };
+        let line = self.stderr.lines().rfind(|line| !line.trim().is_empty());
+        ending + &line.map(|line| format!(": {}", shorten(line.trim(), 200))).unwrap_or_default()
     }
 }

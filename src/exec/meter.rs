@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
+
 use super::job::Limits;
 use super::snapshot::Snapshot;
 use crate::trace::Ending;
@@ -21,12 +23,13 @@ pub struct Meter {
     latest: Snapshot,
     cpu_time: Duration,
     asleep: Duration,
+    suspended: Duration,
 }
 
 impl Meter {
     pub fn new(now: Duration) -> Self {
-        let (before, latest, cpu_time, asleep) = Default::default();
-        Self { started: now, last_look: now, before, latest, cpu_time, asleep }
+        let (before, latest, cpu_time, asleep, suspended) = Default::default();
+        Self { started: now, last_look: now, before, latest, cpu_time, asleep, suspended }
     }
 
     fn tick(&self) -> Duration {
@@ -44,7 +47,9 @@ impl Meter {
 
     pub fn look(&mut self, now: Duration, snapshot: Snapshot) {
         let worked = snapshot.cpu_time.saturating_sub(self.cpu_time);
-        if !snapshot.is_runnable && !snapshot.is_suspended {
+        if snapshot.is_suspended {
+            self.suspended += self.since_last_look(now);
+        } else if !snapshot.is_runnable {
             self.asleep += self.since_last_look(now).saturating_sub(worked);
         }
         self.cpu_time += worked;
@@ -53,6 +58,16 @@ impl Meter {
 
     pub fn time(&self, now: Duration) -> Duration {
         (self.cpu_time + self.asleep).min(self.last_look - self.started) + self.since_last_look(now)
+    }
+
+    /// That is no hang, but nor can it be waited for without end: nobody may know of it.
+    pub fn ensure_not_suspended_for_good(&self, limits: &Limits) -> Result<()> {
+        ensure!(
+            self.suspended < limits.time.max(Duration::from_secs(30)),
+            "the program has been suspended for {} s. If it asks for something on the terminal, it cannot have that here",
+            self.suspended.as_secs()
+        );
+        Ok(())
     }
 
     /// Why the run must be stopped, as of the last look.
@@ -92,5 +107,16 @@ mod tests {
         assert_eq!([1.0, 8.0, 1.0 / 32.0].map(|share| stopped_after(share, runnable)), [Some(1), Some(1), Some(32)]);
         assert_eq!(stopped_after(0.0, Snapshot::default()), Some(1));
         assert_eq!(stopped_after(0.0, Snapshot { is_suspended: true, ..Snapshot::default() }), None);
+    }
+
+    #[test]
+    fn a_long_suspension_is_an_error() {
+        let limits = Limits { time: Duration::from_secs(1), cutoff: None, mebibytes: u64::MAX };
+        let (mut meter, mut now) = (Meter::new(Duration::ZERO), Duration::ZERO);
+        while meter.ensure_not_suspended_for_good(&limits).is_ok() {
+            now += meter.until_next_look(now);
+            meter.look(now, Snapshot { is_suspended: true, ..Snapshot::default() });
+        }
+        assert_eq!(now.as_secs(), 30);
     }
 }

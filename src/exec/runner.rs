@@ -122,7 +122,7 @@ impl Runner {
         job: &Job,
         start: impl FnOnce([&Path; 2], Outputs) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        let (input, report) = (self.workspace.file_with(job.input, job.private_name)?, self.workspace.path("report"));
+        let (input, report) = (self.workspace.file_with(job.input, job.private_names)?, self.workspace.path("report"));
         let (pipes, outputs) = Pipes::new(job.keeps_stdout).context("cannot make a pipe")?;
         let run = supervise::watch(start([input.path(), &report], outputs)?, pipes, &report, job)?;
         // Users know their input by another name.

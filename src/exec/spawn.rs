@@ -43,10 +43,10 @@ impl Spawner {
         report: Option<&Path>,
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
-        let mut command = match (job.private_name, report) {
-            (Some(_), _) => self.script(files::folder_of(input))?,
-            (None, Some(report)) => self.compiler(&[("INPUT", input), ("REPORT", report)]),
-            (None, None) => self.compiler(&[]),
+        let mut command = match report {
+            _ if !job.private_names.is_empty() => self.script(files::folder_of(input))?,
+            Some(report) => self.compiler(&[("INPUT", input), ("REPORT", report)]),
+            None => self.compiler(&[]),
         };
         command.args(job.arguments_with(input));
         command.stdin(if job.names_input() { Stdio::null() } else { File::open(input)?.into() });

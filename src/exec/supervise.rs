@@ -111,6 +111,7 @@ fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, meter: &mut Meter,
         if meter.until_next_look(clock::now()).is_zero() {
             job.cancel.check()?;
             meter.look(clock::now(), process_tree::snapshot(process.group().id));
+            meter.ensure_not_suspended_for_good(&job.limits)?;
             // LLVM can take a second to print a deep stack, and that is no part of the work.
             let is_dying = memchr::memmem::find(&pipes.stderr.bytes, b"Stack dump").is_some();
             let limits = Limits { cutoff: job.limits.cutoff.filter(|_| !is_dying), ..job.limits };

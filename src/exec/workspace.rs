@@ -107,14 +107,15 @@ impl Workspace {
     }
 
     /// Large inputs are mapped by the compiler, so each job has a file of its own.
-    pub(super) fn file_with(&self, bytes: &[u8], private_name: Option<&Path>) -> Result<InputFile> {
+    pub(super) fn file_with(&self, bytes: &[u8], private_names: &[String]) -> Result<InputFile> {
         let write = || -> std::io::Result<InputFile> {
-            let folder = private_name.map(|_| tempfile::tempdir_in(self.folder.path())).transpose()?;
-            let path = match folder.as_ref().zip(private_name) {
+            let folder = private_names.first().map(|_| tempfile::tempdir_in(self.folder.path())).transpose()?;
+            let path = match folder.as_ref().zip(private_names.first()) {
                 Some((folder, name)) => TempPath::try_from_path(folder.path().join(name))?,
                 None => self.path("mlir"),
             };
             fs::write(&path, bytes)?;
+            private_names.iter().skip(1).try_for_each(|name| fs::hard_link(&path, path.with_file_name(name)))?;
             Ok(InputFile { path, _private_folder: folder })
         };
         write().with_context(|| format!("cannot write in {}", self.folder.path().display()))

@@ -8,7 +8,7 @@ use super::parse::Origin;
 use super::program::Program;
 use super::roles::loads_code;
 use super::shell::Stage;
-use crate::support::{files, regex};
+use crate::support::{file_name, files, regex};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invocation {
@@ -32,7 +32,11 @@ impl Invocation {
             let stage = Stage { words: words.to_vec(), is_piped_into: index > 0, ..Stage::default() };
             Command::parse(&stage, Origin::Typed, |word| files::is_same_file(Path::new(word), input))
         };
-        let mut stages: Vec<Command> = words.split(|word| word == "|").enumerate().map(stage).collect();
+        let mut stages: Vec<Command> =
+            words.split(|word| word == "|").filter(|words| !words.is_empty()).enumerate().map(stage).collect();
+        if stages.is_empty() {
+            stages.push(Command::new(Program::mlir_opt(), Vec::new()));
+        }
         if stages.len() > 1 {
             stages.pop_if(|last| last.program.plain_name() == "FileCheck");
         }
@@ -56,6 +60,16 @@ impl Invocation {
             let flag = stage.flags.iter().find(|flag| loads_code(flag))?;
             Some(format!("`{}` can load a plugin", flag.words().collect::<Vec<_>>().join(" ")))
         })
+    }
+
+    /// A debugger would catch the crash, and exit as if nothing had happened.
+    pub fn leave_out_debuggers(&mut self) {
+        for launcher in self.stages.iter_mut().map(|stage| &mut stage.program.launcher) {
+            if let Some(at) = launcher.iter().position(|word| matches!(file_name(word), "gdb" | "lldb")) {
+                self.left_out.push(format!("`{}` was left out, as it would hide a crash", launcher[at]));
+                launcher.truncate(at);
+            }
+        }
     }
 
     /// Leaves out launchers, and the variables that could have a compiler run other code.

@@ -40,9 +40,12 @@ impl Command {
         // In a file, other words pass for the input too, such as any that ends in `.mlir`.
         let is_input_value =
             |value: &str| value == "@@" || (origin == Origin::Typed && value != "-" && is_input(value));
-        let (flags, position) = group(arguments, &is_input, &is_input_value);
-
         let is_compiler = program.family().is_some();
+        // To a filter such as `grep`, `-o` means something else.
+        let is_filter = stage.is_piped_into && !is_compiler;
+        let is_kept = |flag: &Flag| is_filter || role(flag) != Role::Output;
+        let (flags, position) = group(arguments, &is_input, &is_input_value, &is_kept);
+
         let comes_elsewhere =
             stage.is_piped_into || stage.reads.is_some() || flags.iter().any(|flag| flag.value() == Some(INPUT));
         // A compiler takes its input anywhere. A script may want it as `$1`, whatever it is called.
@@ -108,13 +111,19 @@ fn program_position(words: &[String], origin: Origin, is_installed: impl Fn(&str
     if family(&words[at]).is_some() {
         return at;
     }
-    // A wrapper has a compiler among its arguments, but `--stage post-opt` is none. A file's compiler may be on
-    // another machine, so there its name has to do, unless it follows a flag.
+    // A wrapper has a compiler among its arguments, but `--stage post-opt` and `./driver post-opt` have none. The
+    // compiler need not be installed: `--tool` may replace it, and a file's may be on another machine.
     let is_wrapped_compiler = |&next: &usize| {
-        let follows_flag = regex!(r"^--?[^-=][^=]*$").is_match(&words[next - 1]);
-        family(&words[next]).is_some() && (is_installed(&words[next]) || (origin != Origin::Typed && !follows_flag))
+        let (word, follows_flag) = (&words[next], regex!(r"^--?[^-=][^=]*$").is_match(&words[next - 1]));
+        let is_program =
+            || origin == Origin::File || regex!(r"/|^(mlir|iree|circt)-").is_match(word) || is_installed(word);
+        family(word).is_some() && !follows_flag && is_program()
     };
-    let is_its_script = |&next: &usize| is_interpreter(&words[at]) && !words[next].starts_with('-');
+    let is_its_script = |&next: &usize| {
+        is_interpreter(&words[at])
+            && !words[next].starts_with('-')
+            && !regex!(r"^-([a-z]*o|W|X)$").is_match(&words[next - 1])
+    };
     after(at).find(is_wrapped_compiler).or_else(|| after(at).find(is_its_script)).unwrap_or(at)
 }
 
@@ -129,6 +138,7 @@ fn group(
     words: &[String],
     is_input: &dyn Fn(&str) -> bool,
     is_input_value: &dyn Fn(&str) -> bool,
+    is_kept: &dyn Fn(&Flag) -> bool,
 ) -> (Vec<Flag>, Option<usize>) {
     let (mut words, mut flags, mut position) = (words.iter().peekable(), Vec::new(), None);
     while let Some(word) = words.next() {
@@ -140,7 +150,7 @@ fn group(
         let value = words
             .next_if(|next| could_take_value && (takes_next_word(word) || !(next.starts_with('-') || is_input(next))));
         let flag = value.map_or_else(|| Flag::new(word), |value| Flag::with_separate_value(word, value));
-        if role(&flag) != Role::Output {
+        if is_kept(&flag) {
             flags.push(if flag.value().is_some_and(is_input_value) { flag.with_value(INPUT) } else { flag });
         }
     }
@@ -193,6 +203,9 @@ mod tests {
             ("./driver @@ --stage post-opt", "./driver"),
             ("./driver --stage post-opt @@", "./driver"),
             ("timeout 5 sh drive.sh --stage post-opt", "drive.sh"),
+            ("./driver --stage mlir-opt-22 @@", "./driver"),
+            ("./wrapper -v -- mlir-opt --a", "mlir-opt"),
+            ("bash -eo pipefail drive.sh", "drive.sh"),
             ("--cse", "mlir-opt"),
         ];
         for (line, name) in cases {

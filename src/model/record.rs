@@ -11,9 +11,9 @@ use super::rate::Rate;
 
 const MARKER: &str = "// mlir-crash-format:";
 const NEWEST_VERSION: u32 = 2;
-const KEYS: [&str; 13] = [
-    "kind", "signal", "message", "file", "error", "stage", "rate", "timeout", "memory", "build", "top", "frame",
-    "variant",
+const KEYS: [&str; 14] = [
+    "kind", "signal", "message", "file", "error", "name", "stage", "rate", "timeout", "memory", "build", "top",
+    "frame", "variant",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -35,6 +35,8 @@ pub struct Record {
     pub failure: StoredFailure,
     /// The pattern of `--error`.
     pub error: String,
+    /// The name under which a script finds its input.
+    pub name: String,
     pub rate: Rate,
     pub timeout: Option<Duration>,
     /// In MiB, for a failure that is running out of it.
@@ -72,6 +74,7 @@ impl Record {
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
             "error" => self.error = value,
+            "name" => self.name = value,
             "build" => self.build = value,
             "timeout" => {
                 self.timeout =
@@ -105,12 +108,13 @@ impl Record {
             (self.rate.to_string(), self.timeout.map(|time| time.as_secs_f64().to_string()).unwrap_or_default());
         let memory = self.memory.map(|limit| limit.to_string()).unwrap_or_default();
         let top = if failure.top_moves { "moves" } else { "" };
-        let values: [&str; 11] = [
+        let values: [&str; 12] = [
             &failure.kind,
             &failure.signal,
             &failure.message,
             &failure.file,
             &self.error,
+            &self.name,
             &failure.stage,
             &rate,
             &timeout,

@@ -53,6 +53,7 @@ pub fn reduction(
         "rate_after": result.rate,
         "seconds": elapsed.as_secs_f64(),
         "stopped_by": reduction.stopped_by(),
+        "confirmed": !found.is_unconfirmed,
         "passes": found.passes,
         "history": found.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
         "other_failures": found.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),

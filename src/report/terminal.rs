@@ -85,6 +85,9 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     if result.failure().is_weak() {
         text += &field("note", "there are no frames, so the match is weak");
     }
+    if reduction.found.is_unconfirmed {
+        text += &field("note", "no result has held up, so this is the input; it may no longer fail either");
+    }
     if let Some(cause) = reduction.stopped_by() {
         let caveat = if result.failure().was_stopped() { ", and not confirmed under the full timeout" } else { "" };
         text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to carry on"));

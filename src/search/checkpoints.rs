@@ -93,7 +93,9 @@ impl<'a> Checkpoints<'a> {
         let length = |case: &Case| {
             (case.text().len(), case.flags().iter().flat_map(|flag| flag.words()).map(str::len).sum::<usize>())
         };
-        if length(case) >= length(&lock(&self.saved).case) {
+        let saved = lock(&self.saved).case.clone();
+        let has_more_operations = || saved.operations().zip(case.operations()).is_some_and(|(saved, own)| own > saved);
+        if length(case) >= length(&saved) || (saved.flags() == case.flags() && has_more_operations()) {
             return Ok(false);
         }
         let Some(evidence) = check.confirm(case, Effort::Quick, cancel)? else { return Ok(false) };

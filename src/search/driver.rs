@@ -14,7 +14,7 @@ use super::setup::Setup;
 use super::state::Search;
 use super::tally::PassTally;
 use crate::check::{Check, Effort, Evidence, Surprise};
-use crate::support::cancel::{Cancel, Stopped, was_interrupted};
+use crate::support::cancel::{Cancel, unless_stopped, was_interrupted};
 
 pub(super) const MAX_RESTARTS: usize = 8;
 /// Most failures need far fewer.
@@ -31,6 +31,8 @@ pub struct Found {
     pub other_failures: Vec<Evidence>,
     /// It was cancelled before its fixed point.
     pub was_stopped: bool,
+    /// Nothing could be confirmed, so the result is the input as it came.
+    pub is_unconfirmed: bool,
 }
 
 /// The input, or the best case that has been confirmed thoroughly.
@@ -41,10 +43,10 @@ struct Fallback {
 }
 
 impl Fallback {
-    /// Under other flags there is no comparing: advancing the IR can lengthen it for the sake of a shorter command.
     fn is_smaller_than(&self, case: &Case, operations: Option<usize>) -> bool {
+        // Advancing the IR can lengthen it, for the sake of a command that is better than the input's.
         let own = &self.evidence.case;
-        if own.flags() != case.flags() {
+        if self.is_input && own.flags() != case.flags() {
             return false;
         }
         match self.operations.zip(operations) {
@@ -71,14 +73,16 @@ pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, generic: Op
     };
     let (passes, history) = search.tally.finish();
     let (result, ops_before) = (checkpoints.saved(), search.input_operations);
-    Ok(Found { result, ops_before, ops_after, passes, history, other_failures, was_stopped })
-}
-
-fn unless_stopped<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.is::<Stopped>() => Ok(None),
-        result => result.map(Some),
-    }
+    Ok(Found {
+        result,
+        ops_before,
+        ops_after,
+        passes,
+        history,
+        other_failures,
+        was_stopped,
+        is_unconfirmed: fallback.is_input && !was_stopped,
+    })
 }
 
 /// Ends with `fallback` saved.
@@ -90,19 +94,14 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
             fallback.operations = search.input_operations;
         }
         let (found, may_restart) = (search.best.clone(), restarts < MAX_RESTARTS);
-        let start = if promote(search, &found, fallback)? {
-            if may_restart { reason_to_go_on(search, fallback)? } else { None }
-        } else {
-            let is_recalibrated = may_restart && search.recalibrate(Surprise::NotConfirmed(&found))?;
-            let is_confirmed_now = is_recalibrated && promote(search, &found, fallback)?;
-            // The last checkpoint has had only a quick confirmation, which the same flaw may have got through.
-            let checkpoint = search.checkpoints.saved().case;
-            let is_untried = ![&found, &fallback.evidence.case].map(key).contains(&key(&checkpoint));
-            if !is_confirmed_now && is_untried {
-                promote(search, &checkpoint, fallback)?;
+        let start = match promote(search, &found, fallback)? {
+            Promotion::Confirmed if may_restart => reason_to_go_on(search, fallback)?,
+            Promotion::Confirmed | Promotion::NoSmaller => None,
+            Promotion::Refuted => {
+                let is_recalibrated = may_restart && search.recalibrate(Surprise::NotConfirmed(&found))?;
+                fall_back(search, &found, is_recalibrated, fallback)?;
+                is_recalibrated.then(|| fallback.evidence.case.clone())
             }
-            search.checkpoints.keep(&fallback.evidence)?;
-            is_recalibrated.then(|| fallback.evidence.case.clone())
         };
         let Some(start) = start else { break };
         search.restart_from(start);
@@ -110,20 +109,43 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
     Ok(())
 }
 
-/// Makes the case the fallback and saves it, if it is no larger and is confirmed. Returns false if it is refuted.
-fn promote(search: &Search, case: &Case, fallback: &mut Fallback) -> Result<bool> {
+/// Saves the best case that holds up, after `refuted` did not. Under a new check that one gets another chance.
+fn fall_back(search: &Search, refuted: &Case, has_new_check: bool, fallback: &mut Fallback) -> Result<()> {
+    if has_new_check && promote(search, refuted, fallback)? != Promotion::Refuted {
+        return Ok(());
+    }
+    // The last checkpoint has had only a quick confirmation, which the same flaw may have got through.
+    let checkpoint = search.checkpoints.saved().case;
+    if ![refuted, &fallback.evidence.case].map(key).contains(&key(&checkpoint)) {
+        promote(search, &checkpoint, fallback)?;
+    }
+    search.checkpoints.keep(&fallback.evidence)
+}
+
+#[derive(PartialEq)]
+enum Promotion {
+    Confirmed,
+    /// An earlier result stays.
+    NoSmaller,
+    Refuted,
+}
+
+/// Confirms the case, saves it and makes it the fallback. The input takes the place of a case that is larger.
+fn promote(search: &Search, case: &Case, fallback: &mut Fallback) -> Result<Promotion> {
     let cancel = &search.setup.cancel;
     let (mut case, mut operations) = (case.clone(), search.count_operations(case, cancel)?);
     if fallback.is_smaller_than(&case, operations) {
         if !fallback.is_input {
-            return search.checkpoints.keep(&fallback.evidence).map(|()| true);
+            return search.checkpoints.keep(&fallback.evidence).map(|()| Promotion::NoSmaller);
         }
         (case, operations) = (fallback.evidence.case.clone(), fallback.operations);
     }
-    let Some(evidence) = search.cache.check.confirm(&case, Effort::Thorough, cancel)? else { return Ok(false) };
+    let Some(evidence) = search.cache.check.confirm(&case, Effort::Thorough, cancel)? else {
+        return Ok(Promotion::Refuted);
+    };
     search.checkpoints.keep(&evidence)?;
     *fallback = Fallback { evidence, operations, is_input: false };
-    Ok(true)
+    Ok(Promotion::Confirmed)
 }
 
 /// After a confirmed result: where to search on from, if something about it has led to a new check.

@@ -56,16 +56,20 @@ impl Search<'_> {
     /// Runs every stage to its fixed point.
     pub fn run_plan(&mut self) -> Result<()> {
         for &(phase, steps) in PLAN {
-            let mut is_open = true;
-            while std::mem::take(&mut is_open) {
-                for (index, step) in steps.iter().enumerate() {
-                    if self.forms.phase == phase {
-                        is_open |= self.run_step(step)? && index > 0;
-                    }
-                }
-            }
+            while self.run_stage(phase, steps)? {}
         }
         Ok(())
+    }
+
+    /// Returns whether it is to be repeated.
+    fn run_stage(&mut self, phase: Phase, steps: &[Step]) -> Result<bool> {
+        let mut has_later_step_won = false;
+        for (index, step) in steps.iter().enumerate() {
+            if self.forms.phase == phase && self.run_step(step)? && index > 0 {
+                has_later_step_won = true;
+            }
+        }
+        Ok(has_later_step_won)
     }
 
     /// Returns whether it has changed what there is to win.

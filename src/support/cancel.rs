@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
+use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::clock;
@@ -33,6 +34,14 @@ impl std::fmt::Display for Stopped {
 }
 
 impl std::error::Error for Stopped {}
+
+/// `None` for work that was ended early.
+pub fn unless_stopped<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is::<Stopped>() => Ok(None),
+        result => result.map(Some),
+    }
+}
 
 type Hook = Arc<dyn Fn() + Send + Sync>;
 

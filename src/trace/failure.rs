@@ -142,7 +142,7 @@ impl Failure {
         match self.kind {
             Kind::Signal | Kind::StackOverflow | Kind::Hang | Kind::Deadlock | Kind::OutOfMemory => String::new(),
             Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
-            _ => super::messages::without_particulars(&self.message),
+            _ => super::particulars::without_particulars(&self.message),
         }
     }
 

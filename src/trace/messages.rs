@@ -139,21 +139,6 @@ pub fn signal(text: &str) -> Option<String> {
     found.or_else(|| by_words.iter().find(|(words, _)| text.contains(words)).map(|(_, name)| (*name).to_owned()))
 }
 
-/// Blanks what a reduction changes: numbers, addresses, symbols and types. Names of operations stay.
-pub fn without_particulars(message: &str) -> String {
-    let particular = regex!(
-        r"'[a-z_0-9]+\.[A-Za-z_.0-9]+'|'[^']*'|(?:tensor|memref|vector)<.*>|[@%][A-Za-z_0-9.$]+|0x[0-9a-fA-F]+|-?[0-9]+"
-    );
-    let blank = |found: &Captures| {
-        if found[0].starts_with('\'') && found[0].contains('.') && !found[0].contains(['<', '!']) {
-            found[0].to_owned()
-        } else {
-            "_".to_owned()
-        }
-    };
-    particular.replace_all(message, blank).into_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -210,10 +195,5 @@ mod tests {
     #[test]
     fn a_comment_of_the_input_is_no_message() {
         assert_eq!(find("a.mlir:1:1: error: no\nfoo // LLVM ERROR: x, free(): invalid pointer\n^"), None);
-    }
-
-    #[test]
-    fn a_diagnostic_keeps_its_operation_and_loses_its_types() {
-        assert_eq!(without_particulars("'a.b' op #2 got 'tensor<4xf32>' in @f"), "'a.b' op #_ got _ in _");
     }
 }

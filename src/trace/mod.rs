@@ -9,6 +9,7 @@ mod log;
 mod messages;
 mod names;
 mod outcome;
+mod particulars;
 mod rules;
 mod signature;
 mod stacks;

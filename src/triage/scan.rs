@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::support::files;
+use crate::support::{files, resources};
 
 /// Part `number` of `count`, from 1.
 #[derive(Clone, Copy, Debug)]
@@ -35,12 +35,19 @@ pub fn files_under(folder: &Path, enters: impl Fn(&DirEntry) -> bool) -> impl It
     let is_wanted = move |entry: &DirEntry| {
         entry.depth() == 0 || (!entry.file_name().to_string_lossy().starts_with('.') && enters(entry))
     };
-    WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted).filter_map(
-        |entry| match entry {
+    let notice = |entry: &Result<DirEntry, walkdir::Error>| {
+        entry.as_ref().err().and_then(walkdir::Error::io_error).into_iter().for_each(resources::notice)
+    };
+    WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
+        .inspect(notice)
+        .filter_map(|entry| match entry {
             Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
             Err(error) => error.path().filter(|_| error.loop_ancestor().is_none()).map(Path::to_owned),
-        },
-    )
+        })
 }
 
 pub fn findings(folders: &[PathBuf], output: &Path, shard: Option<Shard>) -> Result<Vec<PathBuf>> {
@@ -64,6 +71,7 @@ pub fn findings(folders: &[PathBuf], output: &Path, shard: Option<Shard>) -> Res
         };
         found.extend(files_under(folder, enters).filter(is_in_shard));
     }
+    resources::check()?;
     found.sort();
     found.dedup();
     Ok(found)

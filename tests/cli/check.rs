@@ -72,6 +72,28 @@ fn a_rare_failure_needs_many_clean_runs() {
 }
 
 #[test]
+fn a_steady_crash_takes_one_run_to_judge_and_its_fix_eight() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", scratch.read("testdata/formats/v1/reduced.mlir"));
+    for (command, verdict, runs) in [("mlir-opt-19 \"$@\"", "same", 1), ("true", "fixed", 8)] {
+        scratch.script("counting-opt", &format!("[ \"$1\" = --version ] || echo >> {verdict}; exec {command}"));
+        assert_eq!(verdicts(&scratch.run("check in.mlir --tool ./counting-opt --json")), [verdict]);
+        assert_eq!(scratch.read(verdict).len(), runs);
+    }
+}
+
+#[test]
+fn an_assertion_is_judged_on_a_real_build_with_assertions() {
+    let scratch = Scratch::new();
+    scratch.reduce(&kind("flatten-memref-assertion"));
+    assert!(scratch.read("out.mlir").contains("// build: LLVM version 22.1.8, with assertions"));
+    let check = |tool| verdicts(&scratch.run(&format!("check out.mlir --tool {tool} --json")));
+    assert_eq!(check("mlir-opt-22a"), ["same"]);
+    scratch.write("out.mlir", scratch.read("out.mlir").replace("--flatten-memref", "--cse"));
+    assert_eq!([check("mlir-opt-22a"), check("mlir-opt-22")], [["fixed"], ["inconclusive"]]);
+}
+
+#[test]
 fn old_syntax_is_retried_in_the_original_builds_generic_form() {
     let scratch = Scratch::new();
     // After 19, this operation's custom syntax gained its result type.

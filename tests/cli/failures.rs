@@ -7,7 +7,7 @@ fn reduce_bug(scratch: &Scratch, kind: &str, options: &str) -> serde_json::Value
 }
 
 #[test]
-fn each_kind_has_its_fingerprint_on_worker_threads_and_reduces() {
+fn each_kind_has_its_fingerprint_and_reduces() {
     let cases = [
         ("assert", "assertion", "bugs::checkOperands"),
         ("unreachable", "unreachable", "bugs::strike"),
@@ -75,6 +75,11 @@ fn a_flaky_failure_keeps_its_rate() {
         "{}",
         scratch.read("out.mlir")
     );
+    let rate = ["failures", "runs"].map(|key| result["rate_after"][key].as_u64().unwrap());
+    assert!(scratch.read("out.mlir").contains(&format!("// rate: {}/{}\n", rate[0], rate[1])));
+    // With the addition it fails in 60% of runs, and without in 3%.
+    let failures = (0..60).filter(|_| scratch.by_hand("out.mlir").status == 139).count();
+    assert!(rate[0] * 4 >= rate[1] && failures >= 15, "recorded {rate:?}, and {failures} of 60 by hand");
     scratch.run("run out.mlir --tool mlir-opt-22 --attempts 30").exits(0).says("bugs::fault");
 }
 

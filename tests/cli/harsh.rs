@@ -100,15 +100,17 @@ fn an_output_that_cannot_be_had_is_refused_before_any_work() {
     let scratch = Scratch::new();
     scratch.write("in.mlir", scratch.read(TRANSFORM));
     std::os::unix::fs::symlink("in.mlir", scratch.path("link.mlir")).unwrap();
+    scratch.script("noting-opt", "touch started");
     for (output, cause) in [
         ("in.mlir", "would overwrite"),
         ("./link.mlir", "would overwrite"),
         ("tmp", "is a folder"),
         ("no/out.mlir", "cannot write"),
     ] {
-        scratch.run(&format!("reduce in.mlir -o {output}")).exits(2).says(cause);
+        scratch.run(&format!("reduce in.mlir -o {output} --tool ./noting-opt")).exits(2).says(cause);
     }
     assert_eq!(scratch.read("in.mlir"), scratch.read(TRANSFORM));
+    assert!(!scratch.path("started").exists());
 }
 
 #[test]
@@ -150,5 +152,6 @@ fn a_compiler_that_floods_or_leaves_children() {
 fn an_input_over_the_limit_is_refused_unread() {
     let scratch = Scratch::new();
     std::fs::File::create(scratch.path("huge.mlir")).unwrap().set_len(3 << 30).unwrap();
-    scratch.run("reduce huge.mlir -- mlir-opt-19").exits(2).says("limit of 2 GiB");
+    // There is no memory to read it into.
+    scratch.shell("ulimit -v 1000000; mlir-crash reduce huge.mlir -- mlir-opt-19").exits(2).says("limit of 2 GiB");
 }

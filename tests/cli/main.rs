@@ -2,12 +2,15 @@
 
 mod bisect;
 mod check;
+mod commands;
 mod failures;
 mod harsh;
 mod inputs;
+mod limits;
 mod outside;
 mod reduce;
 mod run;
+mod scripts;
 mod support;
 mod traces;
 mod transcripts;
