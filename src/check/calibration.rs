@@ -59,8 +59,8 @@ pub fn find_target(
         }
         return Ok(FirstRuns::Fail(target.into()));
     }
-    // Only a success or a failure can be luck.
-    if [&fast, &plain].iter().all(|run| !matches!(run.outcome, Outcome::Ok | Outcome::Failed(_))) {
+    // A race can end in a success or in an error, so only these are not worth more runs.
+    if [&fast, &plain].iter().all(|run| matches!(run.outcome, Outcome::TimedOut | Outcome::CannotTell(_))) {
         return Ok(FirstRuns::DoNotFail(plain));
     }
     let target = find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?;

@@ -68,7 +68,7 @@ impl CrashCheck {
 
     fn remedy(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Self>> {
         Ok(match why {
-            Surprise::NeutralEditMatters if self.layout_changes < MAX_LAYOUT_CHANGES => {
+            Surprise::LayoutMatters if self.layout_changes < MAX_LAYOUT_CHANGES => {
                 Some(Self { layout_changes: self.layout_changes + 1, ..self.clone() }.on_new_server())
             }
             // Bad luck with one candidate can send a search down a path from which no new layout brings it back.
@@ -98,6 +98,10 @@ impl CrashCheck {
 impl Check for CrashCheck {
     fn test(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
         self.target.test(case, self.target.limits(), cancel)
+    }
+
+    fn retest(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
+        self.target.test_once(case, ExecMode::ForkedFromSpare, self.target.limits(), cancel)
     }
 
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {

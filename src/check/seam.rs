@@ -14,6 +14,11 @@ pub trait Check: Send + Sync {
     /// As fast as can be trusted.
     fn test(&self, case: &Case, cancel: &Cancel) -> Result<Answer>;
 
+    /// `test` once more, with other luck. It is asked only under `Hints::may_depend_on_address_layout`.
+    fn retest(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
+        self.test(case, cancel)
+    }
+
     /// Runs the very file that the user will get, as the user will. `None` if it does not hold up.
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>>;
 
@@ -55,8 +60,9 @@ pub enum Surprise<'a> {
     StuckAtLarge(&'a Case),
     /// The same IR shows the failure in one spelling, and not in another.
     FormMatters { shown: &'a Case, missed: &'a Case },
-    /// An edit that leaves the meaning as it is, such as dropping an unused argument, loses the failure.
-    NeutralEditMatters,
+    /// An edit that leaves the meaning as it is, such as dropping an unused argument, loses the failure. Or
+    /// `retest` passes a case that `test` did not.
+    LayoutMatters,
     /// The result was confirmed, but loses the failure in custom syntax.
     OnlyInGenericForm,
 }
@@ -71,7 +77,7 @@ pub struct Hints {
     /// Any of thousands of parts can go until none can, as with nesting that overflows a stack. Single edits are
     /// not worth their tests.
     pub needs_sheer_size: bool,
-    /// Answers may be the luck of one process's addresses, so `Surprise::NeutralEditMatters` is worth looking for.
+    /// Answers may be the luck of one process's addresses, so `Surprise::LayoutMatters` is worth looking for.
     pub may_depend_on_address_layout: bool,
     /// A run on a candidate that takes longer than this is of no use.
     pub cutoff: Option<Duration>,

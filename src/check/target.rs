@@ -122,7 +122,7 @@ impl Target {
         command.program.family() == Some("opt") && has_passes(&command.flags) && !has_passes(case.flags())
     }
 
-    fn test_once(&self, case: &Case, mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Answer> {
+    pub fn test_once(&self, case: &Case, mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Answer> {
         let run = self.run(&self.flags(case), case.text(), mode, limits, cancel)?;
         // A slower mode than the one that found the failure may show less of it.
         let closeness = if run.mode == self.mode { Closeness::Exact } else { Closeness::PlainRun };

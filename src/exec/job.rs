@@ -17,6 +17,8 @@ pub enum ExecMode {
     SpawnWithProbe,
     /// A copy of a process that has already started.
     Forked,
+    /// The same from a second such process, which has other addresses.
+    ForkedFromSpare,
 }
 
 /// Times leave out what a process spends suspended, or waiting for a processor or the disk.

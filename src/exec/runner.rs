@@ -26,6 +26,7 @@ pub struct Runner {
     path: PathBuf,
     spawner: Arc<Spawner>,
     servers: Servers,
+    spare_servers: Servers,
     workspace: Arc<Workspace>,
     symbols: Symbols,
     libraries: OnceLock<Vec<PathBuf>>,
@@ -40,6 +41,7 @@ impl Runner {
             name: program.name.clone(),
             path: path.to_owned(),
             servers: Servers::new(spawner.clone(), workspace.clone()),
+            spare_servers: Servers::new(spawner.clone(), workspace.clone()),
             spawner,
             workspace,
             symbols: Symbols::default(),
@@ -81,13 +83,14 @@ impl Runner {
         // The probe acts when the input is opened by its name.
         let can_probe = wanted != ExecMode::Plain && job.names_input() && self.workspace.probe().is_some();
         let wanted = if can_probe { wanted } else { ExecMode::Plain };
-        while self.trust.allowed(wanted) == ExecMode::Forked {
-            match self.fork(job) {
+        let servers = if wanted == ExecMode::ForkedFromSpare { &self.spare_servers } else { &self.servers };
+        while matches!(self.trust.allowed(wanted), ExecMode::Forked | ExecMode::ForkedFromSpare) {
+            match self.fork(servers, job) {
                 Ok(Some(raw)) => return Ok((raw, ExecMode::Forked)),
                 Ok(None) => break,
                 Err(error) if !error.is::<ServerDied>() => return Err(error),
                 Err(_) => {
-                    self.servers.stop();
+                    servers.stop();
                     self.trust.count_server_death();
                 }
             }
@@ -103,9 +106,9 @@ impl Runner {
         Ok((self.spawn(job, false)?, ExecMode::Plain))
     }
 
-    fn fork(&self, job: &Job) -> Result<Option<RawRun>> {
-        let Some(server) = self.servers.for_job(job)? else { return Ok(None) };
-        self.supervise(job, |files, outputs| self.servers.fork(&server, job, files, outputs)).map(Some)
+    fn fork(&self, servers: &Servers, job: &Job) -> Result<Option<RawRun>> {
+        let Some(server) = servers.for_job(job)? else { return Ok(None) };
+        self.supervise(job, |files, outputs| servers.fork(&server, job, files, outputs)).map(Some)
     }
 
     fn spawn(&self, job: &Job, has_probe: bool) -> Result<RawRun> {

@@ -61,7 +61,7 @@ impl Trust {
     pub(super) fn allowed(&self, wanted: ExecMode) -> ExecMode {
         match wanted {
             _ if !self.may_preload.load(Relaxed) => ExecMode::Plain,
-            ExecMode::Forked if !self.may_fork.load(Relaxed) => ExecMode::SpawnWithProbe,
+            ExecMode::Forked | ExecMode::ForkedFromSpare if !self.may_fork.load(Relaxed) => ExecMode::SpawnWithProbe,
             mode => mode,
         }
     }

@@ -81,7 +81,7 @@ impl Search<'_> {
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
             Step::LookForLayoutLuck => {
-                Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::NeutralEditMatters)?)
+                Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::LayoutMatters)?)
             }
             Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
         }

@@ -17,6 +17,7 @@ use crate::check::{Answer, Check, Hints, Surprise};
 /// Whatever a check does, a search takes a new one no more often than this between its restarts.
 const MAX_RECALIBRATIONS: usize = 8;
 const RECENT_STEPS: usize = 8;
+const MAX_MISSES: usize = 12;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
@@ -41,6 +42,8 @@ pub struct Forms {
     pub before_generic: Option<Case>,
     /// In generic form, the last first.
     pub recent_steps: VecDeque<Case>,
+    /// Since the last win: valid cases with fewer operations, which did not show the failure.
+    pub misses: Vec<Case>,
     /// The generic form of the text with this key, printed ahead of need.
     pub early_generic: Option<(Key, Case)>,
     /// The custom form of the case with this key, if it has one.
@@ -132,6 +135,9 @@ impl<'a> Search<'a> {
                 }
                 Event::Answered(candidate, answer) => {
                     has_won |= answer == Answer::Same;
+                    if answer == Answer::Other {
+                        self.note_miss(&candidate.case);
+                    }
                     self.settle(candidate.pass.name(), (answer == Answer::Same).then_some(&candidate.case));
                 }
                 Event::Waiting => self.setup.observer.progress(&self.tally.progress(pass, &self.best)),
@@ -142,11 +148,20 @@ impl<'a> Search<'a> {
         Ok(has_won)
     }
 
+    fn note_miss(&mut self, case: &Case) {
+        let (misses, operations) = (&mut self.forms.misses, |case: &Case| case.size().generic_operations());
+        let is_known = |miss: &Case| miss.text() == case.text();
+        if misses.len() < MAX_MISSES && operations(case) < operations(&self.best) && !misses.iter().any(is_known) {
+            misses.push(case.clone());
+        }
+    }
+
     /// Takes note of one answer, and of its case if it has won.
     fn settle(&mut self, name: &'static str, winner: Option<&Case>) {
         self.tally.answer(name, winner.is_some());
         if let Some(case) = winner {
             self.best = case.clone();
+            self.forms.misses.clear();
             self.checkpoints.offer(case, &self.cache);
             if self.forms.is_generic {
                 self.tally.size(case);
