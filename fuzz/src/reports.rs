@@ -2,14 +2,14 @@
 #![no_main]
 #![allow(dead_code, unused_imports, reason = "only the readers of each module are used")]
 
-#[path = "../../src/trace/mod.rs"]
-mod trace;
 #[path = "../../src/model/mod.rs"]
 mod model;
 #[path = "../../src/reproducer/mod.rs"]
 mod reproducer;
 #[path = "../../src/support/mod.rs"]
 mod support;
+#[path = "../../src/trace/mod.rs"]
+mod trace;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = reproducer::Reproducer::from_bytes("report".as_ref(), bytes, &reproducer::Choices::default());

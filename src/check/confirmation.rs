@@ -30,7 +30,7 @@ impl Target {
         let record = self.subject.record(&signature, rate, &self.shared.rules, cancel)?;
         Ok(Evidence {
             case: case.clone(),
-            command: self.subject.command.with_flags(&flags),
+            command: self.subject.command.with_flags(&flags).anchored(),
             signature,
             rate,
             input_rate: self.input_rate,

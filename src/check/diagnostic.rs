@@ -1,4 +1,4 @@
-//! `--error REGEX`: a diagnostic that matches.
+//! A diagnostic that matches: the one of `--error REGEX`, or the one that a report is about.
 
 use anyhow::Result;
 use reducer_passes::Case;
@@ -11,8 +11,20 @@ use super::target::Target;
 use crate::compiler::Compiler;
 use crate::exec::{ExecMode, Job, Run};
 use crate::model::Record;
+use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
-use crate::trace::{Ending, Failure, Kind, Outcome, diagnostics};
+use crate::support::regex;
+use crate::trace::{Diagnostic, Ending, Failure, Kind, Outcome, diagnostics, read_log};
+
+/// The message of the error that a report is about, if it shows no crash.
+pub fn reported_diagnostic(reproducer: &Reproducer) -> Option<String> {
+    let Some(report) = &reproducer.report else { return reproducer.quoted_error.clone() };
+    let is_from_compiler = |found: &Diagnostic| {
+        found.severity == "error" && found.line.is_some() && !regex!(r"\.(c|cc|cpp|h|py|td):").is_match(found.whole)
+    };
+    let message = diagnostics(report).find(is_from_compiler)?.message.trim();
+    (!message.is_empty() && read_log(report).is_none()).then(|| message.to_owned())
+}
 
 /// A crash still counts. A run that times out does not: it may only have been too slow to get to the diagnostic.
 pub struct Diagnostics(pub Regex);

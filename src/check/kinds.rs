@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::calibration::{FirstRuns, find_target};
 use super::crash::{CrashCheck, Crashes};
-use super::diagnostic::{DiagnosticCheck, Diagnostics};
+use super::diagnostic::{DiagnosticCheck, Diagnostics, reported_diagnostic};
 use super::evidence::Evidence;
 use super::hang::HangCheck;
 use super::script::{Script, ScriptCheck};
@@ -18,7 +18,7 @@ use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::trace::Kind;
+use crate::trace::{Kind, pattern_for};
 
 pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
     if reproducer.is_for_script {
@@ -33,7 +33,11 @@ pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<
             let pattern = Regex::new(&record.error).context("the header's `error` is no regular expression")?;
             Ok(Arc::new(Diagnostics(pattern)))
         }
-        _ => Ok(Arc::new(Crashes)),
+        Some(_) => Ok(Arc::new(Crashes)),
+        None => Ok(match reported_diagnostic(reproducer) {
+            Some(message) => Arc::new(Diagnostics(Regex::new(&pattern_for(&message))?)),
+            None => Arc::new(Crashes),
+        }),
     }
 }
 

@@ -8,6 +8,7 @@ mod confirmation;
 mod crash;
 mod diagnostic;
 mod evidence;
+mod guard;
 mod hang;
 mod kinds;
 mod others;
@@ -19,6 +20,7 @@ mod subjects;
 mod target;
 mod variants;
 
+pub use diagnostic::reported_diagnostic;
 pub use evidence::Evidence;
 pub use kinds::{Calibration, calibrate};
 pub use seam::{Answer, Check, Effort, Hints, Surprise};

@@ -10,7 +10,7 @@ use crate::compiler::{Compiler, Printer, Toolbox};
 use crate::exec::{ExecMode, Job, Limits, Run};
 use crate::model::{Command, Input, Rate, Record};
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::trace::{Kind, Outcome, Rules, Signature};
+use crate::trace::{Failure, Kind, Outcome, Rules, Signature};
 
 /// What counts as failing. It reads one run, and knows nothing of earlier ones.
 pub trait Criterion: Send + Sync {
@@ -42,6 +42,8 @@ pub struct Subject {
     pub later_stages: Vec<Command>,
     /// As `Invocation::left_out`.
     pub left_out: Vec<String>,
+    /// Its input is `Reproducer::verbatim`, which counts only where it fails.
+    pub is_verbatim: bool,
 }
 
 impl Subject {
@@ -85,6 +87,11 @@ impl Subject {
             return Ok(run);
         }
         self.provoke(Stakes::Candidate.runs_to_rule_out(Rate::default()), cancel)
+    }
+
+    /// Why its build could not show the failure even if it had the bug.
+    pub fn lacks_check(&self, failure: &Failure, cancel: &Cancel) -> Result<Option<String>> {
+        self.compiler.lacks_check(failure, &self.command, self.limits, cancel)
     }
 
     pub fn printer(&self, toolbox: &Toolbox) -> Result<Option<Printer>> {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use super::guard;
 use super::kinds;
 use super::script;
 use super::subject::Subject;
 use crate::compiler::{Toolbox, locate};
 use crate::exec::{ExecMode, Limits, Run, default_memory_limit};
-use crate::model::{Command, Input, Invocation, Program};
+use crate::model::{Command, Input, Invocation, Program, loads_code};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::trace::Outcome;
@@ -32,6 +33,9 @@ impl Attempt {
     /// Of two that do not fail, the one to tell the user of: a rejection says more than a success.
     pub fn more_telling(earlier: Option<Self>, later: Self) -> Self {
         let Some(earlier) = earlier else { return later };
+        if earlier.subject.is_verbatim != later.subject.is_verbatim {
+            return if later.subject.is_verbatim { earlier } else { later };
+        }
         let is_later = matches!(earlier.run.outcome, Outcome::Ok) && !matches!(later.run.outcome, Outcome::Ok);
         let (mut kept, other) = if is_later { (later, earlier) } else { (earlier, later) };
         // Whichever command lacked a part, that part may be what fails.
@@ -53,12 +57,24 @@ impl<'a> Subjects<'a> {
         if invocations.is_empty() {
             bail!("{name} has no RUN line or other command; give one after `--`, as in `-- mlir-opt --canonicalize`");
         }
-        let inputs = std::iter::once(input).chain(&reproducer.untidied);
-        Ok(inputs.flat_map(move |input| {
-            invocations
-                .clone()
-                .into_iter()
-                .map(move |given| self.subject(&given.stages, 0, &given.left_out, input.clone()))
+        let from_file = invocations.iter().filter(|invocation| !invocation.is_typed).flat_map(|given| &given.stages);
+        for flag in from_file
+            .filter(|stage| stage.program.is_confined)
+            .flat_map(|stage| &stage.flags)
+            .filter(|flag| loads_code(flag))
+        {
+            let flag = Vec::from_iter(flag.words()).join(" ");
+            self.toolbox.notify_once(format!("{name} loads a plugin, which runs inside the confined compiler: {flag}"));
+        }
+        let mut forms = vec![(input, false)];
+        if let Some(verbatim) = &reproducer.verbatim {
+            forms.insert(usize::from(!reproducer.is_verbatim_first), (verbatim, true));
+        }
+        Ok(forms.into_iter().flat_map(move |(input, is_verbatim)| {
+            invocations.clone().into_iter().map(move |given| {
+                let input = given.source.as_ref().map_or(input, |source| &source.input);
+                Ok(Subject { is_verbatim, ..self.subject(&given.stages, 0, &given.left_out, input.clone())? })
+            })
         }))
     }
 
@@ -71,8 +87,9 @@ impl<'a> Subjects<'a> {
         if !matches!(run.outcome, Outcome::Ok) {
             return Ok(None);
         }
-        self.subject(&subject.later_stages, subject.stage + 1, &subject.left_out, Input::from_bytes(&run.stdout))
-            .map(Some)
+        let input = Input::from_bytes(&run.stdout);
+        let next = self.subject(&subject.later_stages, subject.stage + 1, &subject.left_out, input)?;
+        Ok(Some(Subject { is_verbatim: subject.is_verbatim, ..next }))
     }
 
     /// All stages that can be reached. Each is made when it is asked for, as that runs the one before it.
@@ -132,7 +149,7 @@ impl<'a> Subjects<'a> {
     /// For the first of `commands`.
     fn subject(self, commands: &[Command], stage: usize, left_out: &[String], input: Input) -> Result<Subject> {
         let (command, later_stages) = commands.split_first().context("there is no command to run")?;
-        Ok(Subject {
+        let subject = Subject {
             compiler: self.toolbox.compiler(&command.program)?,
             command: command.clone(),
             limits: self.limits(&input),
@@ -141,7 +158,11 @@ impl<'a> Subjects<'a> {
             stage,
             later_stages: later_stages.to_vec(),
             left_out: left_out.to_vec(),
-        })
+            is_verbatim: false,
+        };
+        let subject = guard::within_bounds(subject)?;
+        subject.left_out[left_out.len()..].iter().for_each(|part| self.toolbox.notify_once(part.clone()));
+        Ok(subject)
     }
 
     fn limits(self, input: &Input) -> Limits {

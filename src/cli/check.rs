@@ -1,5 +1,6 @@
 //! `mlir-crash check`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -151,6 +152,7 @@ impl Arguments {
 
 fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path]) -> Result<()> {
     let is_folder = rows.len() > 1 || place.is_dir();
+    let mut names = HashSet::new();
     for (row, input) in rows.iter().zip(inputs) {
         let is_cured = |judgement: &&Judgement| judgement.verdict.has_bug() == Some(false);
         let Some((verdict, Some(subject))) =
@@ -163,7 +165,14 @@ fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path]) -> Result<()> {
             continue;
         };
         let stem = input.file_stem().unwrap_or_default().to_string_lossy().replace(".reduced", "");
-        let path = if is_folder { place.join(format!("{stem}.mlir")) } else { place.to_owned() };
+        let mut name = stem.clone();
+        for number in 2.. {
+            if names.insert(name.to_lowercase()) {
+                break;
+            }
+            name = format!("{stem}-{number}");
+        }
+        let path = if is_folder { place.join(format!("{name}.mlir")) } else { place.to_owned() };
         is_folder.then(|| files::create_folder(place)).transpose()?;
         files::check_output(&path, "--write-test", inputs)?;
         let test = regression_test(subject, verdict, &row.title)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::Picks;
-use crate::model::{Input, body_lines};
+use crate::check::reported_diagnostic;
 use crate::report;
 use crate::reproducer::Reproducer;
 use crate::support::{encoding, files};
@@ -32,7 +32,7 @@ impl Arguments {
         let reproducer = Reproducer::read(&self.report, &self.picks.choices(&[]))?;
         let note = |text: &str| report::note(&format!("{}: {text}", reproducer.name()));
         reproducer.notes.iter().for_each(|text| note(text));
-        let Some(ir) = reproducer.input.as_ref().and_then(Input::text).filter(|_| reproducer.has_ir()) else {
+        let Some(text) = reproducer.as_plain_file(reported_diagnostic(&reproducer).as_deref()) else {
             note(if reproducer.input.as_ref().is_some_and(|input| input.text().is_none()) {
                 "its IR is bytecode, which `run` and `reduce` take as it is"
             } else {
@@ -43,12 +43,8 @@ impl Arguments {
         if reproducer.invocations.is_empty() {
             note("it has no command; add a RUN line, or give the command after `--` when you run or reduce the file");
         }
+        reproducer.invocations.iter().flat_map(|invocation| &invocation.left_out).for_each(|text| note(text));
         reproducer.incompleteness().iter().for_each(|text| note(text));
-        let run_lines = reproducer.invocations.iter().map(|invocation| format!("// RUN: {invocation}\n"));
-        let text = match (&reproducer.record, reproducer.invocations.first()) {
-            (Some(record), Some(invocation)) if invocation.stages.len() == 1 => record.file(&invocation.stages[0], ir),
-            _ => run_lines.chain(body_lines(ir).map(str::to_owned)).collect(),
-        };
         match self.output.as_ref().filter(|output| !files::is_stdin(output)) {
             Some(output) => {
                 files::check_output(output, "-o", &reproducer.files().collect::<Vec<_>>())?;

@@ -34,7 +34,7 @@ pub fn compare_with_report(
     };
     if reported.kind.needs_assertions()
         && failure.kind.is_memory_fault()
-        && subject.compiler.build(&Cancel::default())?.has_assertions != Some(true)
+        && subject.lacks_check(&reported, &Cancel::default())?.is_some()
     {
         words += ". The report shows an assertion; this build has no assertions, so the crash shows as a signal";
     }

@@ -54,6 +54,7 @@ impl Picks {
         Choices {
             command: command.to_vec(),
             script: None,
+            is_finding: false,
             command_number: self.command_number,
             block_number: self.block_number,
         }

@@ -85,6 +85,9 @@ fn default_output(input: &Path) -> PathBuf {
         return "stdin.reduced.mlir".into();
     }
     let name = input.file_name().unwrap_or_default().to_string_lossy();
+    if let Some(stem) = name.strip_suffix(".ll") {
+        return input.with_file_name(format!("{stem}.reduced.ll"));
+    }
     let stem = support::regex!(r"(\.mlir)?\.(mlir|mlirbc|txt|md|html?|log)$").replace(&name, "");
     input.with_file_name(format!("{stem}.reduced.mlir"))
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::options::{Jobs, Reducing, Running};
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
+use crate::reproducer::Choices;
 use crate::support::cancel::Stopped;
 use crate::support::files;
 use crate::triage::{self, Campaign, Shard};
@@ -63,7 +64,7 @@ impl Arguments {
             folders: &self.folders,
             output: &self.output,
             tool: self.tool.as_deref(),
-            choices: self.running.choices(),
+            choices: Choices { is_finding: true, ..self.running.choices() },
             shard: self.shard,
             reduction: Some(self.reducing.options()?).filter(|_| !self.no_reduce),
             on_progress: &|done, total| status.show(|| format!("tested {done} of {total}")),

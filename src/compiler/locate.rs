@@ -20,12 +20,20 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
                  or give the command after `--`"
             );
         }
-        prepared.restrict();
+        let is_named = |own: &Program| {
+            tool.and_then(|tool| replacement(tool, own).ok()).is_some_and(|new| new.plain_name() == own.plain_name())
+        };
+        prepared.restrict(is_named);
+    }
+    for stage in &mut prepared.stages {
+        stage.program.is_confined = invocation.has_flags_from_file && !trusts_files;
+        prepared.left_out.extend(stage.question().map(|flag| format!("under --{flag} it does not read the input")));
     }
     let Some(tool) = tool else { return Ok(prepared) };
-    prepared.stages = with_tool(&prepared.stages, tool)?;
+    let given_stages = prepared.stages.clone();
+    prepared.stages = with_tool(&given_stages, tool)?;
     // With no pass among its arguments, a driver has its passes inside it, and a bare compiler would run none.
-    for (given, now) in invocation.stages.iter().zip(&prepared.stages) {
+    for (given, now) in given_stages.iter().zip(&prepared.stages) {
         if given.program.family().is_none() && now.program.family().is_some() && pass_names(&given.flags).is_empty() {
             let (given, now) = (&given.program.name, &now.program.name);
             prepared
@@ -36,7 +44,7 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     // A folder such as /usr holds much besides compilers, and a file must not get to pick from that.
     let is_system_tool = |program: &&Program| {
         let folder = Path::new(&program.name).parent().and_then(|folder| folder.canonicalize().ok());
-        program.family().is_none()
+        !program.is_compiler()
             && folder.is_some_and(|folder| folder == Path::new("/usr/bin") || folder == Path::new("/bin"))
     };
     if !is_trusted

@@ -1,5 +1,6 @@
 //! A compiler as a service: find it, run it, have it print, and tell which build it is.
 
+mod checks;
 pub mod locate;
 mod printer;
 mod tool;

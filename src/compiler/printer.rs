@@ -36,15 +36,15 @@ impl Printer {
     /// `--printer`; else for a driver such as `iree-compile` the opt tool beside it; else the compiler itself.
     pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
-            return Self::other(locate::replacement(tool, &Program::mlir_opt())?, Vec::new(), limits, toolbox);
+            let printer = Program { is_confined: command.program.is_confined, ..Program::mlir_opt() };
+            return Self::other(locate::replacement(tool, &printer)?, Vec::new(), limits, toolbox);
         }
         let program = &command.program;
-        if let Some(beside) =
-            program.sibling("opt").filter(|other| other != program && other.locate(&other.name).is_some())
+        if let Some(beside) = program.opt_tool().filter(|other| other != program && other.locate(&other.name).is_some())
         {
             return Self::other(beside, Vec::new(), limits, toolbox);
         }
-        let runs_passes = matches!(program.family(), None | Some("opt"));
+        let runs_passes = program.family() == Some("opt") || !program.is_compiler();
         if !runs_passes {
             (toolbox.notify)(&format!(
                 "found no opt tool beside {program}; name one with --printer for a smaller result"

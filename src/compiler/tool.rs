@@ -43,19 +43,8 @@ impl Compiler {
 
     fn files(&self) -> impl Iterator<Item = &Path> {
         // An update of the system's libraries makes no other compiler.
-        let is_system = |path: &&Path| {
-            ["libc.", "libm.", "libstdc++", "libgcc", "libz"]
-                .iter()
-                .any(|name| crate::support::file_name(&path.to_string_lossy()).starts_with(name))
-        };
-        std::iter::once(self.path.as_path())
-            .chain(self.runner.libraries().iter().map(AsRef::as_ref).filter(move |path| !is_system(path)))
-    }
-
-    /// Whether the program or a library of it names a sanitizer's runtime. A wrapper script hides that.
-    pub fn has_sanitizer(&self) -> bool {
-        let is_runtime = |path: &Path| crate::support::file_name(&path.to_string_lossy()).contains("san");
-        self.files().skip(1).any(is_runtime) || crate::trace::has_sanitizer_runtime(&self.path)
+        let libraries = self.runner.libraries().iter().map(AsRef::as_ref).filter(|path| !is_system_library(path));
+        std::iter::once(self.path.as_path()).chain(libraries)
     }
 
     /// Changes when the program or one of its libraries is written. Cheap enough to ask often.
@@ -76,6 +65,11 @@ impl Compiler {
         let files: Vec<String> = self.files().map(of_file).collect();
         Ok(format!("{:016x}", xxh3_64(format!("{} {files:?}", self.build(&Cancel::default())?).as_bytes())))
     }
+}
+
+pub(super) fn is_system_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ["libc.", "libm.", "libstdc++", "libgcc", "libz"].iter().any(|start| name.starts_with(start))
 }
 
 fn size_and_time(path: &Path) -> Option<(u64, std::time::SystemTime)> {

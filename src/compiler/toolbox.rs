@@ -1,6 +1,6 @@
 //! Finds compilers by name, and shares each among all the inputs that use it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -35,12 +35,26 @@ pub struct Toolbox {
     pub pool: Arc<ThreadPool>,
     pub workspace: Arc<Workspace>,
     compilers: Mutex<HashMap<Program, Arc<Compiler>>>,
+    notices: Mutex<HashSet<String>>,
 }
 
 impl Toolbox {
     pub fn new(settings: Settings, notify: Notify) -> Result<Self> {
         let pool = thread_pool(settings.jobs)?;
-        Ok(Self { settings, notify, pool, workspace: Workspace::new()?, compilers: Mutex::default() })
+        Ok(Self {
+            settings,
+            notify,
+            pool,
+            workspace: Workspace::new()?,
+            compilers: Mutex::default(),
+            notices: Mutex::default(),
+        })
+    }
+
+    pub fn notify_once(&self, text: String) {
+        if lock(&self.notices).insert(text.clone()) {
+            (self.notify)(&text);
+        }
     }
 
     pub fn compiler(&self, program: &Program) -> Result<Arc<Compiler>> {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use super::workspace::Workspace;
 use crate::model::Command;
 use crate::support::cancel::Cancel;
 use crate::support::shorten;
@@ -48,13 +49,14 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn names_input(&self) -> bool {
-        self.arguments.iter().any(|word| Command::text_before_input(word).is_some())
+        self.arguments.iter().any(|word| Command::names_input(word))
     }
 
-    pub(super) fn arguments_with(&self, input: &Path) -> Vec<OsString> {
-        let word = |word: &String| match Command::text_before_input(word) {
-            Some(flag) => [flag.as_ref(), input.as_os_str()].into_iter().collect(),
-            None => OsString::from(word),
+    pub(super) fn arguments_with(&self, input: &Path, workspace: &Workspace) -> Vec<OsString> {
+        let (input, temporary) = (input.to_string_lossy(), workspace.writable().join("t"));
+        let word = |word: &String| {
+            let word = Command::with_temporary(word, &temporary.to_string_lossy());
+            OsString::from(Command::split_at_input(&word).join(&input))
         };
         self.arguments.iter().map(word).collect()
     }

@@ -1,8 +1,11 @@
 //! Runs one program on one input: spawned or forked, within limits that count time fairly, and leaving nothing behind.
 
+mod confinement;
 mod fork_server;
 mod janitor;
 mod job;
+#[cfg_attr(not(target_os = "linux"), path = "landlock_elsewhere.rs")]
+mod landlock;
 mod meter;
 mod pace;
 #[cfg(all(test, target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]

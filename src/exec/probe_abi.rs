@@ -13,11 +13,16 @@ fn constants_are_glibcs() {
     macro_rules! assert_same {
         ($($name:ident)*) => { $(assert_eq!(abi::$name, libc::$name, stringify!($name));)* };
     }
-    assert_same!(AT_FDCWD O_WRONLY O_CREAT O_APPEND O_CLOEXEC PROT_READ PROT_WRITE MAP_PRIVATE MAP_ANONYMOUS PT_LOAD);
+    assert_same!(AT_FDCWD O_ACCMODE O_WRONLY O_CREAT O_APPEND O_CLOEXEC PROT_READ PROT_WRITE MAP_PRIVATE MAP_ANONYMOUS PT_LOAD);
     assert_same!(SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGSEGV SIGCHLD SIGURG SIG_DFL SIG_IGN SS_DISABLE);
-    assert_same!(SA_SIGINFO SA_ONSTACK SA_RESTART SA_NODEFER PR_SET_PDEATHSIG PR_SET_DUMPABLE);
+    assert_same!(EACCES SA_SIGINFO SA_ONSTACK SA_RESTART SA_NODEFER PR_SET_PDEATHSIG PR_SET_DUMPABLE);
     assert_eq!([abi::RTLD_DEFAULT, abi::RTLD_NEXT], [libc::RTLD_DEFAULT as isize, libc::RTLD_NEXT as isize]);
     assert_eq!(abi::SYS_GETTID, libc::SYS_gettid);
+    assert_eq!([abi::O_PATH, abi::PR_SET_NO_NEW_PRIVS], [libc::O_PATH, libc::PR_SET_NO_NEW_PRIVS]);
+    assert_eq!(
+        [abi::SYS_CREATE_RULESET, abi::SYS_ADD_RULE, abi::SYS_RESTRICT_SELF],
+        [libc::SYS_landlock_create_ruleset, libc::SYS_landlock_add_rule, libc::SYS_landlock_restrict_self]
+    );
 }
 
 #[test]

@@ -7,18 +7,20 @@ use anyhow::{Context, Result};
 use memchr::memmem;
 use nix::libc::SIGXFSZ;
 
+use super::confinement::{Confinement, Inspection};
 use super::fork_server::ServerDied;
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
 use super::protocol::CANNOT_REPORT;
 use super::servers::Servers;
-use super::spawn::Spawner;
+use super::spawn::{INSPECTED, Preload, Spawner};
 use super::supervise::{self, Pipes};
 use super::trust::Trust;
 use super::workspace::Workspace;
-use crate::model::Program;
+use crate::model::{INPUT, Program};
+use crate::support::cancel::Cancel;
 use crate::support::resources::{self, Exhausted};
-use crate::trace::{Ending, Outcome, RawRun, Symbols};
+use crate::trace::{Ending, Outcome, RawRun, Symbols, is_elf};
 
 pub struct Runner {
     pub trust: Trust,
@@ -30,12 +32,13 @@ pub struct Runner {
     workspace: Arc<Workspace>,
     symbols: Symbols,
     libraries: OnceLock<Vec<PathBuf>>,
+    inspection: OnceLock<Inspection>,
 }
 
 impl Runner {
     /// `path` is the program's own file.
     pub fn new(program: &Program, path: &Path, trust: Trust, workspace: Arc<Workspace>) -> Self {
-        let spawner = Arc::new(Spawner::new(program.clone(), workspace.clone()));
+        let spawner = Arc::new(Spawner::new(program.clone(), path, workspace.clone()));
         Self {
             trust,
             name: program.name.clone(),
@@ -46,6 +49,7 @@ impl Runner {
             workspace,
             symbols: Symbols::default(),
             libraries: OnceLock::new(),
+            inspection: OnceLock::new(),
         }
     }
 
@@ -59,7 +63,8 @@ impl Runner {
         if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
             self.libraries();
         }
-        let outcome = Outcome::of(&raw, &self.symbols);
+        let denial = self.spawner.confinement.denial(&raw, job.input);
+        let outcome = denial.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
         resources::check()?;
         Ok(Run { outcome, ending: raw.ending, mode, stdout: raw.stdout, stderr: raw.stderr, elapsed: raw.elapsed })
     }
@@ -79,6 +84,38 @@ impl Runner {
         })
     }
 
+    /// The files of the compiler's code, also behind a wrapper. Empty if no compiler is found there.
+    pub fn modules(&self, limits: Limits, cancel: &Cancel) -> Result<Vec<PathBuf>> {
+        if is_elf(&self.path) {
+            return Ok([std::slice::from_ref(&self.path), self.libraries()].concat());
+        }
+        Ok(self.inspect(limits, cancel)?.modules.clone())
+    }
+
+    /// Whether confinement takes hold. Behind a wrapper, the preloaded library may not get to the compiler.
+    pub fn is_confined(&self, limits: Limits, cancel: &Cancel) -> Result<bool> {
+        Ok(match self.spawner.confinement {
+            Confinement::None => false,
+            Confinement::FromOutside(_) => true,
+            Confinement::ByProbe => self.inspect(limits, cancel)?.is_confined,
+        })
+    }
+
+    /// Runs it once, on an empty input and with none of a file's flags.
+    fn inspect(&self, limits: Limits, cancel: &Cancel) -> Result<&Inspection> {
+        if let Some(known) = self.inspection.get() {
+            return Ok(known);
+        }
+        let (arguments, maps) = ([INSPECTED, INPUT].map(str::to_owned), self.workspace.report_path());
+        let job = Job::new(&arguments, b"", limits, cancel);
+        self.supervise(&job, |[input, _], outputs| {
+            self.spawner.start_job(&job, input, Preload::Inspection(&maps), outputs)
+        })?;
+        let listing = std::fs::read_to_string(&maps).inspect_err(resources::notice).unwrap_or_default();
+        resources::check()?;
+        Ok(self.inspection.get_or_init(|| Inspection::read(&listing)))
+    }
+
     fn raw_run(&self, job: &Job, wanted: ExecMode) -> Result<(RawRun, ExecMode)> {
         // The probe acts when the input is opened by its name.
         let can_probe = wanted != ExecMode::Plain && job.names_input() && self.workspace.probe().is_some();
@@ -95,15 +132,17 @@ impl Runner {
                 }
             }
         }
-        if self.trust.allowed(wanted) != ExecMode::Plain {
-            let raw = self.spawn(job, true)?;
+        let is_plain = self.trust.allowed(wanted) == ExecMode::Plain;
+        if !is_plain || (matches!(self.spawner.confinement, Confinement::ByProbe) && self.trust.may_preload()) {
+            let raw = self
+                .spawn(job, |report| if is_plain { Preload::Confinement(report) } else { Preload::Report(report) })?;
             let refusals = ["runtime does not come first", "cannot be preloaded", "libmlir_crash_probe.so: "];
             if !refusals.iter().any(|words| raw.stderr.contains(words)) {
-                return Ok((raw, ExecMode::SpawnWithProbe));
+                return Ok((raw, if is_plain { ExecMode::Plain } else { ExecMode::SpawnWithProbe }));
             }
             self.trust.stop_preloading();
         }
-        Ok((self.spawn(job, false)?, ExecMode::Plain))
+        Ok((self.spawn(job, |_| Preload::Nothing)?, ExecMode::Plain))
     }
 
     fn fork(&self, servers: &Servers, job: &Job) -> Result<Option<RawRun>> {
@@ -111,12 +150,11 @@ impl Runner {
         self.supervise(job, |files, outputs| servers.fork(&server, job, files, outputs)).map(Some)
     }
 
-    fn spawn(&self, job: &Job, has_probe: bool) -> Result<RawRun> {
+    /// `preload` takes the path of the probe's report.
+    fn spawn(&self, job: &Job, preload: impl FnOnce(&Path) -> Preload) -> Result<RawRun> {
         let cutoff = job.limits.cutoff.map(|cutoff| cutoff + self.servers.startup() * 2);
         let job = &Job { limits: Limits { cutoff, ..job.limits }, ..*job };
-        self.supervise(job, |[input, report], outputs| {
-            self.spawner.start_job(job, input, has_probe.then_some(report), outputs)
-        })
+        self.supervise(job, |[input, report], outputs| self.spawner.start_job(job, input, preload(report), outputs))
     }
 
     /// `start` takes the paths of the input and of the probe's report.
@@ -125,7 +163,7 @@ impl Runner {
         job: &Job,
         start: impl FnOnce([&Path; 2], Outputs) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        let (input, report) = (self.workspace.file_with(job.input, job.private_names)?, self.workspace.path("report"));
+        let (input, report) = (self.workspace.file_with(job.input, job.private_names)?, self.workspace.report_path());
         let (pipes, outputs) = Pipes::new(job.keeps_stdout).context("cannot make a pipe")?;
         let run = supervise::watch(start([input.path(), &report], outputs)?, pipes, &report, job)?;
         // Users know their input by another name.

@@ -63,7 +63,7 @@ impl Servers {
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
         let (watched, arguments) = if server.is_before_main {
-            (input, job.arguments_with(input))
+            (input, job.arguments_with(input, &self.workspace))
         } else {
             (self.workspace.empty_input(), Vec::new())
         };
@@ -73,7 +73,7 @@ impl Servers {
 
     fn root(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
         let input = self.workspace.empty_input();
-        if !Request::has_room_for(&job.arguments_with(input)) {
+        if !Request::has_room_for(&job.arguments_with(input, &self.workspace)) {
             return Ok(None);
         }
         let slot = lock(&self.root).clone();
@@ -97,7 +97,7 @@ impl Servers {
         };
         fill(&slot, || {
             let (root, input) = (self.root(job)?, self.workspace.empty_input());
-            let arguments = job.arguments_with(input);
+            let arguments = job.arguments_with(input, &self.workspace);
             let server = ForkServer::await_start(&self.workspace, job, false, |socket| match &root {
                 Some(root) => {
                     let request = Request { watched: input, actual: input, report: Path::new(""), socket, arguments };

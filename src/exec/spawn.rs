@@ -1,6 +1,6 @@
 //! Starting the program as a new process.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::process::CommandExt;
@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use wait_timeout::ChildExt;
 
+use super::confinement::Confinement;
 use super::janitor::Group;
 use super::job::Job;
 use super::process::{Outputs, Process, discard};
@@ -20,8 +21,26 @@ use crate::model::Program;
 use crate::support::{files, resources};
 
 pub struct Spawner {
+    pub confinement: Confinement,
     program: Program,
+    /// Where pip has put the packages of a program that it installed with `--target`.
+    packages: Option<PathBuf>,
     workspace: Arc<Workspace>,
+}
+
+/// Stands for a command's flags: of the compilers that a wrapper starts, the one that gets it is the one under test.
+pub const INSPECTED: &str = "--mlir-crash-inspect";
+
+/// What the probe is preloaded for.
+#[derive(Clone, Copy)]
+pub enum Preload<'a> {
+    Nothing,
+    /// Only to confine the compiler, and to write to this file if it is denied something.
+    Confinement(&'a Path),
+    /// To write the frames of a crash or hang to this file.
+    Report(&'a Path),
+    /// To write the mappings of the compiler that gets `INSPECTED` to this file.
+    Inspection(&'a Path),
 }
 
 struct Spawned {
@@ -31,30 +50,29 @@ struct Spawned {
 }
 
 impl Spawner {
-    pub fn new(program: Program, workspace: Arc<Workspace>) -> Self {
-        Self { program, workspace }
+    /// `path` is the program's own file.
+    pub fn new(program: Program, path: &Path, workspace: Arc<Workspace>) -> Self {
+        Self { confinement: Confinement::of(&program, path), program, packages: pip_target(path), workspace }
     }
 
-    /// With a `report` for it to write, the probe is preloaded.
-    pub fn start_job(
-        &self,
-        job: &Job,
-        input: &Path,
-        report: Option<&Path>,
-        outputs: Outputs,
-    ) -> Result<Box<dyn Process>> {
-        let mut command = match report {
+    pub fn start_job(&self, job: &Job, input: &Path, preload: Preload, outputs: Outputs) -> Result<Box<dyn Process>> {
+        let arguments = job.arguments_with(input, &self.workspace);
+        let mut command = match preload {
             _ if !job.private_names.is_empty() => self.script(files::folder_of(input))?,
-            Some(report) => self.compiler(&[("INPUT", input), ("REPORT", report)]),
-            None => self.compiler(&[]),
+            Preload::Nothing => self.compiler(),
+            Preload::Confinement(report) => self.preloaded(&arguments, &[("DENIALS", report)]),
+            Preload::Report(report) => self.preloaded(&arguments, &[("INPUT", input), ("REPORT", report)]),
+            Preload::Inspection(maps) => {
+                self.preloaded(&arguments, &[("MAPS", maps), ("ARGUMENTS", INSPECTED.as_ref())])
+            }
         };
-        command.args(job.arguments_with(input));
+        command.args(arguments);
         command.stdin(if job.names_input() { Stdio::null() } else { File::open(input)?.into() });
         self.start(command, outputs)
     }
 
     pub fn start_server(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
-        let mut command = self.compiler(settings);
+        let mut command = self.preloaded(arguments, settings);
         command.args(arguments).stdin(Stdio::null());
         self.start(command, [discard()?, discard()?])
     }
@@ -63,8 +81,7 @@ impl Spawner {
         self.program.words().next().unwrap_or_default()
     }
 
-    /// With any `settings` for it, the probe is preloaded.
-    fn compiler(&self, settings: &[(&str, &Path)]) -> Command {
+    fn compiler(&self) -> Command {
         let mut command = Command::new(self.first_word());
         command.args(self.program.words().skip(1));
         // Symbolizing is slow, and after a heap abort it can block for ever on malloc's lock.
@@ -72,17 +89,28 @@ impl Spawner {
         if std::env::var_os("UBSAN_OPTIONS").is_none() {
             command.env("UBSAN_OPTIONS", "print_stacktrace=1");
         }
-        command.envs(self.program.variables.iter().cloned());
-        if !settings.is_empty()
-            && let Some(probe) = self.workspace.probe()
-        {
-            let given = self.program.variable("LD_PRELOAD").map(OsString::from);
-            let mut preload = given.or_else(|| std::env::var_os("LD_PRELOAD")).unwrap_or_default();
-            preload.extend([if preload.is_empty() { "" } else { ":" }.as_ref(), probe.as_os_str()]);
-            command.env("LD_PRELOAD", preload);
-            command.envs(settings.iter().map(|(name, value)| (format!("MLIR_CRASH_PROBE_{name}"), value)));
+        if let Some(packages) = &self.packages {
+            command.env("PYTHONPATH", path_list([packages.as_os_str(), &self.variable("PYTHONPATH")]));
         }
+        command.envs(self.program.variables.iter().cloned());
         command
+    }
+
+    fn preloaded(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Command {
+        let mut command = self.compiler();
+        let Some(probe) = self.workspace.probe() else { return command };
+        command.env("LD_PRELOAD", path_list([&self.variable("LD_PRELOAD"), probe.as_os_str()]));
+        if matches!(self.confinement, Confinement::ByProbe) {
+            command.env("MLIR_CRASH_PROBE_WRITABLE", self.workspace.writable());
+            command.env("MLIR_CRASH_PROBE_ARGUMENTS", arguments.join("\n".as_ref()));
+        }
+        command.envs(settings.iter().map(|(name, value)| (format!("MLIR_CRASH_PROBE_{name}"), value)));
+        command
+    }
+
+    /// As the program would get it.
+    fn variable(&self, name: &str) -> OsString {
+        self.program.variable(name).map(OsString::from).or_else(|| std::env::var_os(name)).unwrap_or_default()
     }
 
     /// A script may look for anything in a compiler's output, so symbolization stays as the user has it.
@@ -97,7 +125,10 @@ impl Spawner {
 
     fn start(&self, mut command: Command, [stdout, stderr]: Outputs) -> Result<Box<dyn Process>> {
         command.stdout(stdout).stderr(stderr).process_group(0);
-        let child = command.spawn().with_context(|| format!("cannot run `{}`", self.first_word()))?;
+        let child = self
+            .confinement
+            .spawn(&mut command, self.workspace.writable())
+            .with_context(|| format!("cannot run `{}`", self.first_word()))?;
         Ok(Box::new(Spawned { group: self.workspace.adopt(child.id()), child, has_ended: false }))
     }
 
@@ -115,6 +146,18 @@ impl Spawner {
         };
         String::from_utf8_lossy(&listing.stdout).lines().filter_map(library).collect()
     }
+}
+
+fn path_list(parts: [&OsStr; 2]) -> OsString {
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(":".as_ref())
+}
+
+/// The script in `FOLDER/bin` does not look in `FOLDER`, so it would run whichever version Python has installed.
+fn pip_target(script: &Path) -> Option<PathBuf> {
+    let script = script.canonicalize().ok()?;
+    let folder = script.parent().filter(|folder| folder.ends_with("bin"))?.parent()?;
+    let is_package = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|end| end == "dist-info");
+    folder.read_dir().ok()?.flatten().any(is_package).then(|| folder.to_owned())
 }
 
 fn has_loader(program: &Path) -> bool {

@@ -60,10 +60,14 @@ impl Trust {
     /// `wanted`, or the fastest slower mode that is still allowed.
     pub(super) fn allowed(&self, wanted: ExecMode) -> ExecMode {
         match wanted {
-            _ if !self.may_preload.load(Relaxed) => ExecMode::Plain,
+            _ if !self.may_preload() => ExecMode::Plain,
             ExecMode::Forked | ExecMode::ForkedFromSpare if !self.may_fork.load(Relaxed) => ExecMode::SpawnWithProbe,
             mode => mode,
         }
+    }
+
+    pub(super) fn may_preload(&self) -> bool {
+        self.may_preload.load(Relaxed)
     }
 
     pub(super) fn stop_preloading(&self) {

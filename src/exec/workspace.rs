@@ -20,6 +20,7 @@ pub struct Workspace {
     folder: TempDir,
     janitor: Arc<Janitor>,
     empty_input: PathBuf,
+    writable: PathBuf,
     probe: OnceLock<Option<PathBuf>>,
     serial: AtomicU64,
     runs: AtomicUsize,
@@ -57,10 +58,13 @@ impl Workspace {
         let janitor = Janitor::start(folder.path()).context("cannot start the process that cleans up after us")?;
         let empty_input = folder.path().join("input.mlir");
         fs::write(&empty_input, "").with_context(cannot)?;
+        let writable = folder.path().join("out");
+        fs::create_dir(&writable).with_context(cannot)?;
         Ok(Arc::new(Self {
             folder,
             janitor,
             empty_input,
+            writable,
             probe: OnceLock::new(),
             serial: AtomicU64::new(0),
             runs: AtomicUsize::new(0),
@@ -91,6 +95,11 @@ impl Workspace {
         &self.empty_input
     }
 
+    /// The one folder in which a confined compiler can write. The inputs and the preloaded library are not in it.
+    pub(super) fn writable(&self) -> &Path {
+        &self.writable
+    }
+
     pub(super) fn probe(&self) -> Option<&Path> {
         let write = || {
             let path = self.folder.path().join("libmlir_crash_probe.so");
@@ -101,9 +110,18 @@ impl Workspace {
 
     /// A new name. Whatever has it is removed when it is dropped.
     pub(super) fn path(&self, extension: &str) -> TempPath {
+        self.path_in(self.folder.path(), extension)
+    }
+
+    /// The same, for the preloaded library to write.
+    pub(super) fn report_path(&self) -> TempPath {
+        self.path_in(&self.writable, "report")
+    }
+
+    fn path_in(&self, folder: &Path, extension: &str) -> TempPath {
         let serial = self.serial.fetch_add(1, Ordering::Relaxed);
-        let path = self.folder.path().join(format!("{serial:06x}.{extension}"));
-        TempPath::try_from_path(path).expect("the folder's path is absolute")
+        TempPath::try_from_path(folder.join(format!("{serial:06x}.{extension}")))
+            .expect("the folder's path is absolute")
     }
 
     /// Large inputs are mapped by the compiler, so each job has a file of its own.

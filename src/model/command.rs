@@ -1,14 +1,14 @@
 //! One program with its arguments: a stage of an invocation.
 
-use std::path::Path;
-
 use reducer_passes::Flag;
 
 use super::program::Program;
-use crate::support::quote;
+use crate::support::{quote, regex};
 
 /// Stands for the input in a list of arguments.
 pub const INPUT: &str = "%s";
+/// Begins the name of a file that a run may write, as in lit.
+pub const TEMPORARY: &str = "%t";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
@@ -41,6 +41,12 @@ impl Command {
         Self { program, ..self.clone() }
     }
 
+    /// The flag that has a compiler answer a question and exit, without reading its input.
+    pub fn question(&self) -> Option<&str> {
+        let asks = |name: &&str| matches!(*name, "version" | "help" | "help-hidden" | "show-dialects" | "list-passes");
+        self.flags.iter().map(Flag::name).find(asks)
+    }
+
     /// The words after the program. Unless one of them names `INPUT`, the input is read from standard input.
     pub fn arguments(&self) -> Vec<String> {
         let position = match &self.input {
@@ -56,37 +62,66 @@ impl Command {
         words.chain(after.iter().flat_map(Flag::words)).map(str::to_owned).collect()
     }
 
-    /// What comes before the input's path in this argument, if it names the input: nothing, or `--flag=`.
-    pub fn text_before_input(argument: &str) -> Option<&str> {
-        argument.strip_suffix(INPUT).filter(|flag| flag.is_empty() || flag.ends_with('='))
+    /// An argument in pieces, with the input's path to go between them. `INPUT` counts as the whole argument, and as
+    /// the value of a flag or an option.
+    pub fn split_at_input(argument: &str) -> Vec<&str> {
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for marker in
+            regex!(r"^(%s)$|[=,](%s)\b").captures_iter(argument).filter_map(|found| found.get(1).or(found.get(2)))
+        {
+            pieces.push(&argument[start..marker.start()]);
+            start = marker.end();
+        }
+        pieces.push(&argument[start..]);
+        pieces
     }
 
-    /// The files besides the input that its arguments name, also among the options of a pass.
-    pub fn side_files(&self) -> impl Iterator<Item = &Path> {
-        let words = self.flags.iter().flat_map(Flag::words);
-        let pieces = words.flat_map(|word| word.split(['=', ',', ' ', '{', '}', '@']));
-        pieces.map(Path::new).filter(|path| path.is_file())
+    pub fn names_input(argument: &str) -> bool {
+        argument.contains(INPUT) && Self::split_at_input(argument).len() > 1
+    }
+
+    /// The argument with `path` for each `TEMPORARY` that begins a value.
+    pub fn with_temporary(argument: &str, path: &str) -> String {
+        if !argument.contains(TEMPORARY) {
+            return argument.to_owned();
+        }
+        regex!(r"(^|[=,])%t")
+            .replace_all(argument, |found: &regex::Captures| format!("{}{path}", &found[1]))
+            .into_owned()
     }
 
     /// For a shell, with `input` in place of the marker. An empty `input` is that of a pipe's later stage.
     pub fn line(&self, input: &str) -> String {
         let arguments = self.arguments();
+        let quoted = |word: &String| {
+            if !Self::names_input(word) {
+                return quote(word);
+            }
+            let piece = |piece: &str| {
+                if piece.is_empty() || regex!(r"^-[\w-]+=$").is_match(piece) { piece.to_owned() } else { quote(piece) }
+            };
+            Self::split_at_input(word).into_iter().map(piece).collect::<Vec<_>>().join(input)
+        };
         let mut words = vec![self.program.to_string()];
-        words.extend(arguments.iter().map(|word| match Self::text_before_input(word) {
-            Some(flag) => format!("{flag}{input}"),
-            None => quote(word),
-        }));
-        if !input.is_empty() && arguments.iter().all(|word| Self::text_before_input(word).is_none()) {
+        words.extend(arguments.iter().map(quoted));
+        if !input.is_empty() && !arguments.iter().any(|word| Self::names_input(word)) {
             words.push(format!("< {input}"));
         }
         words.join(" ").trim_end().to_owned()
     }
 
-    /// For a RUN line, in which any other `%` must not be read as a substitution.
     pub fn run_line(&self) -> String {
-        const MARK: &str = "\0";
-        self.line(MARK).replace('%', "%%").replace(MARK, INPUT).replace('\n', " ")
+        for_run_line(&self.line(INPUT_MARK))
     }
+}
+
+/// No argument can hold this.
+pub(super) const INPUT_MARK: &str = "\0";
+
+/// In a RUN line, a `%` of the command's own must not be read as a substitution.
+pub(super) fn for_run_line(line: &str) -> String {
+    let escaped = regex!(r"([=, ]'?)%%t").replace_all(&line.replace('%', "%%"), "$1%t").into_owned();
+    escaped.replace(INPUT_MARK, INPUT).replace('\n', " ")
 }
 
 #[cfg(test)]
@@ -102,12 +137,5 @@ mod tests {
         assert_eq!(line(&["-a", "-b=1", "-c"]), "x -a -b=1 %s -c");
         assert_eq!(line(&["-b", "-c", "--new"]), "x -b %s -c --new");
         assert_eq!(line(&["-c"]), "x %s -c");
-    }
-
-    #[test]
-    fn side_files_are_found_among_the_options_of_a_pass() {
-        let flags = ["--a=Cargo.toml", "-p=m(b{paths=build.rs,gone.mlir x=src})"].map(Flag::new).to_vec();
-        let command = Command::new(Program::new("x"), flags);
-        assert_eq!(Vec::from_iter(command.side_files()), ["Cargo.toml", "build.rs"].map(Path::new));
     }
 }

@@ -3,27 +3,43 @@
 use std::fmt;
 use std::path::Path;
 
-use super::command::{Command, INPUT};
+use super::command::{Command, INPUT, INPUT_MARK, for_run_line};
+use super::input::Input;
 use super::parse::Origin;
 use super::program::Program;
 use super::roles::loads_code;
 use super::shell::Stage;
 use crate::support::{file_name, files, regex};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Invocation {
     /// Joined by pipes: each reads what the one before it printed. There is at least one.
     pub stages: Vec<Command>,
-    /// The user typed it, so all of it may run.
+    /// What it runs on, unless that is the reproducer's own input.
+    pub source: Option<Source>,
+    /// The user typed it, so it may use any program, launcher and variable.
     pub is_typed: bool,
+    /// All of a file's command has, and a typed one that takes its pipeline from the input.
+    pub has_flags_from_file: bool,
     /// The parts of what was given that are not here, each with the way to get it back. While there is one, a
     /// success proves nothing.
     pub left_out: Vec<String>,
 }
 
+/// Another file that a lit test compiles, or a part of the test.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    pub input: Input,
+}
+
 impl Invocation {
     pub fn from_file(stages: Vec<Command>) -> Self {
-        Self { stages, is_typed: false, left_out: Vec::new() }
+        Self { stages, source: None, is_typed: false, has_flags_from_file: true, left_out: Vec::new() }
+    }
+
+    fn from_user(stages: Vec<Command>) -> Self {
+        Self { is_typed: true, has_flags_from_file: false, ..Self::from_file(stages) }
     }
 
     /// From the words after `--`, of which there is at least one. A `|` among them is a pipe.
@@ -40,18 +56,40 @@ impl Invocation {
         if stages.len() > 1 {
             stages.pop_if(|last| last.program.plain_name() == "FileCheck");
         }
-        Self { stages, is_typed: true, left_out: Vec::new() }
+        Self::from_user(stages)
     }
 
     /// For `--test`, which takes the input as its one argument.
     pub fn script(name: &str) -> Self {
-        Self { is_typed: true, ..Self::from_file(vec![Command::new(Program::new(name), Vec::new())]) }
+        Self::from_user(vec![Command::new(Program::new(name), Vec::new())])
+    }
+
+    pub fn runs_as(&self, other: &Self) -> bool {
+        let name = |invocation: &Self| invocation.source.as_ref().map(|source| source.name.clone());
+        self.stages == other.stages && name(self) == name(other) && self.left_out == other.left_out
+    }
+
+    /// A command from a file may be from another folder or machine, and its side files beside the file.
+    pub fn find_side_files(&mut self, folder: &Path) {
+        for stage in self.stages.iter_mut().filter(|stage| stage.program.is_compiler()) {
+            let missing = stage.find_side_files(folder);
+            self.left_out.extend(missing.iter().map(|file| format!("{file} is not here; copy it beside the input")));
+        }
+    }
+
+    fn line(&self, input: &str) -> String {
+        let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { input } else { "" });
+        self.stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | ")
+    }
+
+    pub fn run_line(&self) -> String {
+        for_run_line(&self.line(INPUT_MARK))
     }
 
     /// Why it is not run at all on the word of a file.
     pub fn objection(&self) -> Option<String> {
         self.stages.iter().find_map(|stage| {
-            if stage.program.family().is_none() {
+            if !stage.program.is_compiler() {
                 return Some(format!(
                     "`{}` is not named like a compiler (*-opt, *-translate, *-compile)",
                     stage.program
@@ -72,9 +110,16 @@ impl Invocation {
         }
     }
 
-    /// Leaves out launchers, and the variables that could have a compiler run other code.
-    pub fn restrict(&mut self) {
+    /// Leaves out launchers, the variables that could have a compiler run other code, and the stages of a pipe that
+    /// are no compilers, unless the user has named them.
+    pub fn restrict(&mut self, is_named: impl Fn(&Program) -> bool) {
         let mut leave_out = |part: String| self.left_out.push(format!("{part} was left out; --trust allows it"));
+        let is_allowed = |stage: &Command| stage.program.is_compiler() || is_named(&stage.program);
+        // With nothing else to run, the first stays, to be refused or replaced.
+        let first = usize::from(!self.stages.iter().any(is_allowed));
+        for stage in self.stages.extract_if(first.., |stage| !is_allowed(stage)) {
+            leave_out(format!("the pipe's stage `{}`", stage.program.name));
+        }
         for program in self.stages.iter_mut().map(|stage| &mut stage.program) {
             for (name, _) in program.variables.extract_if(.., |(name, value)| can_redirect(name, value)) {
                 leave_out(format!("the variable {name}"));
@@ -99,8 +144,7 @@ fn can_redirect(name: &str, value: &str) -> bool {
 
 impl fmt::Display for Invocation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { INPUT } else { "" });
-        f.write_str(&self.stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | "))
+        f.write_str(&self.line(self.source.as_ref().map_or(INPUT, |source| &source.name)))
     }
 }
 
@@ -137,7 +181,7 @@ mod tests {
         ];
         for variable in redirecting {
             let mut invocation = typed(&format!("env STRICT=1 {variable} nice x-opt --a"));
-            invocation.restrict();
+            invocation.restrict(|_| false);
             assert_eq!(invocation.to_string(), "env STRICT=1 x-opt --a %s");
             let name = variable.split('=').next().unwrap();
             assert!(matches!(&invocation.left_out[..], [a, b] if a.contains(name) && b.contains("`nice`")));

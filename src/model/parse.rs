@@ -5,10 +5,10 @@ use std::io::Read;
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, InputPlace};
-use super::program::{Program, family, is_interpreter};
+use super::program::{Program, is_compiler, is_interpreter};
 use super::roles::{Role, is_positional, role, takes_next_word};
 use super::shell::Stage;
-use crate::support::{file_name, regex};
+use crate::support::{encoding, file_name, regex};
 
 /// Programs that start another, which follows their own options.
 const LAUNCHERS: [&str; 18] = [
@@ -40,14 +40,15 @@ impl Command {
         // In a file, other words pass for the input too, such as any that ends in `.mlir`.
         let is_input_value =
             |value: &str| value == "@@" || (origin == Origin::Typed && value != "-" && is_input(value));
-        let is_compiler = program.family().is_some();
+        let is_compiler = program.is_compiler();
         // To a filter such as `grep`, `-o` means something else.
         let is_filter = stage.is_piped_into && !is_compiler;
         let is_kept = |flag: &Flag| is_filter || role(flag) != Role::Output;
-        let (flags, position) = group(arguments, &is_input, &is_input_value, &is_kept);
+        let (flags, position) = group(&with_response_files(arguments, 0), &is_input, &is_input_value, &is_kept);
 
-        let comes_elsewhere =
-            stage.is_piped_into || stage.reads.is_some() || flags.iter().any(|flag| flag.value() == Some(INPUT));
+        let comes_elsewhere = stage.is_piped_into
+            || stage.reads.is_some()
+            || flags.iter().flat_map(Flag::words).any(Command::names_input);
         // A compiler takes its input anywhere. A script may want it as `$1`, whatever it is called.
         let order_matters =
             || !is_compiler || origin == Origin::Header || flags.iter().any(is_positional) || is_script(&program);
@@ -60,6 +61,20 @@ impl Command {
         };
         Self { program, flags, input }
     }
+}
+
+/// Puts the words of each `@file` in its place, so that an `-o` or a plugin among them is seen.
+fn with_response_files(words: &[String], depth: usize) -> Vec<String> {
+    const DEEPEST: usize = 4;
+    const LARGEST: u64 = 1 << 20;
+    let expand = |word: &String| {
+        let path = word.strip_prefix('@').filter(|_| depth < DEEPEST)?;
+        std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= LARGEST)?;
+        let inner = shlex::split(&encoding::tidy(&std::fs::read(path).ok()?))?;
+        // A file that names itself is left to the compiler to refuse.
+        Some(with_response_files(&inner, depth + 1 + inner.iter().filter(|inner| *inner == word).count() * DEEPEST))
+    };
+    words.iter().flat_map(|word| expand(word).unwrap_or_else(|| vec![word.clone()])).collect()
 }
 
 fn variable(word: &str) -> Option<(String, String)> {
@@ -101,14 +116,14 @@ fn program_position(words: &[String], origin: Origin, is_installed: impl Fn(&str
     let after = |at: usize| at + 1..words.len();
     let mut at = 0;
     while LAUNCHERS.contains(&file_name(&words[at])) {
-        let is_program = |&next: &usize| family(&words[next]).is_some() || is_installed(&words[next]);
+        let is_program = |&next: &usize| is_compiler(&words[next]) || is_installed(&words[next]);
         let could_be_program = |&next: &usize| regex!(r"^[a-z./%][^=]*$").is_match(&words[next]);
         match after(at).find(is_program).or_else(|| after(at).find(could_be_program)) {
             Some(next) => at = next,
             None => break,
         }
     }
-    if family(&words[at]).is_some() {
+    if is_compiler(&words[at]) {
         return at;
     }
     // A wrapper has a compiler among its arguments, but `--stage post-opt` and `./driver post-opt` have none. The
@@ -117,7 +132,7 @@ fn program_position(words: &[String], origin: Origin, is_installed: impl Fn(&str
         let (word, follows_flag) = (&words[next], regex!(r"^--?[^-=][^=]*$").is_match(&words[next - 1]));
         let is_program =
             || origin == Origin::File || regex!(r"/|^(mlir|iree|circt)-").is_match(word) || is_installed(word);
-        family(word).is_some() && !follows_flag && is_program()
+        is_compiler(word) && !follows_flag && is_program()
     };
     let is_its_script = |&next: &usize| {
         is_interpreter(&words[at])

@@ -12,10 +12,29 @@ pub struct Program {
     /// What starts it, such as `prlimit --stack=65536`, `python3` or a wrapper.
     pub launcher: Vec<String>,
     pub name: String,
+    /// A file has chosen some of its arguments, so it may not write or start what it likes.
+    pub is_confined: bool,
+}
+
+/// Compilers that are not named like one, each with the opt tool of its project if that has one.
+pub const OTHER_COMPILERS: [(&str, Option<&str>); 9] = [
+    ("firtool", Some("circt-opt")),
+    ("circt-verilog", Some("circt-opt")),
+    ("circt-synth", Some("circt-opt")),
+    ("hlstool", Some("circt-opt")),
+    ("arcilator", Some("circt-opt")),
+    ("onnx-mlir", Some("onnx-mlir-opt")),
+    ("tco", Some("fir-opt")),
+    ("bbc", Some("fir-opt")),
+    ("llc", None),
+];
+
+pub fn is_compiler(name: &str) -> bool {
+    family(name).is_some() || OTHER_COMPILERS.iter().any(|(known, _)| *known == Program::new(name).plain_name())
 }
 
 /// `opt`, `translate` or `compile`, for a program that is named like a compiler.
-pub fn family(name: &str) -> Option<&str> {
+fn family(name: &str) -> Option<&str> {
     let pattern = regex!(r"^[A-Za-z0-9_.+-]+-(opt|translate|compile)(-?[0-9][0-9A-Za-z.]*)?(\.exe)?$");
     Some(pattern.captures(file_name(name))?.get(1)?.as_str()).filter(|_| !name.starts_with('-'))
 }
@@ -36,6 +55,19 @@ impl Program {
 
     pub fn family(&self) -> Option<&str> {
         family(&self.name)
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        is_compiler(&self.name)
+    }
+
+    /// The opt tool of the same build.
+    pub fn opt_tool(&self) -> Option<Self> {
+        let Some((_, opt)) = OTHER_COMPILERS.iter().find(|(known, _)| *known == self.plain_name()) else {
+            return self.sibling("opt");
+        };
+        let folder = self.name.strip_suffix(file_name(&self.name))?;
+        Some(Self { name: format!("{folder}{}", (*opt)?), ..self.clone() })
     }
 
     /// The name without folder and version, as a build folder and lit know it.
@@ -63,7 +95,7 @@ impl Program {
         {
             launcher.truncate(last);
         }
-        Self { variables: self.variables.clone(), launcher, name: name.to_owned() }
+        Self { launcher, name: name.to_owned(), ..self.clone() }
     }
 
     /// The launcher, then the name. The first is what gets started.

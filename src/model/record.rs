@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::command::Command;
 use super::rate::Rate;
+use crate::support::regex;
 
-const MARKER: &str = "// mlir-crash-format:";
+const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 2;
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "kind", "signal", "message", "file", "error", "name", "stage", "rate", "timeout", "memory", "build", "top",
-    "frame", "variant",
+    "frame", "variant", "function",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -24,6 +25,8 @@ pub struct StoredFailure {
     pub signal: String,
     pub message: String,
     pub file: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub function: String,
     pub stage: String,
     pub top_moves: bool,
     pub frames: Vec<String>,
@@ -46,7 +49,7 @@ pub struct Record {
 
 impl Record {
     pub fn parse(text: &str) -> Result<Option<Self>> {
-        let mut lines = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with("//"));
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty()).map_while(comment);
         let Some(version) = lines.find_map(|line| line.strip_prefix(MARKER)).map(str::trim) else { return Ok(None) };
         if !version.parse().is_ok_and(|version| (1..=NEWEST_VERSION).contains(&version)) {
             bail!(
@@ -54,7 +57,7 @@ impl Record {
             );
         }
         let mut record = Self::default();
-        for (key, value) in lines.filter(|line| !line.is_empty()).map_while(field) {
+        for (key, value) in lines.map_while(field) {
             record.set(key, value).with_context(|| {
                 format!("its header has a bad line, `{key}: {value}`; correct or delete the header")
             })?;
@@ -63,12 +66,13 @@ impl Record {
     }
 
     fn set(&mut self, key: &str, value: &str) -> Option<()> {
-        let value: String = if value.starts_with('"') { serde_json::from_str(value).ok()? } else { value.to_owned() };
+        let value = read_inert(value)?;
         match key {
             "kind" => self.failure.kind = value,
             "signal" => self.failure.signal = value,
             "message" => self.failure.message = value,
             "file" => self.failure.file = value,
+            "function" => self.failure.function = value,
             "stage" => self.failure.stage = value,
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
@@ -96,11 +100,6 @@ impl Record {
         self.failure.kind == "script"
     }
 
-    /// The oldest that can hold it. A reader of version 1 would take a script for a compiler.
-    fn version(&self) -> u32 {
-        if self.is_for_script() { 2 } else { 1 }
-    }
-
     /// The whole reduced file.
     pub fn file(&self, command: &Command, ir: &str) -> String {
         let failure = &self.failure;
@@ -124,9 +123,14 @@ impl Record {
         ];
         let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
         let frames = frames.chain(failure.variants.iter().map(|variant| ("variant", variant.as_str())));
-        let mut text = format!("// RUN: {}\n{MARKER} {}\n", command.run_line(), self.version());
+        // Last, as the first release stops reading at a key that it does not know.
+        let frames = frames.chain([("function", failure.function.as_str())]);
+        // That release would take a script for a compiler, and not find a header in other comments.
+        let mark = comment_mark(command);
+        let version = if self.is_for_script() || mark != "//" { 2 } else { 1 };
+        let mut text = format!("{mark} RUN: {}\n{mark} {MARKER} {version}\n", command.run_line());
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
-            let _ = writeln!(text, "// {key}: {}", inert(value));
+            let _ = writeln!(text, "{mark} {key}: {}", inert(value));
         }
         text.reserve_exact(ir.len());
         text.extend(body_lines(ir));
@@ -134,27 +138,53 @@ impl Record {
     }
 }
 
-fn field(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.strip_prefix("//")?.split_once(':')?;
+/// What begins a comment in the language that a command reads.
+pub fn comment_mark(command: &Command) -> &'static str {
+    let reads_llvm_ir =
+        command.program.plain_name() == "llc" || command.flags.iter().any(|flag| flag.name() == "import-llvm");
+    if reads_llvm_ir { ";" } else { "//" }
+}
+
+/// The text of a line that is a comment.
+fn comment(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    line.strip_prefix("//").or(line.strip_prefix(';')).map(str::trim)
+}
+
+fn field(comment: &str) -> Option<(&str, &str)> {
+    let (key, value) = comment.split_once(':')?;
     KEYS.contains(&key.trim()).then(|| (key.trim(), value.trim()))
 }
 
-/// Quoted as JSON where lit, the diagnostic verifier or the splitter would act on it.
-fn inert(value: &str) -> String {
-    let is_plain = !value.contains(char::is_control) && !value.starts_with('"') && value.trim() == value;
-    if is_plain && !["RUN:", "expected-", "-----", "mlir_reproducer"].iter().any(|word| value.contains(word)) {
-        return value.to_owned();
-    }
-    serde_json::Value::from(value).to_string().replace('-', r"\u002d").replace(':', r"\u003a").replace('_', r"\u005f")
+/// Matches what lit, FileCheck, the diagnostic verifier, the splitter or the compiler would act on in a comment.
+pub fn is_directive() -> &'static regex::Regex {
+    regex!(concat!(
+        r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE|\bCOM|CHECK[-\w{}]*) *:|END\.",
+        r"|expected-|-----|mlir_reproducer"
+    ))
 }
 
-/// The lines of a file without its RUN lines and its header.
+/// Text for a comment: as it is, or as a JSON string in which no tool can find a directive.
+pub fn inert(value: &str) -> String {
+    let is_plain = !value.contains(char::is_control) && !value.starts_with('"') && value.trim() == value;
+    if is_plain && !is_directive().is_match(value) {
+        return value.to_owned();
+    }
+    let escape = |found: &regex::Captures| format!("\\u{:04x}", found[0].as_bytes()[0]);
+    regex!(r"[-:_.]").replace_all(&serde_json::Value::from(value).to_string(), escape).into_owned()
+}
+
+pub fn read_inert(value: &str) -> Option<String> {
+    if value.starts_with('"') { serde_json::from_str(value).ok() } else { Some(value.to_owned()) }
+}
+
+/// The lines of a file without its RUN lines, its header and our remarks.
 pub fn body_lines(text: &str) -> impl Iterator<Item = &str> {
     let mut in_header = false;
     text.split_inclusive('\n').filter(move |line| {
-        let line = line.trim_start();
-        in_header = line.starts_with(MARKER) || (in_header && field(line).is_some());
-        !in_header && !line.strip_prefix("//").is_some_and(|comment| comment.trim_start().starts_with("RUN:"))
+        let comment = comment(line).unwrap_or_default();
+        in_header = comment.starts_with(MARKER) || (in_header && field(comment).is_some());
+        !in_header && !comment.contains("RUN:") && !comment.starts_with("mlir-crash-")
     })
 }
 
@@ -165,11 +195,12 @@ mod tests {
 
     #[test]
     fn a_record_survives_its_file_whatever_the_message() {
-        let message = "\"x\"\n// ----- RUN: expected-error".to_owned();
+        let message = "\"x\"\n// ----- RUN: expected-error XFAIL: * CHECK-NOT: a END.".to_owned();
         let failure = StoredFailure {
             kind: "assertion".into(),
             message,
             frames: vec!["a".into(), "b".into()],
+            function: "f<int>".into(),
             ..Default::default()
         };
         let record = Record {
@@ -183,7 +214,7 @@ mod tests {
         assert_eq!(Record::parse(&file).unwrap(), Some(record.clone()));
         assert_eq!(body_lines(&file).collect::<String>(), "ir\n");
         assert_eq!(record.file(&command, &file), file);
-        assert_eq!((file.matches("RUN:").count(), file.contains("expected-")), (1, false));
+        assert_eq!(Vec::from_iter(is_directive().find_iter(&file).map(|found| found.as_str())), ["RUN:"]);
     }
 
     #[test]

@@ -62,7 +62,7 @@ pub fn pass_names(flags: &[Flag]) -> Vec<String> {
 }
 
 /// A response file can hold any flag, so it counts too.
-pub(super) fn loads_code(flag: &Flag) -> bool {
+pub fn loads_code(flag: &Flag) -> bool {
     let name = flag.name();
     name == "load"
         || name == "shared-libs"

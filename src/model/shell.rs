@@ -17,6 +17,7 @@ pub fn stages(line: &str) -> Option<Vec<Stage>> {
         r#"(\|\||&&|\|&?|;|[0-9&]?>>?(?:&[0-9])?|<)|((?:[^ \t'"\\|;<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)|(['"])"#
     );
     let (mut stages, mut stage, mut redirection) = (Vec::new(), Stage::default(), None);
+    let mut open_groups = 0;
     for found in token.captures_iter(line) {
         let is_open_quote = found.get(3).is_some();
         if is_open_quote {
@@ -28,12 +29,27 @@ pub fn stages(line: &str) -> Option<Vec<Stage>> {
                 stages.push(std::mem::replace(&mut stage, Stage { is_piped_into, ..Stage::default() }));
             }
             Some(operator) => redirection = Some(operator).filter(|operator| !operator.contains(">&")),
-            None => match (redirection.take(), shlex::split(&found[0])?.concat()) {
-                (Some("<"), word) => stage.reads = Some(word),
-                (Some(">" | "1>"), word) => stage.writes = Some(word),
-                (Some(_), _) => {}
-                (None, word) => stage.words.push(word),
-            },
+            None => {
+                // Parentheses round commands only group them, which changes nothing for a single pipe.
+                let mut word = &found[0];
+                while stage.words.is_empty()
+                    && let Some(rest) = word.strip_prefix('(')
+                {
+                    (word, open_groups) = (rest, open_groups + 1);
+                }
+                while open_groups > 0 && word.ends_with(')') && word.matches(')').count() > word.matches('(').count() {
+                    (word, open_groups) = (&word[..word.len() - 1], open_groups - 1);
+                }
+                if word.is_empty() {
+                    continue;
+                }
+                match (redirection.take(), shlex::split(word)?.concat()) {
+                    (Some("<"), word) => stage.reads = Some(word),
+                    (Some(">" | "1>"), word) => stage.writes = Some(word),
+                    (Some(_), _) => {}
+                    (None, word) => stage.words.push(word),
+                }
+            }
         }
     }
     stages.push(stage);

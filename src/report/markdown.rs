@@ -19,8 +19,11 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
     let failure = bug.failure;
     let passes = bug.passes.last().map(|pass| format!("--{pass}: ")).unwrap_or_default();
     let title = shorten(&format!("{passes}{}", failure.headline(rules).replace('`', "")), 160);
-    let mut trace: Vec<String> =
-        [&failure.file, &failure.message].into_iter().filter(|line| !line.is_empty()).cloned().collect();
+    let mut trace: Vec<String> = [&failure.file, &failure.function, &failure.message]
+        .into_iter()
+        .filter(|line| !line.is_empty())
+        .cloned()
+        .collect();
     trace = Vec::from_iter((!trace.is_empty()).then(|| trace.join(": ")));
     trace.extend(
         failure

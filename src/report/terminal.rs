@@ -32,6 +32,9 @@ pub fn failure(failure: &Failure, rules: &Rules) -> String {
     if !failure.message.is_empty() && !text.contains(&failure.message) {
         text += &field("message", &failure.message);
     }
+    if !failure.function.is_empty() {
+        text += &field("function", &failure.function);
+    }
     if !failure.file.is_empty() {
         text += &field("file", &failure.file);
     }
@@ -152,11 +155,12 @@ pub fn judgement(judgement: &Judgement) -> String {
     let id =
         judgement.fingerprint.as_ref().filter(|_| *verdict == Verdict::Different).map(|new| format!(" [{}]", new.id));
     format!(
-        "{} on {}: {style}{verdict}{style:#}: {}{}\n",
+        "{} on {}: {style}{verdict}{style:#}: {}{}{}\n",
         harmless(input),
         harmless(tool),
         harmless(reason),
-        id.unwrap_or_default()
+        id.unwrap_or_default(),
+        judgement.version.as_ref().map(|version| format!(" {DIM}({}){DIM:#}", harmless(version))).unwrap_or_default()
     )
 }
 

@@ -14,6 +14,8 @@ use crate::support::{files, quote};
 pub struct Choices {
     /// The words after `--`.
     pub command: Vec<String>,
+    /// It is one of a campaign's findings.
+    pub is_finding: bool,
     /// `--test`
     pub script: Option<String>,
     /// Which of several commands, counting from 1.
@@ -28,8 +30,9 @@ pub struct Reproducer {
     /// The file that a log names, if the input is from there.
     pub(super) named_file: Option<PathBuf>,
     pub input: Option<Input>,
-    /// The file byte for byte, where tidying it changed something: the failure may need just that.
-    pub untidied: Option<Input>,
+    /// The file byte for byte, where `input` is not: the failure may need just that.
+    pub verbatim: Option<Input>,
+    pub is_verbatim_first: bool,
     /// Rival ways to run the input, in the order to try them.
     pub invocations: Vec<Invocation>,
     /// Their program is a test script, whose exit status says whether the failure shows.
@@ -37,6 +40,8 @@ pub struct Reproducer {
     pub record: Option<Record>,
     /// The text of a report or log, which may hold a trace.
     pub report: Option<String>,
+    /// The diagnostic of the report that this file was extracted from.
+    pub quoted_error: Option<String>,
     /// What we took from where, for the user.
     pub notes: Vec<String>,
 }
@@ -60,7 +65,9 @@ impl Reproducer {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let own = Some(self.path.as_path()).filter(|path| !files::is_stdin(path));
         let commands = self.invocations.iter().flat_map(|invocation| &invocation.stages);
-        own.into_iter().chain(self.named_file.as_deref()).chain(commands.flat_map(Command::side_files))
+        let sources =
+            self.invocations.iter().filter_map(|invocation| Some(Path::new(&invocation.source.as_ref()?.name)));
+        own.into_iter().chain(self.named_file.as_deref()).chain(sources).chain(commands.flat_map(Command::side_files))
     }
 
     /// Any file can be given to a compiler, but prose without a command is no reproducer.
@@ -90,7 +97,11 @@ pub(super) fn choose<T>(
         return Ok(candidates.swap_remove(index));
     }
     let line = |(index, candidate)| format!("\n  {flag} {}: {}", index + 1, describe(candidate));
-    let list: String = candidates.iter().enumerate().map(line).collect();
+    const MOST_LISTED: usize = 30;
+    let mut list: String = candidates.iter().enumerate().take(MOST_LISTED).map(line).collect();
+    if count > MOST_LISTED {
+        list += "\n  ...";
+    }
     match number {
         Some(number) => bail!("there is no {flag} {number}; it has {count}{list}"),
         None => bail!("it has {count} candidates; choose one with {flag}{list}"),

@@ -18,6 +18,10 @@ fn is_tool_output(line: &str) -> bool {
     !line.trim_start().starts_with("//") && output.is_match(line)
 }
 
+fn is_diagnostic(line: &str) -> bool {
+    is_tool_output(line) && regex!(r":[0-9]+: (error|note|warning)").is_match(line)
+}
+
 /// The IR of a code block: all of it, unless it also shows a terminal session.
 pub fn in_block(block: &str) -> Vec<String> {
     let first = block.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with("//"));
@@ -31,12 +35,16 @@ pub fn in_block(block: &str) -> Vec<String> {
 /// Each stretch of lines that reads as IR.
 pub fn runs(text: &str) -> Vec<String> {
     let (mut runs, mut run, mut depth, mut echoes) = (Vec::new(), String::new(), 0usize, false);
+    let mut follows_diagnostic = false;
     for line in text.lines() {
+        // A message may quote operations over any number of lines. Only a prompt or a fence is sure to end it.
+        follows_diagnostic = is_diagnostic(line) || (follows_diagnostic && !regex!(r"^ *(\$ |```)").is_match(line));
+        let is_quote = follows_diagnostic && run.is_empty() && line.trim_start().starts_with(['%', '"']);
         // A diagnostic repeats the line that it is about.
         let is_echo = std::mem::replace(&mut echoes, is_tool_output(line) && !line.trim_start().starts_with('$'));
         let is_filler = line.trim().is_empty() || (line.trim_start().starts_with("//") && !line.contains("IR Dump"));
         let goes_on = depth > 0 || starts_ir(line) || (is_filler && (!run.is_empty() || line.contains("RUN:")));
-        if goes_on && !is_echo && !is_tool_output(line) {
+        if goes_on && !is_echo && !is_quote && !is_tool_output(line) {
             run.extend([line, "\n"]);
             let code = regex!(r#""(?:[^"\\]|\\.)*"|//.*"#).replace_all(line, "");
             depth = (depth + code.matches(['{', '(']).count()).saturating_sub(code.matches(['}', ')']).count());
@@ -58,6 +66,7 @@ mod tests {
         let ir = "#m = 1\n\nfunc.func @f() {\n  return\n}\n";
         let session = format!("$ cat a.mlir\n{ir}\n$ x-opt a.mlir\na.mlir:1:1: error: no\nfunc.func @f() {{\n^\n");
         assert_eq!(in_block(&session), [ir]);
+        assert!(in_block("a.mlir:4:9: error: no\nway\n\n%1 = a.b %0\n  : i8\n%2 = a.c @d\n").is_empty());
         assert!(in_block("int main() {\n}\n").is_empty());
     }
 }

@@ -1,12 +1,14 @@
 //! A saved issue or a log: finds its IR and its command.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::data::{Choices, Reproducer, choose};
 use super::mentions::{self, Mention};
-use super::{dumps, ir_text, lit};
-use crate::model::{Command, Input, Invocation, Program, Record, Role, role};
+use super::{dumps, ir_text, lit, resource};
+use crate::model::{Input, Origin, Record};
 use crate::support::{count, encoding, files, regex, shorten};
 
 /// Whether text without fences is more than IR.
@@ -14,11 +16,15 @@ pub fn is_log(text: &str) -> bool {
     let sign = regex!(
         r"(?m)^[^/\n]*(Stack dump:|Program arguments:|PLEASE submit|FAILED: |#[0-9]+ +0x|-(opt|translate|compile)[-0-9.]* +[^ \n])|^[^ \n]*-(opt|translate|compile)[-0-9.]* "
     );
-    dumps::has_banner(text) || sign.is_match(text)
+    dumps::has_banner(text) || sign.is_match(text) || compiler_explorer_link(text).is_some()
 }
 
 pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Result<()> {
-    let blocks = ir_blocks(&text);
+    let mut blocks = ir_blocks(&text);
+    // A log may print much IR, but only the reproducer says what to run on it.
+    if blocks.iter().any(|block| resource::has_block(block)) && !text.contains("```") {
+        blocks.retain(|block| resource::has_block(block));
+    }
     let dump = dumps::last(&text);
     let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*// *RUN:.*").replace_all(&text, ""));
     let mention = if mentions.is_empty() {
@@ -40,11 +46,19 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
         reproducer.notes.push(format!("took {} of IR from the report", count(ir.lines().count(), "line")));
         reproducer.record = Record::parse(&ir)?;
         if reproducer.invocations.is_empty() {
-            reproducer.invocations = lit::invocations(&ir, &reproducer.path, reproducer.record.is_some())?;
+            let origin = if reproducer.record.is_some() { Origin::Header } else { Origin::File };
+            reproducer.invocations = lit::invocations(&ir, &reproducer.path, origin)?;
         }
         reproducer.input = Some(Input::from_text(&ir));
-    } else if dump.as_ref().is_some_and(|dump| dump.pass.is_some()) || !read_named_file(reproducer, mention.as_ref())? {
-        dump.into_iter().for_each(|dump| adopt_dump(reproducer, dump));
+    } else {
+        read_ir_from_elsewhere(reproducer, &text, dump, mention.as_ref())?;
+    }
+    let named = mention.as_ref().and_then(|mention| mention.input.as_ref()?.to_str());
+    if let Some(name) =
+        named.filter(|name| has_own_ir && ["-o ", "> "].iter().any(|sign| text.contains(&format!("{sign}{name}"))))
+    {
+        let part = format!("its command reads {name}, which another command of the report makes");
+        reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.push(part.clone()));
     }
     if let Some(invocation) = reproducer.invocations.first().filter(|_| choices.command.is_empty()) {
         reproducer.notes.push(format!("took the command `{invocation}` from the report"));
@@ -85,36 +99,81 @@ fn ir_blocks(text: &str) -> Vec<String> {
     blocks
 }
 
-/// A build log holds no IR, but names the file. Returns whether that is at hand.
-fn read_named_file(reproducer: &mut Reproducer, mention: Option<&Mention>) -> Result<bool> {
-    let Some(named) = mention.and_then(|mention| mention.input.as_ref()) else { return Ok(false) };
+/// For a report with no IR of its own: a dump that replays faithfully, a file that it names, or any dump.
+fn read_ir_from_elsewhere(
+    reproducer: &mut Reproducer,
+    text: &str,
+    dump: Option<dumps::Dump>,
+    mention: Option<&Mention>,
+) -> Result<()> {
+    let logged = mention.and_then(|mention| mention.invocation.stages.last());
+    let replays = dump.as_ref().and_then(|dump| Some(dump.replays(dump.pass.as_ref()?, logged)));
+    let is_faithful = replays.as_ref().is_some_and(|replays| replays[0].left_out.is_empty());
+    let named = mention.and_then(|mention| mention.input.as_deref()).filter(|name| !name.starts_with("<source>"));
+    let named = named.or(compiler_explorer_link(text).map(|_| Path::new("example.mlir")));
+    let attachments = attachments(text);
     let folder = files::folder_of(&reproducer.path);
-    let places = [folder.join(named), named.clone(), folder.join(named.file_name().unwrap_or_default())];
-    let Some(path) = places.iter().find(|path| path.is_file()) else {
-        reproducer
-            .notes
-            .push(format!("its command reads {}, which is not here; copy it beside the log", named.display()));
-        return Ok(false);
-    };
-    let bytes = files::read(path)?;
-    let input = Input::from_bytes(&bytes);
-    reproducer.input = Some(if input.text().is_some() { Input::from_text(&encoding::tidy(&bytes)) } else { input });
-    reproducer.notes.push(format!("took the IR from {}, which the log names", path.display()));
-    reproducer.named_file = Some(path.clone());
-    Ok(true)
+    if let Some(path) = file_at_hand(folder, named, &attachments).filter(|_| !is_faithful) {
+        let bytes = files::read(&path)?;
+        let input = Input::from_bytes(&bytes);
+        reproducer.input = Some(if input.text().is_some() { Input::from_text(&encoding::tidy(&bytes)) } else { input });
+        reproducer.notes.push(format!("took the IR from {}, which the log names", path.display()));
+        reproducer.named_file = Some(path);
+    } else if let Some(dump) = dump {
+        reproducer.notes.push(format!("took the last IR dump of the log: {}", dump.title));
+        reproducer.input = Some(Input::from_text(&dump.ir));
+        let unnamed = "the log does not name the pass that failed, so its whole command runs on IR from half way";
+        reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.push(unnamed.to_owned()));
+        reproducer.invocations = replays.unwrap_or(std::mem::take(&mut reproducer.invocations));
+    } else {
+        let notes = &mut reproducer.notes;
+        notes.extend(
+            named
+                .filter(|_| compiler_explorer_link(text).is_none())
+                .map(|name| format!("its command reads {}, which is not here; copy it beside the log", name.display())),
+        );
+        notes.extend(
+            attachments
+                .iter()
+                .map(|name| format!("its IR may be in the attachment {name}; save or unpack that beside it")),
+        );
+        notes.extend(compiler_explorer_link(text).map(|link| {
+            format!("its IR is on Compiler Explorer, at {link}; save the source beside it as example.mlir")
+        }));
+    }
+    Ok(())
 }
 
-fn adopt_dump(reproducer: &mut Reproducer, dump: dumps::Dump) {
-    reproducer.notes.push(format!("took the last IR dump of the log: {}", dump.title));
-    reproducer.input = Some(Input::from_text(&dump.ir));
-    let Some(pass) = dump.pass else { return };
-    let logged = reproducer.invocations.pop().and_then(|mut invocation| invocation.stages.pop());
-    let mut command = logged.unwrap_or_else(|| Command::new(Program::mlir_opt(), Vec::new()));
-    // A driver such as iree-compile takes no single pass.
-    command.program = command.program.sibling("opt").unwrap_or(command.program);
-    // The logged flag has the pass's options, which the banner lacks.
-    let pass = command.flags.iter().rfind(|flag| flag.name() == pass.name()).cloned().unwrap_or(pass);
-    command.flags.retain(|flag| role(flag) == Role::Context);
-    command.flags.push(pass);
-    reproducer.invocations = vec![Invocation::from_file(vec![command])];
+fn compiler_explorer_link(text: &str) -> Option<&str> {
+    Some(
+        regex!(r"(?m)^[^/\n]*(https?://[a-z.]*(?:godbolt\.org|compiler-explorer\.com)/z/\w+)")
+            .captures(text)?
+            .get(1)?
+            .as_str(),
+    )
+}
+
+/// The names of the linked files that may hold IR.
+fn attachments(text: &str) -> Vec<&str> {
+    let link = regex!(
+        r"\[([\w.-]+\.(?:mlir|mlirbc|mlir\.txt|zip|gz|tgz|xz))\]\(|https?://\S+/([\w.-]+\.(?:mlir|mlirbc|mlir\.txt|zip))\b"
+    );
+    let mut names: Vec<&str> =
+        link.captures_iter(text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
+    names.dedup();
+    names
+}
+
+fn file_at_hand(folder: &Path, named: Option<&Path>, attachments: &[&str]) -> Option<PathBuf> {
+    let beside = |named: &Path| folder.join(named.file_name().unwrap_or_default());
+    let mut places: Vec<PathBuf> =
+        named.iter().flat_map(|named| [folder.join(named), named.into(), beside(named)]).collect();
+    // Trackers refuse the ending `.mlir`, so people add `.txt`.
+    places.extend(named.map(|named| beside(named).with_added_extension("txt")));
+    if let [only] =
+        attachments.iter().filter(|name| regex!(r"\.(mlir|mlirbc|txt)$").is_match(name)).collect::<Vec<_>>()[..]
+    {
+        places.push(folder.join(only));
+    }
+    places.into_iter().find(|path| path.is_file())
 }

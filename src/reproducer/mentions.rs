@@ -1,9 +1,14 @@
 //! Compiler commands in prose and logs.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use regex::Regex;
+
+use super::lit::PASSING_ON;
 use crate::model::shell::{self, Stage};
-use crate::model::{Command, INPUT, Invocation, Origin, begins_command, family, takes_next_word};
+use crate::model::{Command, INPUT, Invocation, OTHER_COMPILERS, Origin, begins_command, is_compiler, takes_next_word};
 use crate::support::{file_name, regex};
 
 pub struct Mention {
@@ -31,44 +36,40 @@ pub fn commands(text: &str) -> Vec<Mention> {
     // A build log shows the commands that worked too; its crash dump names the one that did not.
     let is_build_log = regex!(r"(?m)^(g?make(\[[0-9]+\])?: \*\*\*|# executed command:)").is_match(&text);
     if is_build_log {
-        let crashed = |mention: &Mention| dumped.iter().any(|dump: &Mention| same_flags(dump, mention));
+        let crashes: HashSet<_> = dumped.iter().map(flags).collect();
+        let crashed = |mention: &Mention| crashes.contains(&flags(mention));
         failed.extend(
             written.iter().position(crashed).or(written.len().checked_sub(1)).map(|at| written.swap_remove(at)),
         );
     }
-    let best = [failed, written, dumped].into_iter().find(|mentions| !mentions.is_empty()).unwrap_or_default();
-    let mut distinct: Vec<Mention> = Vec::new();
-    for mention in best {
-        if !distinct.iter().any(|earlier| same_flags(earlier, &mention)) {
-            distinct.push(mention);
-        }
-    }
-    distinct
+    let mut best = [failed, written, dumped].into_iter().find(|mentions| !mentions.is_empty()).unwrap_or_default();
+    let mut seen = HashSet::new();
+    best.retain(|mention| seen.insert(flags(mention)));
+    best
 }
 
 pub fn first_command_line(text: &str) -> Option<String> {
     commands(text).into_iter().next().map(|mention| mention.line)
 }
 
-fn same_flags(a: &Mention, b: &Mention) -> bool {
-    fn flags(mention: &Mention) -> Vec<(&str, Option<&str>)> {
-        mention
-            .invocation
-            .stages
-            .iter()
-            .flat_map(|command| &command.flags)
-            .map(|flag| (flag.name(), flag.value()))
-            .collect()
-    }
-    flags(a) == flags(b)
+/// Equal for two mentions of one command, however each spells it.
+fn flags(mention: &Mention) -> Vec<(String, Option<String>)> {
+    let all = mention.invocation.stages.iter().flat_map(|command| &command.flags);
+    all.map(|flag| (flag.name().to_owned(), flag.value().map(str::to_owned))).collect()
 }
 
 fn is_input(word: &str) -> bool {
-    !word.starts_with('-') && regex!(r"\.(mlir|mlirbc|mlir\.txt|txt|ir|bc|ll)$|^%s$").is_match(word)
+    !word.starts_with('-') && regex!(r"\.(mlir|mlirbc|mlir\.txt|txt|ir|bc|ll)$|^(%s|<source>)$").is_match(word)
 }
 
 fn from_line(line: &str) -> Vec<Mention> {
-    let start = regex!(r#"(?:^|[ \t`'"(])([^ \t`'"(:]*-(?:opt|translate|compile)[-0-9.]*(?:\.exe)?)"?[ \t]+[^ \t]"#);
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let others = OTHER_COMPILERS.map(|(name, _)| name).join("|");
+        let name = format!(r#"[^ \t`'"(:]*-(?:opt|translate|compile)|(?:[^ \t`'"(:]*/)?(?:{others})"#);
+        Regex::new(&format!(r#"(?:^|[ \t`'"(])((?:{name})[-0-9.]*(?:\.exe)?)"?[ \t]+[^ \t]"#))
+            .expect("the names are plain")
+    });
+    let start = &*START;
     let folder = regex!(r"\bcd +([^ ]+) +&&").captures(line).map(|found| PathBuf::from(&found[1]));
     // Editors and web pages make quotes and dashes typographic.
     let line = line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace(" —", " --").replace(" –", " --");
@@ -96,16 +97,37 @@ fn variables_and_launcher(before: &str) -> Vec<String> {
 }
 
 fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
-    let (mut commands, mut input, mut lines) = (Vec::new(), None, Vec::new());
-    for (index, mut stage) in stages.into_iter().enumerate() {
-        let compiler = stage.words.iter().position(|word| family(word).is_some());
+    let (mut commands, mut input, mut lines, mut left_out) = (Vec::new(), None, Vec::new(), Vec::new());
+    let stages = stages.into_iter().enumerate().take_while(|(index, stage)| *index == 0 || stage.is_piped_into);
+    for (index, mut stage) in stages.filter(|(_, stage)| !stage.words.is_empty()) {
+        let compiler = stage.words.iter().position(|word| is_compiler(word));
         let compiler = compiler.filter(|&at| at == 0 || begins_command(&stage.words[0]));
-        let Some(compiler) = compiler.filter(|_| index == 0 || stage.is_piped_into) else { break };
-        let words = without_prose(stage.words.split_off(compiler));
-        let named =
-            words.windows(2).find(|pair| is_input(&pair[1]) && !takes_next_word(&pair[0])).map(|pair| pair[1].clone());
-        input = input.or(named).or(stage.reads.clone());
-        stage.words.extend(words);
+        let name = file_name(&stage.words[0]);
+        let only_shows = PASSING_ON.contains(&name) || matches!(name, "head" | "tail") || name.starts_with("FileCheck");
+        match compiler {
+            None if index == 0 => return None,
+            None if only_shows => continue,
+            None => {}
+            Some(at) => {
+                let mut words = stage.words.split_off(at);
+                // IREE's Python interface logs the tool's name, and then its path.
+                if words.get(1).is_some_and(|path| file_name(path) == words[0]) {
+                    words.remove(0);
+                }
+                let rest = cut_at_prose(&mut words);
+                if rest.iter().any(|word| regex!(r"^--?[a-z]").is_match(word)) {
+                    left_out.push(format!(
+                        "`{}` could not be told from prose; give the command after `--`",
+                        rest.join(" ")
+                    ));
+                }
+                let named = words.windows(2).find(|pair| is_input(&pair[1]) && !takes_next_word(&pair[0]));
+                // After prose, as in a frame's C++ name, a `<` is no redirection.
+                let redirected = stage.reads.clone().filter(|_| rest.is_empty());
+                input = input.or(named.map(|pair| pair[1].clone())).or(redirected);
+                stage.words.extend(words);
+            }
+        }
         lines.push(stage.words.iter().map(|word| crate::support::quote(word)).collect::<Vec<_>>().join(" "));
         let mut command = Command::parse(&stage, Origin::File, is_input);
         // The path is from another machine, as a rule.
@@ -115,44 +137,63 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
         }
         commands.push(command);
     }
+    // People quote such a pipe for what comes out of it.
+    if let Some(last) = commands.last().filter(|last| !last.program.is_compiler()) {
+        left_out.push(format!("what `{}` prints is not checked", last.program.name));
+    }
     let flags = &commands.first()?.flags;
     let only_asks = flags.iter().any(|flag| matches!(flag.name(), "version" | "help" | ""));
     let says_something = !flags.is_empty() || input.is_some();
     (says_something && !only_asks).then(|| Mention {
-        invocation: Invocation::from_file(commands),
+        invocation: Invocation { left_out, ..Invocation::from_file(commands) },
         input: input.map(PathBuf::from),
         line: lines.join(" | "),
     })
 }
 
-/// Cuts the words where the sentence goes on.
-fn without_prose(words: Vec<String>) -> Vec<String> {
-    let mut kept: Vec<String> = Vec::new();
-    for word in words {
-        let bare = word.trim_end_matches(['.', ',', ':']);
-        let is_value = kept.last().is_some_and(|flag| flag.starts_with('-') && takes_next_word(flag));
-        if !(kept.is_empty() || is_value || bare.starts_with('-') || is_input(bare)) {
-            break;
+/// Cuts the words where the sentence goes on, and returns the rest.
+fn cut_at_prose(words: &mut Vec<String>) -> Vec<String> {
+    let is_argument = |word: &str| word.starts_with('-') || is_input(word);
+    for at in 1..words.len() {
+        let (before, bare) = (&words[at - 1], words[at].trim_end_matches(['.', ',', ':']));
+        // A word between a flag and more arguments is that flag's value.
+        let is_between = !before.contains('=') && words.get(at + 1).is_some_and(|next| is_argument(next));
+        let is_value =
+            before.starts_with('-') && (takes_next_word(before) || is_between || bare.parse::<f64>().is_ok());
+        if !is_value && !is_argument(bare) {
+            return words.split_off(at);
         }
-        kept.push(bare.to_owned());
-        if bare != word {
-            break;
+        if bare != words[at] {
+            words[at] = bare.to_owned();
+            return words.split_off(at + 1);
         }
     }
-    kept
+    Vec::new()
 }
 
-/// A value with spaces arrives in pieces, which are put together again.
+/// LLVM escapes an argument as C would, and quotes one with a space. Older versions do neither, so a value with
+/// spaces arrives in pieces, which are put together again.
 fn from_dump(arguments: &str) -> Option<Mention> {
-    let mut words: Vec<String> = Vec::new();
-    for word in arguments.split_whitespace() {
-        match words.last_mut() {
-            Some(last) if last.matches('(').count() > last.matches(')').count() => *last += &format!(" {word}"),
-            Some(last) if last.contains('=') && !word.starts_with('-') && !is_input(word) && !word.contains('/') => {
-                *last += &format!(" {word}");
-            }
-            _ => words.push(word.to_owned()),
+    let unescape = |text: &str| {
+        let character = |found: &regex::Captures| match &found[1] {
+            "n" | "t" => " ".to_owned(),
+            other => other.to_owned(),
+        };
+        regex!(r#"\\(["\\nt])"#).replace_all(text, character).into_owned()
+    };
+    let (mut words, mut is_last_whole) = (Vec::<String>::new(), true);
+    for found in regex!(r#""((?:[^"\\]|\\.)*)"(?:\s|$)|\S+"#).captures_iter(arguments) {
+        let (quoted, word) = (found.get(1), &found[0]);
+        let goes_on = |last: &&mut String| {
+            last.matches('(').count() > last.matches(')').count()
+                || (last.contains('=') && !word.starts_with('-') && !is_input(word) && !word.contains('/'))
+        };
+        match (quoted, words.last_mut().filter(|_| !is_last_whole).filter(goes_on)) {
+            (Some(quoted), _) => words.push(unescape(quoted.as_str())),
+            (None, Some(last)) => *last += &format!(" {word}"),
+            (None, None) => words.push(word.replace("\\\"", "\"")),
         }
+        is_last_whole = quoted.is_some();
     }
     // The input of a dump is a file of any name.
     let is_other_file =
@@ -179,6 +220,9 @@ mod tests {
             "me@box:~/llvm$ build/bin/mlir-opt x.mlir \\\n  \"--a=b c\" -o /dev/null",
             "I ran mlir-opt --a=“b c” x.mlir, and it's dead",
             "0.\tProgram arguments: /far/bin/mlir-opt --a=b c /tmp/id:000,sig:11",
+            "0.\tProgram arguments: /far/bin/mlir-opt \"--a=b c\" \"my case.mlir\"",
+            "0.\tProgram arguments: mlir-opt \"--a=b c\" x.mlir\n4  mlir-opt 0x1 f(std::unique_ptr<a>) + 1",
+            "Invoked with:\n mlir-opt /far/tools/../mlir-opt - '--a=b c'",
             "mlir-opt --version\nmlir-opt: x.cpp:1: Assertion\n4  mlir-opt 0x1 f\n$ mlir-opt --a='b c' x.mlir 2>&1 | less",
         ];
         for form in forms {
@@ -196,6 +240,22 @@ mod tests {
         for prose in ["each time x-opt -a x.mlir dies", "with N=4, I get x-opt -a x.mlir"] {
             assert_eq!(read(prose), ["x-opt -a %s"]);
         }
+    }
+
+    #[test]
+    fn what_may_belong_to_a_command_is_kept_or_listed() {
+        let whole = |text: &str| commands(text)[0].invocation.left_out.is_empty();
+        assert_eq!(
+            read("$ bin/firtool x.mlir --format mlir --verilog | tee a | head"),
+            ["firtool --format mlir --verilog %s"]
+        );
+        assert_eq!(read(r#"0. Program arguments: x-opt "-a=\"b\" c\\d" x.mlir"#), [r#"x-opt -a='"b" c\d' %s"#]);
+        assert_eq!(read("x-opt -a x.mlir | mlir-runner -e main"), ["x-opt -a %s | mlir-runner -e main"]);
+        assert!(
+            whole("x-opt -a x.mlir and it dies")
+                && !whole("x-opt -a x.mlir | mlir-runner")
+                && !whole("x-opt x.mlir b c --d")
+        );
     }
 
     #[test]

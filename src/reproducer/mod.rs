@@ -1,11 +1,13 @@
 //! Readers of what a user hands us: lit tests, reduced files, saved issues, logs and MLIR's own reproducers.
 
 mod data;
+mod directives;
 mod dumps;
 mod ir_text;
 mod issue;
 mod lit;
 mod mentions;
+mod plain;
 mod read;
 mod resource;
 

@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::data::{Choices, Reproducer, choose};
-use super::{dumps, issue, lit, resource};
-use crate::model::{Input, Invocation, Record};
-use crate::support::{encoding, files, page};
+use super::{directives, dumps, issue, lit, plain, resource};
+use crate::model::{Input, Invocation, Origin, Record};
+use crate::support::resources::is_fatal;
+use crate::support::{encoding, files, page, regex};
 
 impl Reproducer {
     pub fn read(path: &Path, choices: &Choices) -> Result<Self> {
@@ -16,30 +17,49 @@ impl Reproducer {
     }
 
     pub fn from_bytes(path: &Path, bytes: &[u8], choices: &Choices) -> Result<Self> {
-        let mut reproducer = Self { path: path.to_owned(), ..Self::default() };
-        reproducer.fill(bytes, choices).with_context(|| reproducer.name())?;
+        let blank = || Self { path: path.to_owned(), ..Self::default() };
+        // Under a command of the user's, a file may be a fuzzer's, and those can look like anything.
+        let is_named_like_report = regex!(r"\.(md|html?|log|txt)$").is_match(&path.to_string_lossy());
+        let may_be_anything = !choices.command.is_empty() && (choices.is_finding || !is_named_like_report);
+        let mut reproducer = blank();
+        match reproducer.read_as_meant(bytes, choices) {
+            Err(error) if may_be_anything && choices.is_finding && !is_fatal(&error) => reproducer = blank(),
+            result => result.with_context(|| reproducer.name())?,
+        }
+        if may_be_anything && reproducer.input.is_none() {
+            reproducer = Self { input: Some(Input::from_bytes(bytes)), ..blank() };
+        } else if may_be_anything && reproducer.report.is_some() {
+            reproducer.verbatim = Some(Input::from_bytes(bytes));
+        }
+        reproducer.is_verbatim_first = may_be_anything || choices.is_finding;
+        reproducer.settle_commands(choices);
         Ok(reproducer)
     }
 
-    fn fill(&mut self, bytes: &[u8], choices: &Choices) -> Result<()> {
+    fn read_as_meant(&mut self, bytes: &[u8], choices: &Choices) -> Result<()> {
         let text = if Input::is_bytecode(bytes) { Cow::Borrowed("") } else { encoding::tidy(bytes) };
         // What a script takes is not for us to say: it may be a log, or no IR at all.
         if choices.script.is_none() && is_report(&self.path, &text) {
-            issue::read(self, page::plain_text(&text), choices)?;
-        } else {
-            self.input = Some(Input::from_bytes(bytes));
-            if matches!(text, Cow::Owned(_)) && encoding::to_bytes(&text) != bytes {
-                self.untidied = self.input.replace(Input::from_text(&text));
-            }
-            self.record = Record::parse(&text)?;
-            if choices.command.is_empty() && choices.script.is_none() {
-                let all = lit::invocations(&text, &self.path, self.record.is_some())?;
-                self.invocations = match choices.command_number {
-                    Some(number) => vec![choose(all, Some(number), "--command", Invocation::to_string)?],
-                    None => all,
-                };
-            }
+            return issue::read(self, page::plain_text(&text), choices);
         }
+        self.input = Some(Input::from_bytes(bytes));
+        if matches!(text, Cow::Owned(_)) && encoding::to_bytes(&text) != bytes {
+            self.verbatim = self.input.replace(Input::from_text(&text));
+        }
+        self.record = Record::parse(&text)?;
+        if choices.command.is_empty() && choices.script.is_none() {
+            let origin = if self.record.is_some() { Origin::Header } else { Origin::File };
+            let all = lit::invocations(&text, &self.path, origin)?;
+            self.invocations = match choices.command_number {
+                Some(number) => vec![choose(all, Some(number), "--command", Invocation::to_string)?],
+                None => all,
+            };
+        }
+        plain::read_remarks(self, &text);
+        Ok(())
+    }
+
+    fn settle_commands(&mut self, choices: &Choices) {
         self.is_for_script = self.record.as_ref().is_some_and(Record::is_for_script);
         // A record is of no use where the user asks another sort of question.
         if let Some(script) = &choices.script {
@@ -49,18 +69,26 @@ impl Reproducer {
             self.invocations = vec![Invocation::typed(&choices.command, &self.path)];
             (self.record, self.is_for_script) = (self.record.take().filter(|record| !record.is_for_script()), false);
         }
-        if !self.is_for_script {
-            resource::adopt_pipeline(self);
+        if self.is_for_script {
+            return;
         }
-        Ok(())
+        resource::adopt_pipeline(self);
+        for invocation in self.invocations.iter_mut().filter(|invocation| !invocation.is_typed) {
+            invocation.find_side_files(files::folder_of(&self.path));
+        }
     }
 }
 
 fn is_report(path: &Path, text: &str) -> bool {
-    let is_named_mlir = path.to_string_lossy().trim_end_matches(".txt").ends_with(".mlir");
-    if text.starts_with("// RUN:") || (is_named_mlir && !dumps::has_banner(text)) {
+    if text.starts_with("// RUN:") {
+        return false;
+    }
+    if resource::is_in_log(text) {
+        return true;
+    }
+    if path.to_string_lossy().trim_end_matches(".txt").ends_with(".mlir") && !dumps::has_banner(text) {
         return false;
     }
     let has_fence = text.lines().any(|line| line.trim_start().starts_with("```") || line.starts_with("~~~"));
-    has_fence || page::is_html(text) || (!lit::has_run_line(text) && issue::is_log(text))
+    has_fence || page::is_html(text) || (!directives::has_run_line(text) && issue::is_log(text))
 }

@@ -5,36 +5,63 @@
 use reducer_passes::Flag;
 
 use super::data::Reproducer;
+use super::ir_text;
 use crate::model::{Command, Input, Invocation, Program, Role, role};
 use crate::support::regex;
+
+/// Whether the text has a block, and other things round the IR that it belongs to.
+pub fn is_in_log(text: &str) -> bool {
+    if !has_block(text) {
+        return false;
+    }
+    let first = text.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with("//"));
+    let after = text.rsplit_once("#-}").map_or("", |(_, after)| after);
+    let is_other =
+        |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with("//") && !ir_text::starts_ir(line);
+    (first.is_some_and(is_other) || after.lines().any(is_other)) && ir_text::runs(text).iter().any(|run| has_block(run))
+}
+
+pub fn has_block(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"mlir_reproducer").is_some()
+}
+
+/// The block does not name its tool, but the passes of some projects tell it.
+fn tool_for(pipeline: &Flag) -> Program {
+    const TOOLS: [(&str, &str); 4] =
+        [("triton", "triton-opt"), ("iree-", "iree-opt"), ("torch-", "torch-mlir-opt"), ("firrtl", "circt-opt")];
+    let found = TOOLS.iter().find(|(sign, _)| pipeline.value().is_some_and(|passes| passes.contains(sign)));
+    found.map_or_else(Program::mlir_opt, |(_, tool)| Program::new(*tool))
+}
 
 pub fn adopt_pipeline(reproducer: &mut Reproducer) {
     let Some((ir, flags)) = reproducer.input.as_ref().and_then(Input::text).and_then(take_block) else { return };
     if reproducer.invocations.is_empty() {
-        reproducer.invocations.push(Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]));
+        let is_triton = regex!(r#"(?m)^ *"?tt\.func"#).is_match(&ir);
+        let tool = if is_triton { Program::new("triton-opt") } else { tool_for(&flags[0]) };
+        reproducer.invocations.push(Invocation::from_file(vec![Command::new(tool, Vec::new())]));
     }
     let asks_for_it = |flag: &Flag| flag.name() == "run-reproducer";
-    let replays = |command: &&mut Command| {
-        command.flags.iter().any(asks_for_it) || command.flags.iter().all(|flag| role(flag) != Role::Pass)
-    };
-    let commands: Vec<_> = reproducer
-        .invocations
-        .iter_mut()
-        .filter_map(|invocation| invocation.stages.first_mut())
-        .filter(replays)
-        .collect();
-    if !commands.is_empty() {
-        reproducer.notes.push("took the pipeline from the mlir_reproducer block".to_owned());
-        (reproducer.input, reproducer.untidied) = (Some(Input::from_text(&ir)), None);
+    let mut was_taken = false;
+    for invocation in reproducer.invocations.iter_mut().filter(|invocation| invocation.source.is_none()) {
+        // MLIR 16 replays the block unasked, whatever else the command says.
+        invocation.has_flags_from_file = true;
+        let own = &mut invocation.stages[0].flags;
+        if own.iter().any(asks_for_it) || own.iter().all(|flag| role(flag) != Role::Pass) {
+            own.retain(|flag| !asks_for_it(flag));
+            own.extend(flags.iter().cloned());
+            was_taken = true;
+        }
     }
-    for command in commands {
-        command.flags.retain(|flag| !asks_for_it(flag));
-        command.flags.extend(flags.iter().cloned());
+    if was_taken {
+        reproducer.notes.push("took the pipeline from the mlir_reproducer block".to_owned());
+        (reproducer.input, reproducer.verbatim) = (Some(Input::from_text(&ir)), None);
     }
 }
 
 fn take_block(text: &str) -> Option<(String, Vec<Flag>)> {
-    memchr::memmem::find(text.as_bytes(), b"mlir_reproducer")?;
+    if !has_block(text) {
+        return None;
+    }
     let found = regex!(r#"(?:,\s*)?mlir_reproducer\s*:\s*\{((?:[^"{}]|"(?:[^"\\]|\\.)*")*)\}"#).captures(text)?;
     let pipeline = regex!(r#"pipeline\s*:\s*"((?:[^"\\]|\\.)*)""#).captures(&found[1])?;
     let pipeline = regex!(r"\\([0-9A-Fa-f]{2}|.)").replace_all(&pipeline[1], |escape: &regex::Captures| {

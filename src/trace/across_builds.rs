@@ -81,6 +81,12 @@ impl Failure {
         if let Some(different) = self.compare_kinds(other) {
             return different;
         }
+        if self.is_other_instance(other, rules) {
+            return answer(
+                Likeness::Different,
+                format!("one asserts for {}, the other for {}", self.instance(), other.instance()),
+            );
+        }
         // Casts and containers assert on behalf of any caller.
         let speaks_for_itself = !self.gist().is_empty()
             && self.kind != Kind::HeapCorruption
@@ -99,7 +105,21 @@ impl Failure {
         }
     }
 
+    /// Where frames do not tell, the template arguments of an assertion's function do.
+    pub(super) fn is_other_instance(&self, other: &Self, rules: &Rules) -> bool {
+        let lacks_names = |failure: &Self| failure.core(rules).iter().all(|frame| frame.name().is_none());
+        let (ours, theirs) = (self.instance(), other.instance());
+        (lacks_names(self) || lacks_names(other)) && !ours.is_empty() && !theirs.is_empty() && ours != theirs
+    }
+
     fn compare_kinds(&self, other: &Self) -> Option<Match> {
+        let is_unchecked = |a: &Self, b: &Self| a.kind.needs_assertions() && b.kind.is_memory_fault();
+        if is_unchecked(self, other) || is_unchecked(other, self) {
+            return Some(answer(
+                Likeness::CannotTell,
+                "a build without the assertion runs on past it, and may fail anywhere",
+            ));
+        }
         let loses_stack = |a: &Self, b: &Self| a.kind == Kind::StackOverflow && b.kind == Kind::Signal && b.is_weak();
         let spins = |failure: &Self| failure.was_stopped() && failure.kind != Kind::Deadlock;
         let is_one_kind = self.kind == other.kind
@@ -264,7 +284,7 @@ mod tests {
         let assertion = Failure { message: "ok".into(), ..sample(Kind::Assertion, "a, b, c") };
         let likeness = |other: &Failure| compare(&assertion, other);
         assert_eq!(likeness(&sample(Kind::Signal, "callee, a, b")), Same);
-        assert_eq!(likeness(&sample(Kind::Signal, "x, y, z")), Different);
+        assert_eq!(likeness(&sample(Kind::Signal, "x, y, z")), CannotTell);
         assert_eq!(likeness(&sample(Kind::Hang, "a, b, c")), Different);
         assert_eq!(likeness(&Failure { message: "other".into(), ..assertion.clone() }), Different);
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
 use object::read::elf::{ElfFile64, Sym};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol, ReadCache, elf};
+use object::{Endianness, Object, ObjectSection, ReadCache, elf};
 
 type ElfFile<'a> = ElfFile64<'a, Endianness, &'a ReadCache<File>>;
 
@@ -44,10 +44,23 @@ pub fn build_id(path: &Path) -> Option<String> {
     parse(path, id_of)
 }
 
-pub fn has_sanitizer_runtime(path: &Path) -> bool {
-    let is_runtime =
-        |name: &str| ["__asan_", "__tsan_", "__msan_", "__ubsan_"].iter().any(|start| name.starts_with(start));
-    parse(path, |file| file.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_runtime)).then_some(())).is_some()
+pub fn is_elf(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    open(path).is_some_and(|file| file.read_exact_at(&mut magic, 0).is_ok()) && magic == elf::ELFMAG
+}
+
+pub fn has_symbol_starting(path: &Path, start: &str) -> bool {
+    [".dynstr", ".strtab"].into_iter().any(|names| section_has(path, names, &format!(r"\x00{}", regex::escape(start))))
+}
+
+/// Whether its constants name this source file, as they do for each assertion in it.
+pub fn holds_file_name(path: &Path, name: &str) -> bool {
+    section_has(path, ".rodata", &format!(r"(?-u:\b){}\x00", regex::escape(name)))
+}
+
+fn section_has(path: &Path, section: &str, pattern: &str) -> bool {
+    let Ok(pattern) = regex::bytes::Regex::new(pattern) else { return false };
+    parse(path, |file| Some(pattern.is_match(file.section_by_name(section)?.data().ok()?))) == Some(true)
 }
 
 impl Elf {

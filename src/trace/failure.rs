@@ -5,7 +5,7 @@ use strum::{Display, EnumString};
 
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
-use crate::support::shorten;
+use crate::support::{regex, shorten};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
@@ -54,6 +54,8 @@ pub struct Failure {
     pub message: String,
     /// The file of an assertion, without folder and line.
     pub file: String,
+    /// The function that it names, with template arguments.
+    pub function: String,
     pub stage: Option<Stage>,
     /// Innermost first, without the machinery of signals and aborts. Of a hang, those that all samples share.
     pub frames: Vec<Frame>,
@@ -71,6 +73,9 @@ pub struct Fingerprint {
     pub id: String,
     pub kind: Kind,
     pub message: String,
+    /// The function of an assertion.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub function: String,
     pub frames: Vec<String>,
     /// There is no frame and no message to tell it from another failure of its kind.
     pub weak: bool,
@@ -79,12 +84,13 @@ pub struct Fingerprint {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (file, frames, also_seen, notes) = Default::default();
+        let (file, function, frames, also_seen, notes) = Default::default();
         Self {
             kind,
             signal: None,
             message: message.into(),
             file,
+            function,
             stage: None,
             frames,
             also_seen,
@@ -146,6 +152,26 @@ impl Failure {
         }
     }
 
+    /// The types that an assertion's function was instantiated with, spelled alike for GCC and Clang.
+    pub(super) fn instance(&self) -> String {
+        let types = regex!(r"[\[;,] ?(?:with )?\w+ = ([\w:]+)").captures_iter(&self.function);
+        // GCC goes on to explain type aliases. The first argument is the one that tells most: `To`, in a cast.
+        types.take(1).map(|found| found[1].to_owned()).collect()
+    }
+
+    /// No frame of its fingerprint identifies a function, by name or by address in a known build.
+    pub(super) fn is_nameless(&self, rules: &Rules) -> bool {
+        self.core(rules).iter().all(|frame| matches!(frame, Frame::Unknown { .. }))
+    }
+
+    /// The file of the innermost frame, where that is known.
+    pub fn module(&self) -> Option<&str> {
+        match self.frames.first()? {
+            Frame::Function { module, .. } | Frame::Unknown { module, .. } => Some(module),
+            Frame::Named(_) => None,
+        }
+    }
+
     pub fn is_weak(&self) -> bool {
         self.frames.is_empty() && self.gist().is_empty()
     }
@@ -173,7 +199,9 @@ impl Failure {
         const MOST_FRAMES: usize = 16;
         let core: Vec<String> = self.core(rules).iter().map(|frame| frame.to_string()).collect();
         let signal = self.signal.as_deref().filter(|_| self.is_weak());
-        let hash = xxhash_rust::xxh3::xxh3_64(format!("{} {} {signal:?} {core:?}", self.kind, self.gist()).as_bytes());
+        let instance = Some(self.instance()).filter(|_| self.is_nameless(rules)).unwrap_or_default();
+        let text = format!("{} {}{instance} {signal:?} {core:?}", self.kind, self.gist());
+        let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
         let label = self.core(rules).into_iter().find_map(Frame::name).and_then(|name| name.rsplit("::").next());
         let label: String = label
             .map_or(self.kind.to_string(), |name| name.chars().filter(char::is_ascii_alphanumeric).take(32).collect());
@@ -185,6 +213,7 @@ impl Failure {
                 .filter(|text| !text.is_empty())
                 .or(self.signal.clone())
                 .unwrap_or_default(),
+            function: self.function.clone(),
             frames: names.take(MOST_FRAMES).map(str::to_owned).collect(),
             weak: self.is_weak(),
             notes: self.notes.clone(),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::failure::{Failure, Kind, Stage, cycle};
 use super::frame::{Frame, RawFrame, Stack};
+use super::rules::Rules;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
 use super::{formats, messages, names, rules};
@@ -11,7 +12,7 @@ use crate::support::regex;
 
 /// The first failure in the plain text of a log.
 pub fn read_log(text: &str) -> Option<Failure> {
-    let symbols = Symbols::default();
+    let (symbols, text) = (Symbols::default(), &*messages::without_quotations(text));
     add_local_modules(&symbols, text);
     let (stacks, signal) = (formats::stacks(text), messages::signal(text));
     let has = |stack: &Stack, test: fn(&str) -> bool| {
@@ -71,6 +72,15 @@ pub(super) fn crash(
     failure.stage =
         Stage::of(&failure.frames).or(text.contains("MLIR Parser: custom op parser").then_some(Stage::Parse));
     failure.signal = signal;
+    if source == Source::Log
+        && let Some(gap) = first_gap(raw)
+    {
+        // What lies below the gap are not the callers of what lies above it.
+        if symbols.resolve(&raw[..gap], source).len() < Rules::default().depth {
+            failure.frames.clear();
+            failure.notes.push("the top of the trace was cut out".to_owned());
+        }
+    }
     // LLVM's name for an address in no module.
     if matches!(failure.frames.first(), Some(Frame::Unknown { module, .. }) if module == "(error)") {
         (failure.frames, failure.is_wild_jump) = (Vec::new(), true);
@@ -83,10 +93,29 @@ pub(super) fn crash(
     {
         failure.kind = Kind::StackOverflow;
     }
+    // A trace that begins at the pass manager has lost the frames that tell.
+    if source == Source::Log
+        && failure.frames.first().is_some_and(|frame| Rules::default().weight(frame) == rules::Weight::Boundary)
+    {
+        failure.frames.clear();
+    }
     if raw.iter().any(|frame| frame.function.contains("__run_exit_handlers")) {
         failure.notes.push("it failed in exit handlers; the frames are those that called exit".to_owned());
     }
     failure
+}
+
+/// The index of the first frame before which the numbers show that some are missing.
+fn first_gap(raw: &[RawFrame]) -> Option<usize> {
+    /// People leave out the signal handler's frames, which tell nothing.
+    const MACHINERY: usize = 12;
+    let skips = |pair: &[RawFrame]| {
+        pair[0].number.zip(pair[1].number).is_some_and(|(a, b)| b.saturating_sub(a) > 1 && b > MACHINERY)
+    };
+    if raw.first()?.number.is_some_and(|number| number > MACHINERY) {
+        return Some(0);
+    }
+    raw.windows(2).position(skips).map(|at| at + 1)
 }
 
 /// A dump without a symbolizer names modules without paths. If its program is here, they may be too.
@@ -136,7 +165,7 @@ mod tests {
             }
             _ = Reproducer::from_bytes(Path::new("report"), text.as_bytes(), &Choices::default());
             let failure = read_log(&plain_text(&text));
-            prop_assert!(failure.is_some_and(|failure| !failure.fingerprint(&rules::Rules::default()).id.is_empty()));
+            prop_assert!(failure.is_some_and(|failure| !failure.fingerprint(&Rules::default()).id.is_empty()));
         }
     }
 }

@@ -1,5 +1,8 @@
 //! The lines with which a program says why it dies.
 
+use std::borrow::Cow;
+
+use nix::sys::signal::Signal;
 use regex::Captures;
 
 use super::failure::{Failure, Kind};
@@ -16,22 +19,30 @@ pub fn find(text: &str) -> Option<Failure> {
                 .map(|found| (found.get(0).map_or(0, |all| all.start()), $make(&found)))
         };
     }
-    let assertion = |found: &Captures| at(Kind::Assertion, &found["what"], &found["file"]);
+    let assertion = |found: &Captures| {
+        let function =
+            found.name("function").map_or("", |function| function.as_str().trim_end_matches([':', ' ', '\n']));
+        // Before 2.36, glibc's malloc asserts like any program.
+        if file_name(&found["file"]) == "malloc.c" {
+            return Failure::new(Kind::HeapCorruption, format!("malloc assertion failure in {function}"));
+        }
+        Failure { function: single_line(function), ..at(Kind::Assertion, &found["what"], &found["file"]) }
+    };
     let said = |kind| move |found: &Captures| Failure::new(kind, single_line(&found["what"]));
     let found = [
-        try_pattern!("Assertion", r"(?<file>[^ :\n]+):[0-9]+: .*?Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
+        try_pattern!("Assertion", r"(?<file>[^ :\n]+):[0-9]+: (?<function>.*?)Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
             // The same, wrapped.
-            try_pattern!("Assertion", r"(?s)(?<file>[^ :\n]+\.[a-z]{1,3}):[0-9]+:\s(?:[^\n]*\n){0,6}?[^\n]*?Assertion\s[`'‘](?<what>.{1,400}?)['’]\sfailed", assertion)
+            try_pattern!("Assertion", r"(?s)(?<file>[^ :\n]+\.[a-z]{1,3}):[0-9]+:\s(?<function>(?:[^\n]*\n){0,6}?[^\n]*?)Assertion\s[`'‘](?<what>.{1,400}?)['’]\sfailed", assertion)
         }),
         try_pattern!(
             "Assertion failed",
-            r"Assertion failed: \((?<what>.*)\), function .*, file (?<file>.+), line [0-9]+",
+            r"Assertion failed: \((?<what>.*)\), function (?<function>.*), file (?<file>.+), line [0-9]+",
             assertion
         ),
         try_pattern!("Assertion failed", r"Assertion failed: (?<what>.*), file (?<file>.+), line [0-9]+", assertion),
         try_pattern!(
             "assertion failed at",
-            r"assertion failed at (?<file>[^ :]+):[0-9]+ in .*?[^:]: (?<what>.*)",
+            r"assertion failed at (?<file>[^ :]+):[0-9]+ in (?<function>.*?[^:]): (?<what>.*)",
             assertion
         ),
         try_pattern!(
@@ -67,7 +78,19 @@ pub fn find(text: &str) -> Option<Failure> {
     found.into_iter().flatten().min_by_key(|(start, _)| *start).map(|(_, failure)| failure)
 }
 
-/// A diagnostic repeats its line of the input, which may hold such a message in a comment.
+/// The text without what a diagnostic quotes: its line of the input, the operation, and the stack that emitted it.
+pub fn without_quotations(text: &str) -> Cow<'_, str> {
+    if !text.contains("^\n") && !text.contains("note: ") {
+        return Cow::Borrowed(text);
+    }
+    let quotation = regex!(concat!(
+        r"(?m)^.*note: diagnostic emitted with trace:.*\n(?:Stack dump without.*\n)?(?: *#?[0-9]+ .*0x[0-9a-f]+.*\n)*",
+        r"|^.*\n[ \t]*\^\n|^.*note: see current operation: .*\n"
+    ));
+    quotation.replace_all(text, "")
+}
+
+/// A report may show the input, which may hold such a message in a comment.
 fn is_quoted(text: &str, found: &Captures) -> bool {
     let start = found.get(0).map_or(0, |all| all.start());
     text[..start].rsplit('\n').next().is_some_and(|line| line.contains("// "))
@@ -136,7 +159,15 @@ pub fn signal(text: &str) -> Option<String> {
         ("Abort trap", "SIGABRT"),
     ];
     let found = named.captures(text).map(|found| found[1].to_owned());
-    found.or_else(|| by_words.iter().find(|(words, _)| text.contains(words)).map(|(_, name)| (*name).to_owned()))
+    // Python gives the signal as a negative exit status.
+    let by_status = || {
+        let number: i32 =
+            regex!(r"(?:Error code: |exit status |returncode=)-([0-9]+)").captures(text)?[1].parse().ok()?;
+        Some(Signal::try_from(number).ok()?.to_string())
+    };
+    found
+        .or_else(by_status)
+        .or_else(|| by_words.iter().find(|(words, _)| text.contains(words)).map(|(_, name)| (*name).to_owned()))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! From what a compiler left behind, or from a log, to an outcome and a failure that can be compared with others.
 
 mod across_builds;
+mod complaints;
 mod elf;
 mod failure;
 mod formats;
@@ -17,10 +18,12 @@ mod symbols;
 mod threads;
 
 pub use across_builds::{Likeness, Match};
-pub use elf::{build_id, has_sanitizer_runtime};
+pub use complaints::{Diagnostic, diagnostics, is_about_command};
+pub use elf::{build_id, has_symbol_starting, holds_file_name, is_elf};
 pub use failure::{Failure, Fingerprint, Kind, Stage};
 pub use log::{read_log, reported_errors};
-pub use outcome::{Ending, Outcome, RawRun, diagnostics};
+pub use outcome::{Ending, Outcome, RawRun};
+pub use particulars::pattern_for;
 pub use rules::Rules;
 pub use signature::{Closeness, Signature};
 pub use symbols::Symbols;

@@ -44,13 +44,15 @@ pub enum Outcome {
     Failed(Box<Failure>),
     /// The time ran out, and a hang is not what we look for.
     TimedOut,
-    /// A user's script could not judge, for this reason.
+    /// A user's script could not judge, or we kept the compiler from doing something. This says which.
     CannotTell(String),
 }
 
 impl Outcome {
     pub fn of(run: &RawRun, symbols: &Symbols) -> Self {
         let report = probe::read(&run.probe);
+        let stderr = messages::without_quotations(&run.stderr).into_owned();
+        let run = &RawRun { stderr, stdout: Vec::new(), probe: String::new(), ..*run };
         let failure = match run.ending {
             Ending::Signalled(signal) => Some(crash(run, &report, Some(signal), symbols)),
             Ending::Exited(status) => failure_behind_status(run, status, &report, symbols),
@@ -138,23 +140,4 @@ fn stopped(run: &RawRun, report: &probe::Report, symbols: &Symbols) -> Failure {
             Failure { message: message.to_owned(), ..threads::hang(&threads, Kind::Hang) }
         }
     }
-}
-
-/// One message of MLIR's.
-pub struct Diagnostic<'a> {
-    pub whole: &'a str,
-    pub line: Option<usize>,
-    pub severity: &'a str,
-    pub message: &'a str,
-}
-
-pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
-    stderr.lines().filter_map(|whole| {
-        let find = |severity: &'static str| Some((whole.find(&format!("{severity}: "))?, severity));
-        let (at, severity) = ["error", "warning", "note", "remark"].into_iter().filter_map(find).min()?;
-        let place = &whole[..at];
-        let line = place.rsplit(':').nth(2).and_then(|line| line.parse().ok());
-        let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
-        is_one.then(|| Diagnostic { whole, line, severity, message: &whole[at + severity.len() + 2..] })
-    })
 }

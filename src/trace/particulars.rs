@@ -1,22 +1,37 @@
 //! The parts of a message that change from input to input.
 
-use regex::Captures;
+use regex::Match;
 
 use crate::support::regex;
 
-/// Blanks what a reduction changes: numbers, addresses, symbols and types. Names of operations stay.
-pub fn without_particulars(message: &str) -> String {
+fn particulars(message: &str) -> impl Iterator<Item = Match<'_>> {
     let particular = regex!(
         r"'[a-z_0-9]+\.[A-Za-z_.0-9]+'|'[^']*'|(?:tensor|memref|vector)<.*>|[@%][A-Za-z_0-9.$]+|0x[0-9a-fA-F]+|-?[0-9]+"
     );
-    let blank = |found: &Captures| {
-        if found[0].starts_with('\'') && found[0].contains('.') && !found[0].contains(['<', '!']) {
-            found[0].to_owned()
-        } else {
-            "_".to_owned()
-        }
-    };
-    particular.replace_all(message, blank).into_owned()
+    let is_operation = |text: &str| text.starts_with('\'') && text.contains('.') && !text.contains(['<', '!']);
+    particular.find_iter(message).filter(move |found| !is_operation(found.as_str()))
+}
+
+/// The text between what a reduction changes: numbers, addresses, symbols and types. Names of operations stay.
+fn constant_parts(message: &str) -> Vec<&str> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for found in particulars(message) {
+        parts.push(&message[start..found.start()]);
+        start = found.end();
+    }
+    parts.push(&message[start..]);
+    parts
+}
+
+pub fn without_particulars(message: &str) -> String {
+    constant_parts(message).join("_")
+}
+
+/// A regular expression for this message on any input.
+pub fn pattern_for(message: &str) -> String {
+    // What follows a colon and is IR is the operation, printed.
+    let message = regex!(r#": [%"]"#).split(message).next().unwrap_or(message);
+    constant_parts(message).into_iter().map(regex::escape).collect::<Vec<_>>().join(".*")
 }
 
 #[cfg(test)]

@@ -292,7 +292,11 @@ pub fn is_runtime(raw: &RawFrame, name: Option<&str>) -> bool {
     ];
     let is_runtime_function = |name: &str| {
         let name = without_libc_prefix(name);
-        FUNCTIONS.iter().any(|start| name.starts_with(start))
+        // `memcpy_avx_unaligned` is the C library's; `memcpyRewire` and `sanitizerPass` are not.
+        let is_variant = |start: &&str| {
+            name.strip_prefix(start).is_some_and(|rest| start.ends_with('_') || !rest.starts_with(char::is_alphabetic))
+        };
+        FUNCTIONS.iter().any(is_variant)
             || matches!(
                 name,
                 "free" | "cfree" | "malloc" | "realloc" | "calloc" | "syscall" | "start_thread" | "clone" | "clone3"

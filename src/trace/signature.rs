@@ -57,6 +57,7 @@ impl Signature {
         ours.kind == theirs.kind
             && ours.gist() == theirs.gist()
             && ours.core(rules) == theirs.core(rules)
+            && !ours.is_other_instance(theirs, rules)
             && signals_agree
     }
 
@@ -136,6 +137,7 @@ impl Signature {
             signal: failure.signal.clone().unwrap_or_default(),
             message: failure.message.clone(),
             file: failure.file.clone(),
+            function: failure.function.clone(),
             stage: failure.stage.map(|stage| stage.to_string()).unwrap_or_default(),
             top_moves: self.top_moves,
             variants: self.variants.iter().map(variant).collect(),
@@ -148,6 +150,7 @@ impl Signature {
         let failure = Failure {
             signal: Some(stored.signal.clone()).filter(|signal| !signal.is_empty()),
             file: stored.file.clone(),
+            function: stored.function.clone(),
             stage: stored.stage.parse().ok(),
             frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
             ..Failure::new(stored.kind.parse().ok().with_context(unknown)?, &stored.message)

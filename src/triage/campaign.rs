@@ -30,14 +30,11 @@ pub struct Campaign<'a> {
 
 impl Campaign<'_> {
     pub fn run(&self) -> Result<Index> {
-        let mut store = Store::open(self.output)?;
         let files = scan::findings(self.folders, self.output, self.shard)?;
-        let tested = Tester::new(self.toolbox, self.tool, &self.choices).test(
-            &files,
-            self.shard.is_some(),
-            &mut store,
-            self.on_progress,
-        )?;
+        let tester = Tester::new(self.toolbox, self.tool, &self.choices);
+        tester.ensure_command_is_accepted(&files)?;
+        let mut store = Store::open(self.output)?;
+        let tested = tester.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
         let groups = store.groups();
         for (number, (group, members)) in groups.iter().enumerate() {
             let is_current = |specimen: &Specimen| {

@@ -51,7 +51,7 @@ pub fn files_under(folder: &Path, enters: impl Fn(&DirEntry) -> bool) -> impl It
 }
 
 pub fn findings(folders: &[PathBuf], output: &Path, shard: Option<Shard>) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
+    let (mut found, mut has_any) = (Vec::new(), false);
     for folder in folders {
         ensure!(folder.exists(), "{} does not exist", folder.display());
         ensure!(
@@ -69,9 +69,12 @@ pub fn findings(folders: &[PathBuf], output: &Path, shard: Option<Shard>) -> Res
                     == shard.number
             })
         };
-        found.extend(files_under(folder, enters).filter(is_in_shard));
+        found.extend(files_under(folder, enters).inspect(|_| has_any = true).filter(is_in_shard));
     }
     resources::check()?;
+    // A share that is not mounted looks like this, and must not pass for a campaign without bugs.
+    let names = Vec::from_iter(folders.iter().map(|folder| folder.display().to_string())).join(", ");
+    ensure!(has_any, "there is no finding in {names}, so nothing was changed; name the folder that holds them");
     found.sort();
     found.dedup();
     Ok(found)

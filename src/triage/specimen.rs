@@ -66,7 +66,14 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
         }
     };
     let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
-    Ok(Evidence { case, command: subject.command, signature, rate: Rate::ONCE, input_rate: Rate::ONCE, header })
+    Ok(Evidence {
+        case,
+        command: subject.command.anchored(),
+        signature,
+        rate: Rate::ONCE,
+        input_rate: Rate::ONCE,
+        header,
+    })
 }
 
 fn with_evidence(finding: &Finding, evidence: &Evidence, subjects: Subjects) -> Specimen {

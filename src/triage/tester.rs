@@ -1,6 +1,6 @@
 //! Runs each new or changed finding once, through fork servers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,12 +13,15 @@ use super::store::{Finding, Store};
 use crate::check::sampling::Stakes;
 use crate::check::{Attempt, Subject, Subjects};
 use crate::compiler::Toolbox;
+use crate::exec::ExecMode;
 use crate::model::{Program, Rate};
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
 use crate::support::{files, lock};
-use crate::trace::{Failure, Outcome, Signature};
+use crate::trace::{Failure, Outcome, Signature, is_about_command};
+
+const HANG: &str = "hang";
 
 pub struct Tester<'a> {
     toolbox: &'a Toolbox,
@@ -30,6 +33,24 @@ pub struct Tester<'a> {
 impl<'a> Tester<'a> {
     pub fn new(toolbox: &'a Toolbox, tool: Option<&'a str>, choices: &'a Choices) -> Self {
         Self { toolbox, tool, choices, identities: Mutex::default() }
+    }
+
+    /// A mistyped command must not pass for a campaign without bugs.
+    pub fn ensure_command_is_accepted(&self, paths: &[PathBuf]) -> Result<()> {
+        let (Some(path), false) = (paths.first(), self.choices.command.is_empty()) else { return Ok(()) };
+        let (reproducer, cancel) = (Reproducer::from_bytes(path, b"", self.choices)?, Cancel::default());
+        let subjects = Subjects { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
+        for idle in subjects.all(&cancel)? {
+            let idle = idle?;
+            if let Some(flag) = idle.command.question() {
+                bail!("under --{flag} the compiler reads no input, so nothing was changed; drop that flag");
+            }
+            let run = idle.output(&idle.command.flags, b"", ExecMode::Forked, &cancel)?;
+            if matches!(run.outcome, Outcome::Error) && is_about_command(&run.stderr) {
+                bail!("the compiler rejects the command, so nothing was changed: {}", run.complaint());
+            }
+        }
+        Ok(())
     }
 
     /// Brings the store in line with the files. Returns how many had to be run.
@@ -58,13 +79,32 @@ impl<'a> Tester<'a> {
         let (done, total) = (AtomicUsize::new(0), pending.len());
         let run = |finding| {
             let finding = self.run(finding)?;
-            store.log(&finding)?;
+            if finding.outcome != HANG {
+                store.log(&finding)?;
+            }
             on_progress(done.fetch_add(1, Relaxed) + 1, total);
-            Ok((finding, false))
+            Ok(finding)
         };
-        findings.extend(pool.install(|| pending.into_iter().par_bridge().map(run).collect::<Result<Vec<_>>>())?);
+        let mut tested = pool.install(|| pending.into_iter().par_bridge().map(run).collect::<Result<Vec<_>>>())?;
+        self.confirm_hangs(&mut tested, store)?;
+        findings.extend(tested.into_iter().map(|finding| (finding, false)));
         store.replace_findings(findings.into_iter().map(|(finding, _)| finding).collect())?;
         Ok(total)
+    }
+
+    /// Runs beside others are slower, so each group of hangs needs one member that also hangs alone.
+    fn confirm_hangs(&self, findings: &mut [Finding], store: &Store) -> Result<()> {
+        let ran_alone = findings.len() == 1 || self.toolbox.settings.jobs == 1;
+        let mut confirmed = HashSet::new();
+        findings.sort_by(|a, b| (a.bytes, &a.path).cmp(&(b.bytes, &b.path)));
+        for finding in findings.iter_mut().filter(|finding| finding.outcome == HANG) {
+            if !ran_alone && !confirmed.contains(&finding.group) {
+                *finding = self.run(Finding { group: String::new(), failure: None, ..finding.clone() })?;
+                confirmed.insert(finding.group.clone());
+            }
+            store.log(finding)?;
+        }
+        Ok(())
     }
 
     /// The stored finding if it is current; else one to be run.

@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use crate::check::sampling::{self, STEADY_RUNS, Stakes};
-use crate::check::{Attempt, Subject, Subjects};
+use crate::check::{Attempt, Subject, Subjects, reported_diagnostic};
 use crate::compiler::Toolbox;
 use crate::model::Rate;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
-use crate::trace::{Failure, Signature, Stage, read_log};
+use crate::trace::{Failure, Kind, Signature, Stage, read_log};
 
 #[derive(Default)]
 pub struct Baseline {
@@ -20,6 +20,7 @@ pub struct Baseline {
     pub original: Option<Subject>,
     /// The stage of its pipe that was seen to fail.
     pub failing_stage: Option<usize>,
+    is_from_report: bool,
     /// Measured when it is first needed: a build that still fails is judged without it.
     rate: OnceLock<Rate>,
 }
@@ -33,7 +34,7 @@ fn if_possible<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Baseline {
-    /// From the header; else from the input's own compiler, if that fails on it; else from a report's trace.
+    /// From the header; else from the input's own compiler, if that fails on it; else from what a report quotes.
     pub fn of(reproducer: &Reproducer, toolbox: &Toolbox) -> Result<Self> {
         let (subjects, cancel) = (Subjects { toolbox, reproducer, tool: None }, Cancel::default());
         if let Some(record) = &reproducer.record {
@@ -42,6 +43,7 @@ impl Baseline {
                 signature: Some(Signature::load(&record.failure).context(reproducer.name())?),
                 original: if_possible(first)?.flatten(),
                 failing_stage: None,
+                is_from_report: false,
                 rate: record.rate.into(),
             });
         }
@@ -49,20 +51,37 @@ impl Baseline {
         if reproducer.is_for_script {
             return Ok(Self::default());
         }
+        let is_from_report = reproducer.report.is_some() || reproducer.quoted_error.is_some();
         let attempts = Stakes::Reproduction.runs_to_rule_out(Rate::default());
         if let Some(Attempt { subject, run }) =
             if_possible(subjects.reproduce(&cancel, |subject| subject.provoke(attempts, &cancel)))?
             && let Some(failure) = run.failure()
         {
             let (signature, failing_stage) = (Some(Signature::of(failure)), Some(subject.stage));
-            return Ok(Self { signature, original: Some(subject), failing_stage, rate: OnceLock::new() });
+            return Ok(Self {
+                signature,
+                original: Some(subject),
+                failing_stage,
+                is_from_report,
+                rate: OnceLock::new(),
+            });
         }
-        let reported = reproducer.report.as_deref().and_then(read_log);
-        Ok(Self { signature: reported.as_ref().map(Signature::of), ..Self::default() })
+        let diagnostic = || Some(Failure::new(Kind::Diagnostic, reported_diagnostic(reproducer)?));
+        let reported = reproducer.report.as_deref().and_then(read_log).or_else(diagnostic);
+        Ok(Self { signature: reported.as_ref().map(Signature::of), is_from_report, ..Self::default() })
     }
 
     pub fn failure(&self) -> Option<&Failure> {
         self.signature.as_ref().map(|signature| &signature.failure)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        Some(self.failure()?.kind)
+    }
+
+    /// The failure is an error message that a report quotes.
+    pub fn is_quoted_diagnostic(&self) -> bool {
+        self.is_from_report && self.kind() == Some(Kind::Diagnostic)
     }
 
     pub fn stage(&self) -> Option<Stage> {

@@ -33,14 +33,12 @@ impl<'a> Judge<'a> {
         let mut worst: Option<Judgement> = None;
         for first in self.subjects.first_stages()? {
             let first = first?;
-            // The bytes that tidying took out count only where they are what failed.
-            let is_untidied =
-                self.subjects.reproducer.untidied.as_ref().is_some_and(|raw| raw.bytes() == first.input.bytes());
+            let is_verbatim = first.is_verbatim;
             let judgement = self.on_pipe(first)?;
             if judgement.verdict == Verdict::Same {
                 return Ok(judgement);
             }
-            if !is_untidied {
+            if !is_verbatim {
                 worst = worst.into_iter().chain([judgement]).max_by_key(|judgement| judgement.verdict);
             }
         }
@@ -53,7 +51,10 @@ impl<'a> Judge<'a> {
 
     /// From this stage to the end of its pipe.
     fn on_pipe(&self, subject: Subject) -> Result<Judgement> {
-        let own = self.on_subject(&subject, true)?;
+        let mut own = self.on_subject(&subject, true)?;
+        if subject.criterion.runs_compiler() {
+            own.version = Some(subject.compiler.build(&self.cancel)?.version.clone());
+        }
         if own.verdict == Verdict::Same {
             return Ok(own);
         }
@@ -139,15 +140,22 @@ impl<'a> Judge<'a> {
         let failure = probed.as_ref().and_then(Run::failure).unwrap_or(failure);
         let headline = failure.headline(rules);
         let found = self.baseline.signature.as_ref().map(|known| known.compare(&Signature::of(failure), rules));
+        let was_assertion_now_fault =
+            self.baseline.kind().is_some_and(Kind::needs_assertions) && failure.kind.is_memory_fault();
         let (verdict, reason) = match found {
             _ if failure.kind == Kind::Script => (Verdict::Same, headline),
             None => (Verdict::Same, format!("{headline}; with no baseline, any failure is the same")),
             Some(found) if found.likeness == Likeness::Same => (Verdict::Same, format!("{headline}; {}", found.reason)),
-            Some(found) if found.likeness == Likeness::CannotTell => {
+            // The pattern has matched; the rest of the message is this input's or this version's.
+            Some(_) if failure.kind == Kind::Diagnostic && self.baseline.is_quoted_diagnostic() => {
+                (Verdict::Same, headline)
+            }
+            Some(found) if found.likeness == Likeness::CannotTell && !was_assertion_now_fault => {
                 (Verdict::Same, format!("{headline}; the two cannot be told apart: {}", found.reason))
             }
             Some(found) => match self.why_unchecked(subject)?.filter(|_| failure.kind.is_memory_fault()) {
                 Some(reason) => (Verdict::Inconclusive, format!("{headline}, but {reason}")),
+                None if was_assertion_now_fault => (Verdict::Different, format!("now {headline}, past the assertion")),
                 None => (Verdict::Different, format!("now {headline}; {}", found.reason)),
             },
         };
@@ -161,6 +169,8 @@ impl<'a> Judge<'a> {
             Rejection::Silent => (Verdict::Inconclusive, "it exits with an error, but with no diagnostic"),
             Rejection::Syntax if was_in_parser => (Verdict::Diagnosed, "the parser now reports an error"),
             Rejection::Syntax | Rejection::Vocabulary => (Verdict::Inconclusive, "this build cannot parse the input"),
+            // The complaint was of an error, and the input still does not compile.
+            _ if self.baseline.is_quoted_diagnostic() => (Verdict::Different, "it now ends in another error"),
             Rejection::Verifier => (Verdict::Diagnosed, "the verifier now reports an error"),
             Rejection::Pass => (Verdict::Diagnosed, "a pass now reports an error"),
         };
@@ -214,17 +224,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Why this build could not show the recorded failure even if it had the bug.
-    fn why_unchecked(&self, subject: &Subject) -> Result<Option<&'static str>> {
-        Ok(match self.baseline.failure().map(|failure| failure.kind) {
-            Some(kind)
-                if kind.needs_assertions() && subject.compiler.build(&self.cancel)?.has_assertions != Some(true) =>
-            {
-                Some("the failure was an assertion, and this build has no assertions")
-            }
-            Some(Kind::Sanitizer) if !subject.compiler.has_sanitizer() => {
-                Some("the failure was a sanitizer's report, and this build has no sanitizer")
-            }
-            _ => None,
-        })
+    fn why_unchecked(&self, subject: &Subject) -> Result<Option<String>> {
+        self.baseline.failure().map_or(Ok(None), |failure| subject.lacks_check(failure, &self.cancel))
     }
 }

@@ -33,6 +33,8 @@ impl Verdict {
 pub struct Judgement {
     pub input: String,
     pub tool: String,
+    /// What the compiler that ran says of itself.
+    pub version: Option<String>,
     pub verdict: Verdict,
     pub reason: String,
     /// Of the failure on this build.
@@ -50,6 +52,7 @@ impl Judgement {
         Self {
             input: input.to_owned(),
             tool: tool.to_owned(),
+            version: None,
             verdict,
             reason: reason.into(),
             fingerprint: None,

@@ -8,7 +8,7 @@ use reducer_passes::Flag;
 use super::judgement::Verdict;
 use crate::check::Subject;
 use crate::exec::ExecMode;
-use crate::model::body_lines;
+use crate::model::{body_lines, is_directive};
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, regex};
 use crate::trace::{Outcome, diagnostics};
@@ -17,9 +17,7 @@ use crate::trace::{Outcome, diagnostics};
 pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
     ensure!(subject.criterion.runs_compiler(), "it is judged by a script, and a lit test needs the compiler's command");
     let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
-    let is_directive =
-        |line: &&str| regex!(r"^\s*// *(CHECK[-A-Z]*:|expected-(error|note|warning|remark))").is_match(line);
-    let ir: String = body_lines(text).filter(|line| !is_directive(line)).collect();
+    let ir: String = body_lines(text).filter_map(without_directive).collect();
     let mut flags = subject.command.flags.clone();
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
@@ -37,11 +35,20 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     // lit puts the build's own program in place of the plain name.
     command.program.name = command.program.plain_name().to_owned();
     let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
-    let title = title.replace(['\n', ':'], " ").replace("  ", "::").replace("expected-", "expected ");
+    let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
     let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.run_line());
     let trial = run(&flags, &test)?;
     ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
     Ok(test)
+}
+
+/// A comment that would instruct a tool goes, and so does its line if nothing else is on it.
+fn without_directive(line: &str) -> Option<String> {
+    let comment = regex!(r#"^((?:[^"/]|"(?:[^"\\]|\\.)*"|/[^/])*)//(.*)"#).captures(line);
+    match comment.filter(|found| is_directive().is_match(&found[2]) && found[2].trim() != "-----") {
+        Some(found) => Some(found[1].trim_end()).filter(|code| !code.is_empty()).map(|code| format!("{code}\n")),
+        None => Some(line.to_owned()),
+    }
 }
 
 /// Enough to show that the passes ran to the end, and nothing that a harmless change to them would break.
@@ -59,7 +66,9 @@ fn with_expectations(ir: &str, stderr: &str) -> String {
     let mut by_line = BTreeMap::<usize, Vec<String>>::new();
     // The verifier of diagnostics turns off the note that prints the operation.
     for found in diagnostics(stderr).filter(|found| !found.message.starts_with("see current operation")) {
-        let message = found.message.split("}}").next().unwrap_or("").trim_end_matches('}').trim();
+        // A part of the message is enough to match it.
+        let parts = found.message.split("}}").flat_map(|part| is_directive().split(part));
+        let message = parts.max_by_key(|part| part.len()).unwrap_or("").trim_end_matches('}').trim();
         let line = found.line.filter(|_| found.whole.starts_with("input:")).unwrap_or(0);
         let place = if line == 0 { "@unknown" } else { "@below" };
         by_line

@@ -8,7 +8,7 @@ use crate::check::Subject;
 use crate::exec::{ExecMode, Run};
 use crate::model::{Role, role};
 use crate::support::cancel::Cancel;
-use crate::trace::{Outcome, diagnostics};
+use crate::trace::{Outcome, diagnostics, is_about_command};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rejection {
@@ -21,24 +21,6 @@ pub enum Rejection {
     Pass,
     Silent,
 }
-
-const COMMAND: [&str; 15] = [
-    "Unknown command line argument",
-    "does not refer to a registered pass",
-    "no such option",
-    "failed to add `",
-    " option: ",
-    "Too many positional",
-    "Can't add pass",
-    "Failed to load passes",
-    "Failed to load dialect",
-    "can't run '",
-    "unable to schedule pass",
-    "trying to schedule a pass",
-    "expected pass pipeline",
-    "error while loading shared",
-    "symbol lookup error",
-];
 
 const VOCABULARY: [&str; 12] = [
     " is unknown",
@@ -57,7 +39,7 @@ const VOCABULARY: [&str; 12] = [
 
 impl Rejection {
     pub fn of(subject: &Subject, run: &Run) -> Result<Self> {
-        if COMMAND.iter().any(|words| run.stderr.lines().any(|line| line.contains(words) && !line.contains("// "))) {
+        if is_about_command(&run.stderr) {
             return Ok(Self::Command);
         }
         // Without its passes the command only parses and verifies.

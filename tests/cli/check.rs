@@ -50,12 +50,17 @@ fn an_assertion_is_not_fixed_by_a_build_without_assertions() {
     let scratch = Scratch::new();
     scratch.reduce(&format!("{ARITHMETIC} -- {}", bug("assert")));
     scratch.write("out.mlir", scratch.read("out.mlir").replace("kind=assert", "kind=none"));
+    // The assertion is the plugin's own, and is there whatever LLVM's `--version` says.
+    scratch.run("check out.mlir --tool mlir-opt-22").exits(0).says("fixed").says("loads a plugin");
+    scratch.reduce("testdata/kinds/flatten-memref-assertion.mlir --tool mlir-opt-22a --max-time 1");
+    scratch.write("out.mlir", scratch.read("out.mlir").replace("--flatten-memref", "--cse"));
+    scratch.run("check out.mlir --tool mlir-opt-22a").exits(0).says("fixed");
     scratch.run("check out.mlir --tool mlir-opt-22").exits(3).says("this build has no assertions");
     scratch.script(
         "checked-opt",
         "[ \"$1\" != --version ] || exec echo 'Optimized build with assertions.'\nexec mlir-opt-22 \"$@\"",
     );
-    scratch.run("check out.mlir --tool ./checked-opt").exits(0).says("fixed");
+    scratch.run("check out.mlir --tool ./checked-opt").exits(3).says("this build has no assertions");
 }
 
 #[test]

@@ -3,12 +3,14 @@
 mod bisect;
 mod check;
 mod commands;
+mod confinement;
 mod failures;
 mod harsh;
 mod inputs;
 mod limits;
 mod outside;
 mod reduce;
+mod reports;
 mod run;
 mod scripts;
 mod support;

@@ -43,6 +43,9 @@ impl Token {
 pub struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
+    /// The open `<` of the dialect attribute or type that this is in. There, `//` can be part of the text.
+    body_depth: usize,
+    follows_alias: bool,
 }
 
 fn in_word(byte: u8) -> bool {
@@ -51,7 +54,7 @@ fn in_word(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes(), at: 0 }
+        Self { bytes: text.as_bytes(), at: 0, body_depth: 0, follows_alias: false }
     }
 
     fn run(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
@@ -99,6 +102,9 @@ impl Iterator for Lexer<'_> {
             [] => return None,
             [first, ..] if first.is_ascii_whitespace() => (Kind::Space, self.run(start, |b| b.is_ascii_whitespace())),
             [first, ..] if in_word(first) => (Kind::Word, self.word_end(start)),
+            [b'/', ..] if self.body_depth > 0 && !self.bytes[start - 1].is_ascii_whitespace() => {
+                (Kind::Other, self.run(start, |byte| byte == b'/'))
+            }
             [b'/', b'/', ..] => (Kind::Comment, start + memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
             [b'"', ..] => (Kind::String, self.string_end(start)),
             [b'{', b'-', b'#', ..] => (Kind::Open, start + 3),
@@ -115,7 +121,12 @@ impl Iterator for Lexer<'_> {
             [b')' | b']' | b'}' | b'>', ..] => (Kind::Close, start + 1),
             _ => (Kind::Other, start + 1),
         };
-        self.at = end;
+        match (kind, rest[0]) {
+            (Kind::Open, b'<') if self.follows_alias || self.body_depth > 0 => self.body_depth += 1,
+            (Kind::Close, b'>') => self.body_depth = self.body_depth.saturating_sub(1),
+            _ => {}
+        }
+        (self.at, self.follows_alias) = (end, kind == Kind::Alias);
         Some(Token { kind, start, end })
     }
 }
@@ -128,6 +139,13 @@ mod tests {
 
     fn spellings(text: &str) -> Vec<&str> {
         Lexer::new(text).map(|token| &text[token.range()]).collect()
+    }
+
+    #[test]
+    fn slashes_in_a_dialects_attribute_are_no_comment() {
+        let text = "#a.b<http://c<d>//e // one\n> tensor<f32>// two";
+        let comments = Lexer::new(text).filter(|token| token.kind == Kind::Comment).map(|token| &text[token.range()]);
+        assert_eq!(Vec::from_iter(comments), ["// one", "// two"]);
     }
 
     #[test]

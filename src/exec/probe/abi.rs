@@ -4,6 +4,13 @@
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
 
 pub const AT_FDCWD: c_int = -100;
+pub const SYS_CREATE_RULESET: std::ffi::c_long = 444;
+pub const SYS_ADD_RULE: std::ffi::c_long = 445;
+pub const SYS_RESTRICT_SELF: std::ffi::c_long = 446;
+pub const PR_SET_NO_NEW_PRIVS: c_int = 38;
+pub const O_PATH: c_int = 0o1000_0000;
+pub const EACCES: c_int = 13;
+pub const O_ACCMODE: c_int = 3;
 pub const O_WRONLY: c_int = 0o1;
 pub const O_CREAT: c_int = 0o100;
 pub const O_APPEND: c_int = 0o2000;

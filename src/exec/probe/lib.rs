@@ -4,9 +4,12 @@
 //! at two points: before `main`, where a request brings new arguments, and at the first open of the input.
 //!
 //! The signal handlers allocate nothing, as a crash can leave malloc's lock taken. Nor does the rest, so that the heap
-//! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find.
+//! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find. Behind a
+//! wrapper, `confine` allocates too, before `main` and in plain runs alike.
 
 mod abi;
+mod confine;
+mod landlock;
 mod modules;
 mod protocol;
 mod report;
@@ -63,6 +66,8 @@ unsafe extern "C-unwind" fn before_main(
         REPORT.set(sys::environment(c"MLIR_CRASH_PROBE_REPORT"));
         SOCKET.set(sys::environment(c"MLIR_CRASH_PROBE_SOCKET"));
     }
+    // SAFETY: `argv` holds `argc` C strings.
+    confine::if_compiler((1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }));
     modules::prepare();
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
     // SAFETY: `argv` holds `argc` C strings.
@@ -87,7 +92,16 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
         path = ACTUAL.get().map_or(path, CStr::as_ptr);
     }
     // SAFETY: the arguments are the caller's, or a C string of ours.
-    unsafe { sys::openat(abi::AT_FDCWD, path, flags, mode) }
+    let fd = unsafe { sys::openat(abi::AT_FDCWD, path, flags, mode) };
+    if flags & abi::O_ACCMODE == 0 { fd } else { confine::watch(fd) }
+}
+
+/// # Safety
+/// As for `mkdir(2)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mkdir(path: *const c_char, mode: c_uint) -> c_int {
+    // SAFETY: the arguments are the caller's.
+    confine::watch(unsafe { sys::mkdirat(abi::AT_FDCWD, path, mode) })
 }
 
 /// # Safety

@@ -1,8 +1,27 @@
 //! What the library and the program that preloads it must agree on. Both compile this file.
 
+use std::path::Path;
+
 /// A request to a fork server has room for this many bytes, and for this many arguments. A longer command is spawned.
 pub const LONGEST_REQUEST: usize = 1 << 18;
 pub const MOST_ARGUMENTS: usize = 8190;
 
 /// Written to stderr when a report cannot be, so that missing frames do not pass for another failure.
 pub const CANNOT_REPORT: &str = "mlir-crash: the report of this run cannot be written\n";
+
+/// Written to the report when a confined compiler is refused a write.
+pub const DENIED: &str = "mlir-crash: confinement has denied a write\n";
+/// Ends the list of a compiler's mappings if the library has confined it.
+pub const IS_CONFINED: &str = "confined\n";
+
+/// The files and folders with the programs that a confined compiler may start. `program` has no links in it.
+pub fn startable(program: &Path) -> impl Iterator<Item = &Path> {
+    // The kernel starts the loader for every dynamic program, and `system()` needs the shell, as for IREE's linker.
+    const HELPERS: [&str; 3] = ["/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1", "/bin/sh"];
+    let is_shared = |folder: &Path| {
+        ["/", "/bin", "/usr/bin", "/usr/local/bin", "/tmp"].map(Path::new).contains(&folder)
+            || folder.ends_with(".local/bin")
+    };
+    let installation = program.parent().filter(|folder| !is_shared(folder)).unwrap_or(program);
+    HELPERS.map(Path::new).into_iter().chain([installation])
+}

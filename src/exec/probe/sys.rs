@@ -18,6 +18,7 @@ unsafe extern "C" {
     pub fn syscall(number: std::ffi::c_long, ...) -> std::ffi::c_long;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn openat(folder: c_int, path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn mkdirat(folder: c_int, path: *const c_char, mode: std::ffi::c_uint) -> c_int;
     pub fn write(fd: c_int, bytes: *const u8, length: usize) -> isize;
     pub fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
@@ -32,6 +33,7 @@ unsafe extern "C" {
     pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
     fn sigaction(signal: c_int, action: &SignalAction, old: *mut SignalAction) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
+    fn setenv(name: *const c_char, value: *const c_char, overwrites: c_int) -> c_int;
     fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
 }
 
@@ -49,6 +51,12 @@ pub fn is_defined(name: &CStr) -> bool {
 pub fn environment(name: &CStr) -> Option<&'static CStr> {
     // SAFETY: glibc never frees the strings of the environment that a process starts with.
     unsafe { getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }
+}
+
+/// Only before `main`.
+pub fn set_environment(name: &CStr, value: &CStr) {
+    // SAFETY: both are C strings, which glibc copies, and no other thread reads the environment yet.
+    unsafe { setenv(name.as_ptr(), value.as_ptr(), 1) };
 }
 
 pub fn thread_id() -> c_int {

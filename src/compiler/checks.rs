@@ -1,0 +1,64 @@
+//! Whether a build has the check that reported a failure. One without it can have the bug and still succeed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::tool::{Compiler, is_system_library};
+use crate::exec::Limits;
+use crate::model::Command;
+use crate::support::cancel::Cancel;
+use crate::support::regex;
+use crate::trace::{Failure, Kind, has_symbol_starting, holds_file_name, is_elf};
+
+impl Compiler {
+    /// Why this build could not show the failure under `command`, even if it had the bug.
+    pub fn lacks_check(
+        &self,
+        failure: &Failure,
+        command: &Command,
+        limits: Limits,
+        cancel: &Cancel,
+    ) -> Result<Option<String>> {
+        if !failure.kind.needs_assertions() && failure.kind != Kind::Sanitizer {
+            return Ok(None);
+        }
+        let plugins = command.side_files().map(PathBuf::from);
+        let mut modules: Vec<PathBuf> = self.runner.modules(limits, cancel)?.into_iter().chain(plugins).collect();
+        modules.retain(|path| !is_system_library(path) && !is_ours_or_a_runtime(path) && is_elf(path));
+        // A header's assertions are compiled into every module that uses it, each with its own settings.
+        let is_home = |path: &PathBuf| failure.module().is_some_and(|name| path.ends_with(name));
+        if modules.iter().any(is_home) && failure.file.ends_with(".h") {
+            modules.retain(is_home);
+        }
+        if failure.kind == Kind::Sanitizer {
+            let is_instrumented =
+                modules.iter().any(|path| has_symbol_starting(path, runtime_prefix(&failure.message)));
+            let why = "the failure was a sanitizer's report, and this build has no sanitizer of that kind";
+            return Ok((!is_instrumented).then(|| why.to_owned()));
+        }
+        let why = "the failure was an assertion, and this build has no assertions";
+        // `--version` speaks only for LLVM's own code, so it is asked where there is no binary to read.
+        if modules.is_empty() || failure.file.is_empty() {
+            return Ok((self.build(cancel)?.has_assertions != Some(true)).then(|| why.to_owned()));
+        }
+        let is_checked = modules.iter().any(|path| holds_file_name(path, &failure.file));
+        Ok((!is_checked).then(|| format!("{why} in {}", failure.file)))
+    }
+}
+
+/// How the functions begin that code built with this sanitizer calls.
+fn runtime_prefix(message: &str) -> &'static str {
+    match message.split_once("Sanitizer").map(|(name, _)| name) {
+        Some("Address" | "Leak") => "__asan_",
+        Some("HWAddress") => "__hwasan_",
+        Some("Thread") => "__tsan_",
+        Some("Memory") => "__msan_",
+        _ => "__ubsan_",
+    }
+}
+
+/// A sanitizer's runtime checks nothing in code that was built without it.
+fn is_ours_or_a_runtime(path: &Path) -> bool {
+    regex!(r"/(lib(a|t|ub|l|hwa)san\.so|libclang_rt\.|libmlir_crash_probe)[^/]*$").is_match(&path.to_string_lossy())
+}

@@ -1,0 +1,82 @@
+//! Finds the compiler among the processes that a wrapper starts, and confines it. The wrapper and its tools stay free.
+
+use std::ffi::{CStr, OsStr, c_int};
+use std::fs;
+use std::io::{self, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::protocol::{DENIED, IS_CONFINED};
+use crate::settings::REPORT;
+use crate::{abi, landlock, sys};
+
+static REPORTS_DENIALS: AtomicBool = AtomicBool::new(false);
+
+/// Call this before `main`, with the arguments after the program's name.
+pub fn if_compiler<'a>(mut arguments: impl Iterator<Item = &'a CStr>) {
+    REPORTS_DENIALS.store(sys::environment(c"MLIR_CRASH_PROBE_CONFINED").is_some(), Relaxed);
+    // A wrapper may run other compilers for its own ends. Those get none of our arguments.
+    let Some(ours) = sys::environment(c"MLIR_CRASH_PROBE_ARGUMENTS") else { return };
+    let is_ours = |argument: &CStr| {
+        let mut lines = argument.to_bytes().split(|&byte| byte == b'\n');
+        lines.any(|line| ours.to_bytes().split(|&byte| byte == b'\n').any(|our| !our.is_empty() && our == line))
+    };
+    if !arguments.any(is_ours) {
+        return;
+    }
+    let (Ok(program), Ok(maps)) = (std::env::current_exe(), fs::read_to_string("/proc/self/maps")) else { return };
+    if !is_compiler(&program, &maps) {
+        return;
+    }
+    let writable = sys::environment(c"MLIR_CRASH_PROBE_WRITABLE");
+    if let Some(writable) = writable {
+        if landlock::confine(path(writable), &program).is_err() {
+            report_denial();
+            sys::_exit(1);
+        }
+        REPORTS_DENIALS.store(true, Relaxed);
+        sys::set_environment(c"TMPDIR", writable);
+    }
+    if let Some(listing) = sys::environment(c"MLIR_CRASH_PROBE_MAPS") {
+        _ = fs::write(path(listing), maps + writable.map_or("", |_| IS_CONFINED));
+    }
+}
+
+fn path(text: &CStr) -> &Path {
+    Path::new(OsStr::from_bytes(text.to_bytes()))
+}
+
+/// It is named like one, loads LLVM, or is large enough to have LLVM inside.
+fn is_compiler(program: &Path, maps: &str) -> bool {
+    const SMALLEST_STATIC_COMPILER: u64 = 8 << 20;
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let is_interpreter = ["python", "pypy", "node", "perl", "ruby"].iter().any(|start| name.starts_with(start));
+    !is_interpreter
+        && (["-opt", "-translate", "-compile"].iter().any(|part| name.contains(part))
+            || ["/libLLVM", "/libMLIR"].iter().any(|part| maps.contains(part))
+            || program.metadata().is_ok_and(|data| data.len() >= SMALLEST_STATIC_COMPILER))
+}
+
+/// Passes on the result of a call that writes. A compiler may carry on in silence after a denial, so this tells of it.
+pub fn watch(result: c_int) -> c_int {
+    if result < 0 && REPORTS_DENIALS.load(Relaxed) && io::Error::last_os_error().raw_os_error() == Some(abi::EACCES) {
+        report_denial();
+        // SAFETY: glibc gives each thread this place, and the caller is about to read it.
+        unsafe { *sys::__errno_location() = abi::EACCES };
+    }
+    result
+}
+
+/// Beside the frames of a crash, and not on stderr, which a wrapper may send elsewhere.
+fn report_denial() {
+    let Some(report) = REPORT.get().or_else(|| sys::environment(c"MLIR_CRASH_PROBE_DENIALS")) else { return };
+    let flags = abi::O_WRONLY | abi::O_CREAT | abi::O_APPEND | abi::O_CLOEXEC;
+    // SAFETY: the path is a C string. This is not our `open`, so it cannot come back here.
+    let fd = unsafe { sys::openat(abi::AT_FDCWD, report.as_ptr(), flags, 0o600) };
+    if fd >= 0 {
+        // SAFETY: the kernel has just given us this descriptor.
+        _ = unsafe { fs::File::from_raw_fd(fd) }.write_all(DENIED.as_bytes());
+    }
+}

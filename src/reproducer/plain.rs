@@ -1,0 +1,48 @@
+//! A reproducer as a plain file with RUN lines, as `extract` writes it.
+//!
+//! What a verdict on the report would rest on goes into remarks, so that the file proves no more than the report.
+
+use super::data::Reproducer;
+use crate::model::{Input, Invocation, body_lines, comment_mark, inert, read_inert};
+
+const LEFT_OUT: &str = "mlir-crash-left-out:";
+const ERROR: &str = "mlir-crash-reported-error:";
+
+pub fn read_remarks(reproducer: &mut Reproducer, text: &str) {
+    for line in text.lines().map_while(|line| line.strip_prefix("// ").or(line.strip_prefix("; "))) {
+        let value = |key| line.strip_prefix(key).and_then(|value| read_inert(value.trim()));
+        reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.extend(value(LEFT_OUT)));
+        reproducer.quoted_error = reproducer.quoted_error.take().or(value(ERROR));
+    }
+}
+
+impl Reproducer {
+    /// `None` if it has no IR as text. `error` is the diagnostic that it reports.
+    pub fn as_plain_file(&self, error: Option<&str>) -> Option<String> {
+        fn source(invocation: &Invocation) -> Option<&String> {
+            invocation.source.as_ref().map(|source| &source.name)
+        }
+        let first = self.invocations.first();
+        let own = first.and_then(|first| first.source.as_ref()).map(|source| &source.input);
+        let ir = own.or(self.input.as_ref()).and_then(Input::text).filter(|_| self.has_ir())?;
+        if let (Some(record), Some([only])) = (&self.record, first.map(|first| &first.stages[..])) {
+            return Some(record.file(only, ir));
+        }
+        let mark = first.map_or("//", |first| comment_mark(&first.stages[0]));
+        let (mut text, mut left_out) = (String::new(), Vec::new());
+        for invocation in &self.invocations {
+            if source(invocation) == first.and_then(source) {
+                text += &format!("{mark} RUN: {}\n", invocation.run_line());
+                left_out.extend(invocation.left_out.iter().cloned());
+            } else {
+                left_out.push(format!("`{invocation}` has another input"));
+            }
+        }
+        left_out.sort();
+        left_out.dedup();
+        let remarks = left_out.iter().map(|part| (LEFT_OUT, part.as_str())).chain(error.map(|error| (ERROR, error)));
+        text.extend(remarks.map(|(key, value)| format!("{mark} {key} {}\n", inert(value))));
+        text.extend(body_lines(ir));
+        Some(text)
+    }
+}

@@ -1,0 +1,43 @@
+//! What a compiler says when it declines in an orderly way.
+
+/// One message of MLIR's.
+pub struct Diagnostic<'a> {
+    pub whole: &'a str,
+    pub line: Option<usize>,
+    pub severity: &'a str,
+    pub message: &'a str,
+}
+
+pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
+    stderr.lines().filter_map(|whole| {
+        let find = |severity: &'static str| Some((whole.find(&format!("{severity}: "))?, severity));
+        let (at, severity) = ["error", "warning", "note", "remark"].into_iter().filter_map(find).min()?;
+        let place = &whole[..at];
+        let line = place.rsplit(':').nth(2).and_then(|line| line.parse().ok());
+        let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
+        is_one.then(|| Diagnostic { whole, line, severity, message: &whole[at + severity.len() + 2..] })
+    })
+}
+
+const COMMAND: [&str; 15] = [
+    "Unknown command line argument",
+    "does not refer to a registered pass",
+    "no such option",
+    "failed to add `",
+    " option: ",
+    "Too many positional",
+    "Can't add pass",
+    "Failed to load passes",
+    "Failed to load dialect",
+    "can't run '",
+    "unable to schedule pass",
+    "trying to schedule a pass",
+    "expected pass pipeline",
+    "error while loading shared",
+    "symbol lookup error",
+];
+
+/// Whether it complains of a flag, a pass or an option, and not of the input.
+pub fn is_about_command(stderr: &str) -> bool {
+    COMMAND.iter().any(|words| stderr.lines().any(|line| line.contains(words) && !line.contains("// ")))
+}
