@@ -9,7 +9,7 @@ use crate::exec::Limits;
 use crate::model::Command;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
-use crate::trace::{Failure, Kind, has_symbol_starting, holds_file_name, is_elf};
+use crate::trace::{Failure, Kind, Place, Rules, defines_function, has_symbol_starting, holds_file_name, is_elf};
 
 impl Compiler {
     /// Why this build could not show the failure under `command`, even if it had the bug.
@@ -26,11 +26,6 @@ impl Compiler {
         let plugins = command.side_files().map(PathBuf::from);
         let mut modules: Vec<PathBuf> = self.runner.modules(limits, cancel)?.into_iter().chain(plugins).collect();
         modules.retain(|path| !is_system_library(path) && !is_ours_or_a_runtime(path) && is_elf(path));
-        // A header's assertions are compiled into every module that uses it, each with its own settings.
-        let is_home = |path: &PathBuf| failure.module().is_some_and(|name| path.ends_with(name));
-        if modules.iter().any(is_home) && failure.file.ends_with(".h") {
-            modules.retain(is_home);
-        }
         if failure.kind == Kind::Sanitizer {
             let is_instrumented =
                 modules.iter().any(|path| has_symbol_starting(path, runtime_prefix(&failure.message)));
@@ -42,9 +37,27 @@ impl Compiler {
         if modules.is_empty() || failure.file.is_empty() {
             return Ok((self.build(cancel)?.has_assertions != Some(true)).then(|| why.to_owned()));
         }
-        let is_checked = modules.iter().any(|path| holds_file_name(path, &failure.file));
-        Ok((!is_checked).then(|| format!("{why} in {}", failure.file)))
+        Ok((!has_assertions_for(failure, &modules)).then(|| format!("{why} in {}", failure.file)))
     }
+}
+
+fn has_assertions_for(failure: &Failure, modules: &[PathBuf]) -> bool {
+    let holds_file = |path: &PathBuf| holds_file_name(path, &failure.file);
+    if !regex!(r"\.(h|hpp|inc|def)$").is_match(&failure.file) {
+        return modules.iter().any(holds_file);
+    }
+    // A header's assertions are compiled into every module that uses it, each with its own settings.
+    let is_home = |path: &&PathBuf| match failure.place(&Rules::default()) {
+        Some(Place::Module(name)) => path.ends_with(name),
+        Some(Place::Function(name)) => defines_function(path, name),
+        None => false,
+    };
+    let homes: Vec<&PathBuf> = modules.iter().filter(is_home).collect();
+    if !homes.is_empty() {
+        return homes.into_iter().all(holds_file);
+    }
+    let mut with_mlir = modules.iter().filter(|path| has_symbol_starting(path, "_ZN4mlir"));
+    modules.iter().any(holds_file) && with_mlir.all(|path| has_symbol_starting(path, "__assert_fail"))
 }
 
 /// How the functions begin that code built with this sanitizer calls.

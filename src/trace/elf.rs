@@ -1,15 +1,19 @@
 //! Functions by address in an ELF file. Distribution builds are stripped, but keep `.eh_frame`, which lists every
 //! function's start.
 
+use std::ffi::CStr;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
-use object::read::elf::{ElfFile64, Sym};
+use object::read::elf::{ElfFile64, Sym, SymbolTable};
 use object::{Endianness, Object, ObjectSection, ReadCache, elf};
 
+use super::names::normalize;
+
 type ElfFile<'a> = ElfFile64<'a, Endianness, &'a ReadCache<File>>;
+type Table<'a> = SymbolTable<'a, elf::FileHeader64<Endianness>, &'a ReadCache<File>>;
 
 struct Symbol {
     address: u64,
@@ -53,6 +57,31 @@ pub fn has_symbol_starting(path: &Path, start: &str) -> bool {
     [".dynstr", ".strtab"].into_iter().any(|names| section_has(path, names, &format!(r"\x00{}", regex::escape(start))))
 }
 
+/// Whether it has the code of a function with this normalized name, as far as its symbols tell.
+pub fn defines_function(path: &Path, name: &str) -> bool {
+    // Demangling is slow, and a mangled name holds the function's own as it is.
+    let own = memchr::memmem::Finder::new(name.rsplit("::").next().unwrap_or(name));
+    let search = |file: &ElfFile| {
+        let table = fullest_table(file);
+        let names = file.section_by_index(table.string_section()).ok()?.data().ok()?;
+        let mut symbols = functions(file, table).filter_map(|symbol| {
+            CStr::from_bytes_until_nul(names.get(symbol.st_name(file.endian()) as usize..)?).ok()?.to_str().ok()
+        });
+        symbols.find(|symbol| own.find(symbol.as_bytes()).is_some() && normalize(symbol).as_deref() == Some(name))?;
+        Some(())
+    };
+    parse(path, search).is_some()
+}
+
+fn fullest_table<'a, 'b>(file: &'b ElfFile<'a>) -> &'b Table<'a> {
+    Some(file.elf_symbol_table()).filter(|table| !table.is_empty()).unwrap_or(file.elf_dynamic_symbol_table())
+}
+
+fn functions<'a>(file: &ElfFile, table: &Table<'a>) -> impl Iterator<Item = &'a elf::Sym64<Endianness>> {
+    let endian = file.endian();
+    table.iter().filter(move |symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(endian))
+}
+
 /// Whether its constants name this source file, as they do for each assertion in it.
 pub fn holds_file_name(path: &Path, name: &str) -> bool {
     section_has(path, ".rodata", &format!(r"(?-u:\b){}\x00", regex::escape(name)))
@@ -66,18 +95,13 @@ fn section_has(path: &Path, section: &str, pattern: &str) -> bool {
 impl Elf {
     pub fn open(path: &Path) -> Option<Self> {
         parse(path, |file| {
-            let endian = file.endian();
-            let table = Some(file.elf_symbol_table())
-                .filter(|table| !table.is_empty())
-                .unwrap_or(file.elf_dynamic_symbol_table());
+            let (endian, table) = (file.endian(), fullest_table(file));
             let names_at = file
                 .section_by_index(table.string_section())
                 .ok()
                 .and_then(|section| section.file_range())
                 .map_or(0, |range| range.0);
-            let functions =
-                table.iter().filter(|symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(endian));
-            let symbols = functions.map(|symbol| Symbol {
+            let symbols = functions(file, table).map(|symbol| Symbol {
                 address: symbol.st_value(endian),
                 size: symbol.st_size(endian),
                 name_at: names_at + u64::from(symbol.st_name(endian)),

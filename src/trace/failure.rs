@@ -41,6 +41,11 @@ impl Kind {
         matches!(self, Self::Assertion | Self::Unreachable)
     }
 
+    /// Whether a build without assertions may fail like this, where one with them fails as `checked`.
+    pub fn may_follow_skipped(self, checked: Self) -> bool {
+        checked.needs_assertions() && self.is_memory_fault()
+    }
+
     /// A bad pointer shows as either, by the luck of the heap.
     pub fn is_memory_fault(self) -> bool {
         matches!(self, Self::Signal | Self::HeapCorruption)
@@ -65,6 +70,12 @@ pub struct Failure {
     pub is_wild_jump: bool,
     /// More that a person would want to know.
     pub notes: Vec<String>,
+}
+
+/// A frame tells either its function's name, or the file name of the binary that holds it.
+pub enum Place<'a> {
+    Function(&'a str),
+    Module(&'a str),
 }
 
 /// The contract's view of a failure.
@@ -164,12 +175,12 @@ impl Failure {
         self.core(rules).iter().all(|frame| matches!(frame, Frame::Unknown { .. }))
     }
 
-    /// The file of the innermost frame, where that is known.
-    pub fn module(&self) -> Option<&str> {
-        match self.frames.first()? {
-            Frame::Function { module, .. } | Frame::Unknown { module, .. } => Some(module),
-            Frame::Named(_) => None,
-        }
+    /// Where the code that failed is to be found, by the innermost frame that says something.
+    pub fn place(&self, rules: &Rules) -> Option<Place<'_>> {
+        Some(match self.significant(rules).first()? {
+            Frame::Function { module, .. } | Frame::Unknown { module, .. } => Place::Module(module),
+            Frame::Named(name) => Place::Function(name),
+        })
     }
 
     pub fn is_weak(&self) -> bool {

@@ -19,8 +19,8 @@ mod threads;
 
 pub use across_builds::{Likeness, Match};
 pub use complaints::{Diagnostic, diagnostics, is_about_command};
-pub use elf::{build_id, has_symbol_starting, holds_file_name, is_elf};
-pub use failure::{Failure, Fingerprint, Kind, Stage};
+pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf};
+pub use failure::{Failure, Fingerprint, Kind, Place, Stage};
 pub use log::{read_log, reported_errors};
 pub use outcome::{Ending, Outcome, RawRun};
 pub use particulars::pattern_for;

@@ -64,6 +64,52 @@ fn an_assertion_is_not_fixed_by_a_build_without_assertions() {
 }
 
 #[test]
+fn a_headers_assertion_counts_in_the_binary_of_the_code_that_failed() {
+    let scratch = Scratch::new();
+    let build = |name: &str, library: &str, flags: &[&str]| {
+        let library = scratch.path(library);
+        compile("downstream.cpp", &scratch.path(name), &[&[library.to_str().unwrap()], flags].concat());
+    };
+    compile("downstream.cpp", &scratch.path("checked.so"), &["-shared", "-fPIC", "-DLIBRARY"]);
+    compile("downstream.cpp", &scratch.path("unchecked.so"), &["-shared", "-fPIC", "-DLIBRARY", "-DNDEBUG"]);
+    build("found-opt", "checked.so", &["-rdynamic"]);
+    build("release-opt", "checked.so", &["-DNDEBUG"]);
+    build("fixed-opt", "unchecked.so", &["-DFIXED"]);
+    scratch.write("in.mlir", "module {}\n");
+    scratch.reduce("in.mlir -- ./found-opt");
+    let ran = scratch.run("check out.mlir --json --tool ./found-opt --tool ./release-opt --tool ./fixed-opt");
+    assert_eq!(verdicts(&ran), ["same", "inconclusive", "fixed"]);
+}
+
+#[test]
+fn a_sanitizers_report_is_fixed_only_by_a_build_with_that_sanitizer() {
+    let scratch = Scratch::new();
+    compile("toy.cpp", &scratch.path("asan-opt"), &["-g", "-fsanitize=address"]);
+    compile("toy.cpp", &scratch.path("ubsan-opt"), &["-fsanitize=undefined"]);
+    compile("toy.cpp", &scratch.path("artisan-opt"), &[]);
+    scratch.write("in.mlir", "muli\n");
+    scratch.reduce("in.mlir -- ./asan-opt --use-after-free");
+    scratch.write("out.mlir", scratch.read("out.mlir").replace("muli", "addi"));
+    let ran = scratch.run("check out.mlir --json --tool ./asan-opt --tool ./ubsan-opt --tool ./artisan-opt");
+    assert_eq!(verdicts(&ran), ["fixed", "inconclusive", "inconclusive"]);
+}
+
+#[test]
+fn a_program_from_pips_target_folder_runs_with_that_folders_packages() {
+    let scratch = Scratch::new();
+    for (folder, tool) in [("installed", "mlir-opt-22"), ("target", "mlir-opt-19")] {
+        scratch.write(
+            &format!("{folder}/wheel.py"),
+            format!("import os, sys\nos.execvp('{tool}', ['{tool}'] + sys.argv[1:])\n"),
+        );
+    }
+    scratch.write("target/wheel-1.dist-info/RECORD", "");
+    scratch.script("target/bin/mlir-opt", "exec python3 -c 'import wheel' \"$@\"");
+    let line = format!("PYTHONPATH=installed mlir-crash check {VECTOR_TO_GPU} --tool target");
+    scratch.shell(&line).exits(1).says(": same: ").says("LLVM version 19");
+}
+
+#[test]
 fn a_rare_failure_needs_many_clean_runs() {
     let scratch = Scratch::new();
     scratch.reduce(VECTOR_TO_GPU);
@@ -155,6 +201,7 @@ fn every_released_format_still_opens() {
     };
     assert_eq!(checked("v1/reduced.mlir"), ["same", "same"]);
     assert_eq!(checked("v1/triage"), ["same", "same", "same", "fixed"]);
+    scratch.run("check testdata/formats/v2/reduced.ll --tool mlir-translate-22").exits(1).says(": same: ");
     let merged = scratch.run("triage --merge testdata/formats/v1/triage -o again --json").exits(0).json();
     let stored: serde_json::Value =
         serde_json::from_str(&scratch.read("testdata/formats/v1/triage/index.json")).unwrap();
