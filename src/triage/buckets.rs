@@ -61,6 +61,17 @@ struct Group {
 }
 
 impl Group {
+    /// Without its inputs.
+    fn load(id: &str, store: &Store) -> Result<Option<Self>> {
+        let Some(specimen) = store.specimen(id)? else { return Ok(None) };
+        Ok(Some(Self {
+            id: id.to_owned(),
+            inputs: Vec::new(),
+            signature: Signature::load(&specimen.failure)?,
+            specimen,
+        }))
+    }
+
     fn is_one_failure_with(&self, other: &Self, rules: &Rules) -> bool {
         let (ours, theirs) = (&self.specimen, &other.specimen);
         let is_one_reproducer = ours.is_reduced && ours.ir == theirs.ir && ours.command == theirs.command;
@@ -76,18 +87,22 @@ impl Group {
 
 pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
     let earlier = store::read_index(&store.folder)?.unwrap_or_default();
-    let earlier_buckets = earlier["buckets"].as_array().into_iter().flatten();
-    let known: BTreeSet<&str> = earlier_buckets
+    let known_ids: BTreeSet<&str> = (earlier["buckets"].as_array().into_iter().flatten())
         .flat_map(|bucket| bucket["groups"].as_array().into_iter().flatten())
         .filter_map(|id| id.as_str())
         .collect();
+    let known: Vec<Group> =
+        known_ids.iter().filter_map(|id| Group::load(id, store).transpose()).collect::<Result<_>>()?;
+    // A bug's id changes with the build if its frames have no names, and with better rules in a later release.
+    let is_known = |group: &Group| {
+        known_ids.contains(group.id.as_str()) || known.iter().any(|old| old.is_one_failure_with(group, rules))
+    };
 
     let mut groups = Vec::new();
     for (id, members) in store.groups() {
-        let specimen =
-            store.specimen(&id)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
-        let inputs = members.iter().map(|finding| finding.path.clone()).collect();
-        groups.push(Group { id, inputs, signature: Signature::load(&specimen.failure)?, specimen });
+        let group =
+            Group::load(&id, store)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
+        groups.push(Group { inputs: members.iter().map(|finding| finding.path.clone()).collect(), ..group });
     }
     groups.sort_by_key(|group| (!group.specimen.is_reduced, group.specimen.ir.len(), group.id.clone()));
     // Each joins the first that it matches. Chains of likeness would tie unrelated bugs together.
@@ -98,7 +113,7 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
             None => merged.push(vec![group]),
         }
     }
-    let mut buckets: Vec<Bucket> = merged.into_iter().map(|groups| bucket(groups, &known, rules)).collect();
+    let mut buckets: Vec<Bucket> = merged.into_iter().map(|groups| bucket(groups, is_known, rules)).collect();
     buckets.sort_by_key(|bucket| (std::cmp::Reverse(bucket.count), bucket.output.clone()));
 
     let listed = |is_unreadable: bool| {
@@ -125,7 +140,8 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
     Ok(index)
 }
 
-fn bucket(mut groups: Vec<Group>, known: &BTreeSet<&str>, rules: &Rules) -> Bucket {
+fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rules) -> Bucket {
+    let new = !groups.iter().any(is_known);
     let mut inputs: Vec<String> = groups.iter().flat_map(|group| group.inputs.clone()).collect();
     inputs.sort();
     let ids: Vec<String> = groups.iter().map(|group| group.id.clone()).collect();
@@ -136,7 +152,7 @@ fn bucket(mut groups: Vec<Group>, known: &BTreeSet<&str>, rules: &Rules) -> Buck
         title: failure.headline(rules),
         count: inputs.len(),
         inputs,
-        new: !ids.iter().any(|id| known.contains(id.as_str())),
+        new,
         groups: ids,
         output: format!("bugs/{name}/{name}{}.mlir", if specimen.is_reduced { ".reduced" } else { "" }),
         report: format!("bugs/{name}/report.md"),

@@ -40,7 +40,8 @@ impl Campaign<'_> {
             let is_current = |specimen: &Specimen| {
                 specimen.source == members[0].source() && (specimen.was_tried || self.reduction.is_none())
             };
-            if store.specimen(group)?.as_ref().is_some_and(is_current) {
+            let earlier = store.specimen(group)?;
+            if earlier.as_ref().is_some_and(is_current) {
                 continue;
             }
             if self.reduction.is_some() {
@@ -53,7 +54,8 @@ impl Campaign<'_> {
             }
             let reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
             let subjects = Subjects { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
-            store.put_specimen(group, &specimen::of(members[0], subjects, self.reduction.as_ref())?)?;
+            let specimen = specimen::of(members[0], subjects, self.reduction.as_ref())?;
+            store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;
         }
         buckets::conclude(&store, &self.toolbox.settings.rules, tested)
     }

@@ -40,6 +40,17 @@ pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> R
     Ok(Specimen { was_tried, note, ..with_evidence(finding, &unreduced(finding, signature, subjects)?, subjects) })
 }
 
+/// A reduction that was cut short or not asked for does not displace a smaller reproducer of the same setup. That one
+/// stands in for `finding` until a later run has reduced it.
+pub fn or_earlier(new: Specimen, earlier: Option<Specimen>, finding: &Finding) -> Specimen {
+    let is_better =
+        |old: &Specimen| old.is_reduced && old.source.ends_with(&finding.setup) && old.ir.len() < new.ir.len();
+    match earlier.filter(|old| !new.was_tried && is_better(old)) {
+        Some(old) => Specimen { source: new.source, was_tried: false, ..old },
+        None => new,
+    }
+}
+
 fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Specimen {
     Specimen {
         was_tried: !reduction.found.was_stopped,

@@ -143,3 +143,53 @@ fn a_fuzzers_folders_and_one_bug_under_three_passes() {
     }
     assert_eq!(counts(&scratch.run("triage passes -o one --json").exits(0).json()), [3]);
 }
+
+#[test]
+fn reductions_that_are_cut_short_lose_nothing_and_are_finished_later() {
+    let scratch = Scratch::new();
+    let triage = |options: &str| {
+        let index = scratch.run(&format!("triage in -o out --json {options}")).exits(0).json();
+        index["buckets"][0].clone()
+    };
+    let finding = scratch.read("testdata/findings/gpu-to-llvm.mlir");
+    scratch.write("in/a.mlir", format!("{finding}// longer\n"));
+    assert_eq!(triage("--max-time 0.001")["count"], 1);
+    assert_eq!(triage("")["ops_after"], 4);
+    // The smallest member is the one to reduce.
+    scratch.write("in/b.mlir", finding);
+    for options in ["--no-reduce", "--max-time 0.001", ""] {
+        let bucket = triage(options);
+        assert_eq!((&bucket["count"], &bucket["ops_after"]), (&2.into(), &4.into()), "{options}");
+    }
+}
+
+#[test]
+fn a_bug_whose_id_has_changed_is_not_new() {
+    let scratch = Scratch::new();
+    scratch.write("in/a.mlir", scratch.read(TRANSFORM));
+    let triage = |options: &str| scratch.run(&format!("triage in -o out --json {options}")).exits(0).json();
+    let (before, after) = (triage(""), triage("--depth 2"));
+    assert_ne!(before["buckets"][0]["groups"], after["buckets"][0]["groups"]);
+    assert_eq!((counts(&after), &after["buckets"][0]["new"]), (vec![1], &false.into()));
+}
+
+#[test]
+fn a_run_that_hangs_only_beside_others_gets_no_bucket() {
+    let scratch = Scratch::new();
+    // The first two runs never end, and all later ones do.
+    let jam = "[ \"$(ls jammed-* | wc -l)\" -ge 2 ] || { touch jammed-$$; sleep 1000; }";
+    scratch.script("jam-opt", &format!("for f; do :; done; grep -qs module \"$f\" || exit 0\n{jam}"));
+    ["a", "b"].iter().for_each(|name| scratch.write(&format!("in/{name}.mlir"), "module {}\n"));
+    let index = scratch.run("triage in -o out --json -j2 --timeout 2 --no-fork-server -- ./jam-opt").exits(0).json();
+    assert_eq!((counts(&index), index["not_failing"].as_array().unwrap().len()), (vec![], 2));
+}
+
+#[test]
+fn a_finding_that_looks_like_a_report_is_run_as_it_is() {
+    let scratch = Scratch::new();
+    let ir = scratch.ir(&kind("parser-linalg-reduce-bad-dims"));
+    scratch.write("in/fence.md", format!("{ir}\n```\nmodule {{}}\n```\n"));
+    scratch.write("in/header", format!("// mlir-crash-format: 99\n{ir}"));
+    scratch.write("in/banner", format!("{ir}// -----// IR Dump Before CSE (cse) //----- //\nmodule {{\n}}\n"));
+    assert_eq!(counts(&scratch.run("triage in -o out --json --no-reduce -- mlir-opt-19 @@").exits(0).json()), [3]);
+}
