@@ -32,10 +32,7 @@ pub fn compare_with_report(
             format!("this does not match the report's {}: {}", reported.headline(rules), found.reason)
         }
     };
-    if reported.kind.needs_assertions()
-        && failure.kind.is_memory_fault()
-        && subject.lacks_check(&reported, &Cancel::default())?.is_some()
-    {
+    if failure.kind.may_follow_skipped(reported.kind) && subject.lacks_check(&reported, &Cancel::default())?.is_some() {
         words += ". The report shows an assertion; this build has no assertions, so the crash shows as a signal";
     }
     Ok(Some((found, words)))

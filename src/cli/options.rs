@@ -76,7 +76,7 @@ pub struct Running {
     /// The opt tool that parses and prints for a driver such as iree-compile, or for --test [default: the one beside it]
     #[arg(long, value_name = "T")]
     printer: Option<String>,
-    /// Let a command from a file use any program, launcher and variable, as a typed one may
+    /// Let a command from a file use any program, launcher and variable, and write files, as a typed one may
     #[arg(long)]
     trust: bool,
     /// Spawn the compiler for each test

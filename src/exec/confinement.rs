@@ -4,8 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use memchr::memmem;
-
 use super::landlock;
 use super::protocol::{DENIED, IS_CONFINED};
 use crate::model::Program;
@@ -45,13 +43,10 @@ impl Confinement {
 
     /// Why a run proves nothing, if the compiler was kept from doing something.
     pub fn denial(&self, run: &RawRun, input: &[u8]) -> Option<String> {
-        const WORDS: &str = "Permission denied";
         if matches!(self, Self::None) {
             return None;
         }
-        // A diagnostic repeats a line of the input, which may hold any words.
-        let said =
-            run.stderr.lines().find(|line| line.contains(WORDS) && memmem::find(input, WORDS.as_bytes()).is_none());
+        let said = run.says("Permission denied", input);
         let quoted = said.map(|line| format!(" ({})", crate::support::shorten(line.trim(), 200)));
         (said.is_some() || run.probe.contains(DENIED)).then(|| {
             format!(

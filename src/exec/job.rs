@@ -12,7 +12,7 @@ use crate::trace::{Ending, Failure, Outcome, diagnostics};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExecMode {
-    /// As the user would start it, but for LLVM's symbolization.
+    /// As the user would start it, but for LLVM's symbolization and for confinement.
     Plain,
     /// A new process, with our signal handlers in it.
     SpawnWithProbe,

@@ -1,6 +1,7 @@
 //! Runs one program on one input: spawned or forked, within limits that count time fairly, and leaving nothing behind.
 
 mod confinement;
+mod exhaustion;
 mod fork_server;
 mod janitor;
 mod job;

@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use memchr::memmem;
-use nix::libc::SIGXFSZ;
 
 use super::confinement::{Confinement, Inspection};
+use super::exhaustion::exhaustion;
 use super::fork_server::ServerDied;
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
-use super::protocol::CANNOT_REPORT;
 use super::servers::Servers;
 use super::spawn::{INSPECTED, Preload, Spawner};
 use super::supervise::{self, Pipes};
@@ -19,8 +17,8 @@ use super::trust::Trust;
 use super::workspace::Workspace;
 use crate::model::{INPUT, Program};
 use crate::support::cancel::Cancel;
-use crate::support::resources::{self, Exhausted};
-use crate::trace::{Ending, Outcome, RawRun, Symbols, is_elf};
+use crate::support::resources;
+use crate::trace::{Outcome, RawRun, Symbols, is_elf};
 
 pub struct Runner {
     pub trust: Trust,
@@ -169,24 +167,4 @@ impl Runner {
         // Users know their input by another name.
         Ok(RawRun { stderr: run.stderr.replace(&*input.path().to_string_lossy(), "input"), ..run })
     }
-}
-
-/// What the program has run out of, and how it said so.
-fn exhaustion(run: &RawRun, input: &[u8]) -> Option<(Exhausted, &'static str)> {
-    const SIGNS: [(Exhausted, &str); 8] = [
-        (Exhausted::Descriptors, "Too many open files"),
-        // The loader has no text for this error.
-        (Exhausted::Descriptors, ": Error 24"),
-        (Exhausted::Processes, "Resource temporarily unavailable"),
-        (Exhausted::Processes, "Cannot fork"),
-        (Exhausted::Disk, "No space left on device"),
-        (Exhausted::Disk, "Disk quota exceeded"),
-        (Exhausted::Disk, "File too large"),
-        (Exhausted::Disk, CANNOT_REPORT.trim_ascii_end()),
-    ];
-    if run.ending == Ending::Signalled(SIGXFSZ) {
-        return Some((Exhausted::Disk, "SIGXFSZ"));
-    }
-    // A diagnostic repeats a line of the input, which may hold any words.
-    SIGNS.into_iter().find(|(_, words)| run.stderr.contains(words) && memmem::find(input, words.as_bytes()).is_none())
 }

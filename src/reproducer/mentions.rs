@@ -142,7 +142,7 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
         left_out.push(format!("what `{}` prints is not checked", last.program.name));
     }
     let flags = &commands.first()?.flags;
-    let only_asks = flags.iter().any(|flag| matches!(flag.name(), "version" | "help" | ""));
+    let only_asks = commands[0].question().is_some() || flags.iter().any(|flag| flag.name().is_empty());
     let says_something = !flags.is_empty() || input.is_some();
     (says_something && !only_asks).then(|| Mention {
         invocation: Invocation { left_out, ..Invocation::from_file(commands) },

@@ -113,8 +113,7 @@ impl Failure {
     }
 
     fn compare_kinds(&self, other: &Self) -> Option<Match> {
-        let is_unchecked = |a: &Self, b: &Self| a.kind.needs_assertions() && b.kind.is_memory_fault();
-        if is_unchecked(self, other) || is_unchecked(other, self) {
+        if other.kind.may_follow_skipped(self.kind) || self.kind.may_follow_skipped(other.kind) {
             return Some(answer(
                 Likeness::CannotTell,
                 "a build without the assertion runs on past it, and may fail anywhere",

@@ -72,14 +72,9 @@ pub(super) fn crash(
     failure.stage =
         Stage::of(&failure.frames).or(text.contains("MLIR Parser: custom op parser").then_some(Stage::Parse));
     failure.signal = signal;
-    if source == Source::Log
-        && let Some(gap) = first_gap(raw)
-    {
-        // What lies below the gap are not the callers of what lies above it.
-        if symbols.resolve(&raw[..gap], source).len() < Rules::default().depth {
-            failure.frames.clear();
-            failure.notes.push("the top of the trace was cut out".to_owned());
-        }
+    if source == Source::Log && has_lost_its_top(raw, &failure.frames, symbols) {
+        failure.frames.clear();
+        failure.notes.push("the top of the trace was cut out".to_owned());
     }
     // LLVM's name for an address in no module.
     if matches!(failure.frames.first(), Some(Frame::Unknown { module, .. }) if module == "(error)") {
@@ -93,16 +88,18 @@ pub(super) fn crash(
     {
         failure.kind = Kind::StackOverflow;
     }
-    // A trace that begins at the pass manager has lost the frames that tell.
-    if source == Source::Log
-        && failure.frames.first().is_some_and(|frame| Rules::default().weight(frame) == rules::Weight::Boundary)
-    {
-        failure.frames.clear();
-    }
     if raw.iter().any(|frame| frame.function.contains("__run_exit_handlers")) {
         failure.notes.push("it failed in exit handlers; the frames are those that called exit".to_owned());
     }
     failure
+}
+
+/// Whether the frames that would make up the fingerprint are missing. `frames` are those of `raw`, resolved.
+fn has_lost_its_top(raw: &[RawFrame], frames: &[Frame], symbols: &Symbols) -> bool {
+    let rules = Rules::default();
+    // What lies below a gap are not the callers of what lies above it.
+    first_gap(raw).is_some_and(|gap| symbols.resolve(&raw[..gap], Source::Log).len() < rules.depth)
+        || frames.first().is_some_and(|frame| rules.weight(frame) == rules::Weight::Boundary)
 }
 
 /// The index of the first frame before which the numbers show that some are missing.

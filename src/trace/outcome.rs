@@ -36,6 +36,15 @@ pub struct RawRun {
     pub elapsed: Duration,
 }
 
+impl RawRun {
+    /// The line in which the program itself says these words. A diagnostic repeats a line of the input, which may
+    /// hold any.
+    pub fn says(&self, words: &str, input: &[u8]) -> Option<&str> {
+        let line = self.stderr.lines().find(|line| line.contains(words))?;
+        memchr::memmem::find(input, words.as_bytes()).is_none().then_some(line)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Ok,
@@ -51,12 +60,11 @@ pub enum Outcome {
 impl Outcome {
     pub fn of(run: &RawRun, symbols: &Symbols) -> Self {
         let report = probe::read(&run.probe);
-        let stderr = messages::without_quotations(&run.stderr).into_owned();
-        let run = &RawRun { stderr, stdout: Vec::new(), probe: String::new(), ..*run };
+        let stderr = &*messages::without_quotations(&run.stderr);
         let failure = match run.ending {
-            Ending::Signalled(signal) => Some(crash(run, &report, Some(signal), symbols)),
-            Ending::Exited(status) => failure_behind_status(run, status, &report, symbols),
-            _ => Some(stopped(run, &report, symbols)),
+            Ending::Signalled(signal) => Some(crash(stderr, &report, Some(signal), symbols)),
+            Ending::Exited(status) => failure_behind_status(stderr, status, &report, symbols),
+            _ => Some(stopped(run.ending, stderr, &report, symbols)),
         };
         match failure {
             Some(failure) => Self::Failed(Box::new(failure)),
@@ -86,26 +94,26 @@ impl Outcome {
 }
 
 /// Wrappers pass a signal on as a status: a shell as 128 + N, Python as 256 - N. Sanitizers and some fatal errors exit.
-fn failure_behind_status(run: &RawRun, status: i32, report: &probe::Report, symbols: &Symbols) -> Option<Failure> {
+fn failure_behind_status(stderr: &str, status: i32, report: &probe::Report, symbols: &Symbols) -> Option<Failure> {
     use Signal::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
     let signals = [SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP].map(|signal| signal as i32);
     let signal = signals.into_iter().find(|signal| status == 128 + signal || status == 256 - signal);
-    let has_dump = run.stderr.lines().any(|line| line.starts_with("Stack dump"));
-    let said = messages::find(&run.stderr).map(|failure| failure.kind);
+    let has_dump = stderr.lines().any(|line| line.starts_with("Stack dump"));
+    let said = messages::find(stderr).map(|failure| failure.kind);
     let has_failed =
         if status == 0 { said == Some(Kind::Sanitizer) } else { signal.is_some() || has_dump || said.is_some() };
-    (has_failed || report.crash.is_some()).then(|| crash(run, report, signal, symbols))
+    (has_failed || report.crash.is_some()).then(|| crash(stderr, report, signal, symbols))
 }
 
-fn crash(run: &RawRun, report: &probe::Report, signal: Option<i32>, symbols: &Symbols) -> Failure {
+fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Symbols) -> Failure {
     let name = |signal: i32| Signal::try_from(signal).map_or(format!("signal {signal}"), |signal| signal.to_string());
     // With our handler in place LLVM prints nothing. So a printed trace is from a program that we did not reach.
-    let printed = formats::stacks(&run.stderr).into_iter().find(|stack| stack.frames.len() > 1);
+    let printed = formats::stacks(stderr).into_iter().find(|stack| stack.frames.len() > 1);
     let Some(caught) = report.crash.as_ref().filter(|_| printed.is_none()) else {
         let frames = printed.map(|stack| stack.frames).unwrap_or_default();
-        return log::crash(&run.stderr, &frames, signal.map(name), symbols, Source::Run);
+        return log::crash(stderr, &frames, signal.map(name), symbols, Source::Run);
     };
-    let mut failure = log::crash(&run.stderr, &caught.stack.frames, Some(name(caught.signal)), symbols, Source::Probe);
+    let mut failure = log::crash(stderr, &caught.stack.frames, Some(name(caught.signal)), symbols, Source::Probe);
     if caught.is_overflow && failure.kind == Kind::Signal {
         failure.kind = Kind::StackOverflow;
     }
@@ -116,12 +124,11 @@ fn crash(run: &RawRun, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     failure
 }
 
-fn stopped(run: &RawRun, report: &probe::Report, symbols: &Symbols) -> Failure {
+fn stopped(ending: Ending, stderr: &str, report: &probe::Report, symbols: &Symbols) -> Failure {
     // A crash handler can block for ever on a lock that the crash left taken.
-    if report.crash.is_some() || run.stderr.contains("PLEASE submit a bug report") || run.stderr.contains("Stack dump:")
-    {
-        let has_aborted = messages::find(&run.stderr).is_some();
-        return crash(run, report, has_aborted.then_some(Signal::SIGABRT as i32), symbols);
+    if report.crash.is_some() || stderr.contains("PLEASE submit a bug report") || stderr.contains("Stack dump:") {
+        let has_aborted = messages::find(stderr).is_some();
+        return crash(stderr, report, has_aborted.then_some(Signal::SIGABRT as i32), symbols);
     }
     let mut by_thread = BTreeMap::<&str, Vec<_>>::new();
     for stack in &report.samples {
@@ -129,7 +136,7 @@ fn stopped(run: &RawRun, report: &probe::Report, symbols: &Symbols) -> Failure {
     }
     let thread = |(index, samples)| Thread { name: format!("{}", index + 1), samples };
     let threads: Vec<Thread> = by_thread.into_values().enumerate().map(thread).collect();
-    match run.ending {
+    match ending {
         Ending::Deadlocked => threads::deadlock(&threads),
         Ending::OverMemoryLimit { mebibytes } => Failure {
             message: format!("over the limit of {mebibytes} MiB"),

@@ -140,8 +140,7 @@ impl<'a> Judge<'a> {
         let failure = probed.as_ref().and_then(Run::failure).unwrap_or(failure);
         let headline = failure.headline(rules);
         let found = self.baseline.signature.as_ref().map(|known| known.compare(&Signature::of(failure), rules));
-        let was_assertion_now_fault =
-            self.baseline.kind().is_some_and(Kind::needs_assertions) && failure.kind.is_memory_fault();
+        let was_assertion_now_fault = self.baseline.kind().is_some_and(|kind| failure.kind.may_follow_skipped(kind));
         let (verdict, reason) = match found {
             _ if failure.kind == Kind::Script => (Verdict::Same, headline),
             None => (Verdict::Same, format!("{headline}; with no baseline, any failure is the same")),
