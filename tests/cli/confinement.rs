@@ -72,3 +72,31 @@ fn of_a_wrappers_compilers_the_one_with_the_flags_counts() {
     scratch.run("check in.mlir --tool ./two-opt").exits(3).says("cannot be confined");
     assert!(!scratch.path("notes.txt").exists());
 }
+
+#[test]
+fn a_driver_starts_its_own_linker_and_no_program_that_a_flag_names() {
+    let scratch = Scratch::new();
+    need("iree-compile");
+    let driver = "iree-compile --iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu";
+    let ir = "func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {\n%b = arith.mulf %a, %a : tensor<4xf32>\nreturn %b : tensor<4xf32>\n}\n";
+    scratch.write("in.mlir", format!("// RUN: {driver} %s\n{ir}"));
+    scratch.run("run in.mlir --attempts 1").exits(1).says("succeeds");
+    scratch.script("linker", "touch linked; exit 1");
+    scratch.write("in.mlir", format!("// RUN: {driver} --iree-llvmcpu-embedded-linker-path=./linker %s\n{ir}"));
+    scratch.run("run in.mlir --attempts 1").exits(2).says("--trust");
+    assert!(!scratch.path("linked").exists());
+    scratch.run("run in.mlir --attempts 1 --trust").exits(1);
+    assert!(scratch.path("linked").exists());
+}
+
+#[test]
+fn a_message_in_a_header_is_no_directive() {
+    let scratch = Scratch::new();
+    let message = "UNSUPPORTED: all, CHECK-NOT: x, RUN: false";
+    scratch.script("a-opt", &format!("echo 'LLVM ERROR: {message}' >&2; exit 1"));
+    scratch.write("in.mlir", "module {}\n");
+    assert_eq!(scratch.reduce("in.mlir -- ./a-opt")["fingerprint"]["message"], message);
+    let file = scratch.read("out.mlir");
+    assert!(!file.contains("UNSUPPORTED:") && !file.contains("CHECK-NOT:") && file.matches("RUN:").count() == 1);
+    scratch.run("check out.mlir --tool ./a-opt").exits(1).says("the fingerprints are equal");
+}
