@@ -146,7 +146,10 @@ impl Search<'_> {
         if let Some((_, custom)) = self.forms.last_custom.as_ref().filter(|(known, _)| *known == key(case)) {
             return Ok(custom.clone());
         }
-        let custom = match self.print(case, &self.forms.print_flags, Syntax::Custom, cancel)? {
+        // The printer would make up locations for a case that has done without them.
+        let is_needless = self.forms.print_flags == flags(LOCATIONS) && !case.text().contains("loc(");
+        let print_flags = if is_needless { &[] } else { &self.forms.print_flags[..] };
+        let custom = match self.print(case, print_flags, Syntax::Custom, cancel)? {
             Some(custom) => Some(custom),
             None => self.partly_custom_form(case, cancel)?,
         };
