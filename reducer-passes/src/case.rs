@@ -58,6 +58,18 @@ impl Case {
         ir::apply(&*self.module()?, [], ir::Repair::Casts).map(|text| self.with_text(&text))
     }
 
+    /// The operations that begin on these lines, counted from 1, with those that are at most `reach` uses or
+    /// definitions away, as all that is left of their function. `None` unless the text is in generic form, and a line
+    /// is in a function.
+    pub fn slice(&self, lines: &[usize], reach: usize) -> Option<Self> {
+        let module = self.module()?;
+        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', self.text.as_bytes()).collect();
+        let line_of = |op: usize| line_ends.partition_point(|&end| end < module.ops[op].name.range().start) + 1;
+        let seeds: Vec<usize> = module.op_ids().filter(|&op| lines.contains(&line_of(op))).collect();
+        let edit = ir::slice::around(&module, &seeds, reach)?;
+        ir::apply(&module, &edit, ir::Repair::Arguments).map(|text| self.with_text(&text))
+    }
+
     /// The attribute and type aliases that `text` uses and does not define, in order of first use.
     pub fn undefined_aliases(text: &str) -> Vec<&str> {
         let (mut used, mut defined) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());

@@ -49,7 +49,11 @@ pub(crate) enum Lister {
     Text(fn(&Tokens, usize) -> Option<Vec<text::Edit>>),
     Ir(fn(&Module, usize) -> Option<Vec<ir::Edit>>, Repair),
     Flags(fn(&[Flag]) -> Vec<pipeline::Edit>),
+    /// One edit in each round, with the flags that it needs.
+    IrAndFlags(fn(&Module, &[Flag], usize) -> Option<EditWithFlags>),
 }
+
+pub(crate) type EditWithFlags = (ir::Edit, Vec<Flag>);
 
 /// One kind of simplification.
 pub struct Pass {
@@ -120,6 +124,7 @@ impl Pass {
             Lister::Text(list) => Edits::Text(list(&Tokens::new(case.text()), round)?),
             Lister::Ir(list, repair) => Edits::Ir(list(&*case.module()?, round)?, repair),
             Lister::Flags(list) => Edits::Flags((round == 0).then(|| list(case.flags()))?),
+            Lister::IrAndFlags(list) => Edits::IrAndFlags(list(&*case.module()?, case.flags(), round)?),
         };
         Some(Proposals { base: case.clone(), edits, origin: (self.name, round), level: self.level })
     }
@@ -129,6 +134,7 @@ enum Edits {
     Text(Vec<text::Edit>),
     Ir(Vec<ir::Edit>, Repair),
     Flags(Vec<pipeline::Edit>),
+    IrAndFlags(EditWithFlags),
 }
 
 /// Numbered edits of one case. Any subset can be applied at once.
@@ -146,6 +152,7 @@ impl Proposals {
             Edits::Text(edits) => edits.len(),
             Edits::Ir(edits, _) => edits.len(),
             Edits::Flags(edits) => edits.len(),
+            Edits::IrAndFlags(_) => 1,
         }
     }
 
@@ -167,6 +174,10 @@ impl Proposals {
                 base.with_text(&ir::apply(&*base.module()?, pick(edits, chosen).flatten(), *repair)?)
             }
             Edits::Flags(edits) => base.with_flags(pipeline::apply(base.flags(), pick(edits, chosen))),
+            Edits::IrAndFlags(_) if !chosen.contains(&0) => base.clone(),
+            Edits::IrAndFlags((edit, flags)) => {
+                Case::new(&ir::apply(&*base.module()?, edit, Repair::Casts)?, flags.clone())
+            }
         })
     }
 

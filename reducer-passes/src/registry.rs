@@ -3,7 +3,7 @@
 use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts};
 use crate::ir::passes as ir;
 use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
-use crate::pass::Lister::{Flags, Ir, Raw, Text};
+use crate::pass::Lister::{Flags, Ir, IrAndFlags, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
 use crate::pass::{Pass, Policy};
 use crate::pipeline::passes as pipeline;
@@ -26,6 +26,7 @@ pub static PASSES: &[Pass] = passes! {
     "drop-options", Command, Good, Flags(pipeline::drop_options), "drop the options of passes";
 
     "delete-ops", Structure, Good, Ir(ir::delete::by_depth, Arguments), "delete functions and operations, and repair their uses";
+    "unnest", Structure, Poor, IrAndFlags(ir::unnest::list), "take wrappers off the IR and off the --pass-pipeline together";
     "flatten-cfg", Structure, Good, Ir(ir::flatten_cfg::list, Arguments), "join all blocks of a region into one";
     "function-results", Structure, Good, Ir(ir::signature::results, Arguments), "drop function results, with their callers";
     "hoist-regions", Structure, Good, Ir(ir::hoist::regions, Arguments), "replace an operation by the body of a region";

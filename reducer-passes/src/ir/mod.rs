@@ -7,6 +7,7 @@ mod module;
 mod parser;
 pub mod passes;
 mod printer;
+pub mod slice;
 mod step;
 
 pub use layout::Repair;

@@ -13,8 +13,8 @@ pub enum Step {
     /// Takes a result or a block argument out of its list.
     DropValue(ValueId),
     DropOperand(OpId, usize),
-    /// Gives an operation one more operand, at the end. Of several for one operation, the first counts.
-    AddOperand(OpId, ValueId),
+    /// Gives an operation more operands, at the end. Of several such steps for one operation, the first counts.
+    AddOperands(OpId, Vec<ValueId>),
     /// Uses of the first value become uses of the second.
     Replace(ValueId, ValueId),
     /// Puts the operations of a block before an operation, and drops the block.
@@ -25,7 +25,7 @@ pub enum Step {
     Become(OpId, &'static str, Option<usize>),
     DropRegion(OpId, usize),
     DropEntry(OpId, usize),
-    AddAttribute(OpId, &'static str, String),
+    AddAttribute(OpId, String, String),
     /// Edits the text of an entry's value, with an alias looked through.
     EditEntry(OpId, usize, Splice),
     /// Replaces a type wherever it is spelled.
@@ -42,14 +42,14 @@ pub struct Changes<'a> {
     pub gone_blocks: FxHashSet<BlockId>,
     pub dropped_values: FxHashSet<ValueId>,
     pub dropped_operands: FxHashSet<(OpId, usize)>,
-    added_operands: FxHashMap<OpId, ValueId>,
+    added_operands: FxHashMap<OpId, &'a [ValueId]>,
     replaced: FxHashMap<ValueId, ValueId>,
     pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
     redirected: FxHashMap<BlockId, BlockId>,
     pub renamed: FxHashMap<OpId, (&'static str, Option<usize>)>,
     dropped_regions: FxHashSet<(OpId, usize)>,
     pub dropped_entries: FxHashSet<(OpId, usize)>,
-    pub added_attributes: FxHashMap<OpId, (&'static str, &'a str)>,
+    pub added_attributes: FxHashMap<OpId, (&'a str, &'a str)>,
     pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
     pub retyped: Vec<(&'a str, &'a str)>,
 }
@@ -67,7 +67,7 @@ impl<'a> Changes<'a> {
             Step::EraseBlock(block) => _ = self.gone_blocks.insert(block),
             Step::DropValue(value) => _ = self.dropped_values.insert(value),
             Step::DropOperand(op, position) => _ = self.dropped_operands.insert((op, position)),
-            Step::AddOperand(op, value) => _ = self.added_operands.entry(op).or_insert(value),
+            Step::AddOperands(op, ref values) => _ = self.added_operands.entry(op).or_insert(values),
             Step::Replace(old, new) => link(&mut self.replaced, old, new),
             Step::Move(block, before) => {
                 if self.gone_blocks.insert(block) {
@@ -78,7 +78,7 @@ impl<'a> Changes<'a> {
             Step::Become(op, name, successor) => _ = self.renamed.insert(op, (name, successor)),
             Step::DropRegion(op, region) => _ = self.dropped_regions.insert((op, region)),
             Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
-            Step::AddAttribute(op, name, ref value) => _ = self.added_attributes.insert(op, (name, value)),
+            Step::AddAttribute(op, ref name, ref value) => _ = self.added_attributes.insert(op, (name, value)),
             Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
             Step::Retype(ref old, ref new) => self.retyped.push((old, new)),
         }
@@ -87,7 +87,7 @@ impl<'a> Changes<'a> {
     pub fn operands(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = ValueId> {
         let kept = move |(position, _): &(usize, &ValueId)| !self.dropped_operands.contains(&(op, *position));
         let own = module.ops[op].operands.iter().enumerate().filter(kept).map(|(_, value)| value);
-        own.chain(self.added_operands.get(&op)).map(|&value| follow(&self.replaced, value))
+        own.chain(self.added_operands.get(&op).copied().unwrap_or_default()).map(|&value| follow(&self.replaced, value))
     }
 
     pub fn regions(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = &'a [BlockId]> {

@@ -1,6 +1,7 @@
 //! A textual pass pipeline, such as `builtin.module(func.func(cse,canonicalize{top-down=false}))`.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::Flag;
 
@@ -54,6 +55,24 @@ impl Pipeline {
             Some(children) => children.iter().flat_map(Self::as_flags).collect(),
             None => vec![Flag::new(format!("--{}", self.name)).with_value(&self.options.join(" "))],
         }
+    }
+
+    /// The names of the operations that all passes are nested in, outermost first.
+    pub(crate) fn anchors(&self) -> Vec<&str> {
+        std::iter::successors(Some(self), |node| node.only_nest()).map(|node| node.name.as_str()).collect()
+    }
+
+    /// Without these of its `anchors`. The first stays.
+    pub(crate) fn without_anchors(&self, levels: Range<usize>) -> Self {
+        let chain: Vec<&Self> = std::iter::successors(Some(self), |node| node.only_nest()).collect();
+        let innermost = Self { nested: chain[levels.end - 1].nested.clone(), ..chain[levels.start - 1].clone() };
+        let wrap = |inner: Self, outer: &&Self| Self { nested: Some(vec![inner]), ..(*outer).clone() };
+        chain[..levels.start - 1].iter().rev().fold(innermost, wrap)
+    }
+
+    fn only_nest(&self) -> Option<&Self> {
+        let [only] = self.nested.as_deref()? else { return None };
+        Some(only).filter(|only| only.nested.is_some())
     }
 
     /// Visits each pass with its position, drops it on `false`, and drops the nests that end up empty.

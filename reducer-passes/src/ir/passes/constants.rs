@@ -14,8 +14,10 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let is_plain = op.results.len() == 1 && op.regions.is_empty() && op.successors.is_empty();
         let result =
             Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
-        let mut edit =
-            vec![Step::Become(id, CONSTANT, None), Step::AddAttribute(id, "value", zero(module.ty(result))?)];
+        let mut edit = vec![
+            Step::Become(id, CONSTANT, None),
+            Step::AddAttribute(id, "value".to_owned(), zero(module.ty(result))?),
+        ];
         edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));
         Some(edit)
     };

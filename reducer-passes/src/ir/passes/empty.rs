@@ -12,7 +12,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let mut edit: Edit = blocks.iter().map(|&block| Step::EraseBlock(block)).collect();
         // A declaration cannot be public, but in the LLVM dialect, which has linkage.
         if is_function && op.name != "llvm.func" && module.entry(id, "sym_visibility").is_none() {
-            edit.push(Step::AddAttribute(id, "sym_visibility", "\"private\"".to_owned()));
+            edit.push(Step::AddAttribute(id, "sym_visibility".to_owned(), "\"private\"".to_owned()));
         }
         Some(edit)
     };

@@ -17,3 +17,4 @@ pub mod map_operands;
 pub mod operands;
 pub mod signature;
 pub mod sink;
+pub mod unnest;

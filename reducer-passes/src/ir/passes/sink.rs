@@ -1,5 +1,6 @@
 //! A value often has to be used, or a pass would drop it unseen. Returning it is the shortest use there is.
 
+use crate::ir::function::Signature;
 use crate::ir::module::{OpId, ValueId};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
@@ -7,32 +8,47 @@ use crate::pass::once;
 use crate::text::Splice;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    once(round, || {
-        module
-            .functions()
-            .filter_map(|(function, entry, signature)| of_function(module, function, entry, signature.inputs_end))
-            .flatten()
-            .collect()
-    })
+    once(round, || module.functions().filter_map(|(function, ..)| of_function(module, function)).flatten().collect())
 }
 
-fn of_function(module: &Module, function: OpId, entry: usize, inputs_end: usize) -> Option<Vec<Edit>> {
-    let (_, ty) = module.entry(function, "function_type").filter(|_| module.users_of_symbol(function).is_empty())?;
-    let &[exit] = module.returns(function).collect::<Vec<_>>().as_slice() else { return None };
+fn of_function(module: &Module, function: OpId) -> Option<Vec<Edit>> {
+    let exit = only_exit(module, function)?;
     let edit = |value: ValueId| {
         let users = module.values[value].uses.iter().map(|&(user, _)| user).filter(|&user| !module.is_terminator(user));
         let mut edit: Edit = users.map(Step::Erase).collect();
-        (!edit.is_empty()).then_some(())?;
-        let result = match ty.strip_prefix("!llvm.func<") {
-            Some(_) => Splice::new("!llvm.func<".len()..ty[..inputs_end].rfind(" (")?, module.ty(value)),
-            None => Splice::new(inputs_end + 1..ty.len(), format!(" -> {}", module.ty(value))),
-        };
-        edit.extend((0..module.ops[exit].operands.len()).map(|position| Step::DropOperand(exit, position)));
-        edit.extend([Step::EditEntry(function, entry, result), Step::AddOperand(exit, value)]);
+        if edit.is_empty() {
+            return None;
+        }
+        edit.extend(replace_results(module, function, exit, vec![value])?);
         Some(edit)
     };
     let block = &module.blocks[module.ops[exit].block];
     Some(block.ops.iter().flat_map(|&op| module.ops[op].results.clone()).filter_map(edit).collect())
+}
+
+/// Has a function that nothing calls return these values, in place of its own.
+pub fn return_values(module: &Module, function: OpId, values: Vec<ValueId>) -> Option<Edit> {
+    let mut edit = replace_results(module, function, only_exit(module, function)?, values)?;
+    edit.extend(module.entry(function, "res_attrs").map(|(entry, _)| Step::DropEntry(function, entry)));
+    Some(edit)
+}
+
+fn only_exit(module: &Module, function: OpId) -> Option<OpId> {
+    let &[exit] = module.returns(function).collect::<Vec<_>>().as_slice() else { return None };
+    module.users_of_symbol(function).is_empty().then_some(exit)
+}
+
+fn replace_results(module: &Module, function: OpId, exit: OpId, values: Vec<ValueId>) -> Option<Edit> {
+    let (entry, ty) = module.entry(function, "function_type")?;
+    let inputs_end = Signature::parse(ty)?.inputs_end;
+    let types = values.iter().map(|&value| module.ty(value)).collect::<Vec<_>>().join(", ");
+    let result = match ty.strip_prefix("!llvm.func<") {
+        Some(_) => Splice::new("!llvm.func<".len()..ty[..inputs_end].rfind(" (")?, types),
+        None if values.len() == 1 => Splice::new(inputs_end + 1..ty.len(), format!(" -> {types}")),
+        None => Splice::new(inputs_end + 1..ty.len(), format!(" -> ({types})")),
+    };
+    let dropped = (0..module.ops[exit].operands.len()).map(|position| Step::DropOperand(exit, position));
+    Some(dropped.chain([Step::EditEntry(function, entry, result), Step::AddOperands(exit, values)]).collect())
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Dense constants and resource blobs. These passes hold no list of tokens, as their input can be huge.
 
+use std::collections::BTreeMap;
+
 use crate::pass::once;
 use crate::text::lexer::{Kind, Lexer, Token};
 use crate::text::shaped::Shaped;
@@ -7,13 +9,26 @@ use crate::text::{Edit, Splice};
 
 const LARGE_BYTES: usize = 256;
 
-/// Worth a test on the input as it arrived only if data is much of it.
+/// Worth a test on the input as it arrived only if data is much of it. Small constants stay: they are shapes and axes.
+///
+/// Each candidate is a copy of a huge text, so the first round has one edit for all data of about one size. Only what
+/// that leaves is tried piece by piece.
 pub fn shed(text: &str, round: usize) -> Option<Vec<Edit>> {
-    once(round, || {
-        let large: Vec<Splice> = data(text).into_iter().filter(|splice| splice.range.len() >= LARGE_BYTES).collect();
-        let bytes: usize = large.iter().map(|splice| splice.range.len()).sum();
-        large.into_iter().filter(|_| bytes > text.len() / 4).map(|splice| vec![splice]).collect()
-    })
+    if round > 1 {
+        return None;
+    }
+    let is_large =
+        |splice: &Splice| splice.range.len() >= LARGE_BYTES && !text[splice.range.start..].starts_with("{-#");
+    let large: Vec<Splice> = data(text).into_iter().filter(is_large).collect();
+    if large.iter().map(|splice| splice.range.len()).sum::<usize>() <= text.len() / 4 {
+        return None;
+    }
+    let mut edits = BTreeMap::<usize, Edit>::new();
+    for (index, splice) in large.into_iter().enumerate() {
+        let group = if round == 0 { splice.range.len().ilog(16) as usize } else { index };
+        edits.entry(group).or_default().push(splice);
+    }
+    Some(edits.into_values().collect())
 }
 
 pub fn splat(text: &str, round: usize) -> Option<Vec<Edit>> {
@@ -96,6 +111,14 @@ mod tests {
     #[test]
     fn sheds_only_large_data() {
         let before = format!("dense<[1]> : tensor<1xi8> dense<\"0x{}\"> : tensor<300xi8>", "AB".repeat(300));
-        assert_eq!(each("shed-data", &before), ["dense<[1]> : tensor<1xi8> dense<0> : tensor<300xi8>"]);
+        assert_eq!(together("shed-data", 0, &before), "dense<[1]> : tensor<1xi8> dense<0> : tensor<300xi8>");
+    }
+
+    #[test]
+    fn sheds_many_blobs_in_few_edits_and_keeps_the_small_ones() {
+        let blobs: String = (1..100).map(|size| format!("w{size}: \"0x{}\", ", "AB".repeat(size * 200))).collect();
+        let before = format!("{{-# r: {{{blobs}shape: \"0x01\"}} #-}}");
+        assert_eq!(together("shed-data", 0, &before), r#"{-# r: {shape: "0x01"} #-}"#);
+        assert_eq!(each("shed-data", &before).len(), 2 + 99);
     }
 }
