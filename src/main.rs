@@ -11,6 +11,8 @@ mod triage;
 
 mod reduce;
 
+mod descent;
+
 mod verdict;
 
 mod search;

@@ -2,7 +2,7 @@
 
 import sys
 
-from . import costs, peers, scale
+from . import costs, drivers, peers, scale
 
 PARTS = {
     "speed": costs.speed,
@@ -10,6 +10,8 @@ PARTS = {
     "jobs": costs.jobs,
     "scale": scale.operations,
     "data": scale.data,
+    "model": drivers.model,
+    "python": drivers.python,
     "triage": scale.triage,
     "peers": peers.race,
 }

@@ -39,6 +39,11 @@ class Measured:
     cpu_seconds: float
     mebibytes: int
 
+    def milliseconds_a_test(self) -> float:
+        """Of the passes only: the start and the confirmation always spawn the compiler."""
+        passes = self.result["passes"]
+        return float(1000 * sum(each["seconds"] for each in passes) / sum(each["tests"] for each in passes))
+
 
 def measure(*arguments: str | Path) -> Measured:
     with tempfile.TemporaryFile() as stdout:

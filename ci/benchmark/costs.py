@@ -47,9 +47,7 @@ def fork_server() -> None:
     header("Finding", "Forked, ms a test", "Spawned, ms a test", "Ratio")
     for name in ["vector-to-gpu", "gpu-to-llvm", "int-range"]:
         runs = [reduce(finding(name), "-j1", *options) for options in ([], ["--no-fork-server"])]
-        # Passes only: the start and the confirmation spawn the compiler either way.
-        passes = [run.result["passes"] for run in runs]
-        forked, spawned = (1000 * sum(p["seconds"] for p in each) / sum(p["tests"] for p in each) for each in passes)
+        forked, spawned = (run.milliseconds_a_test() for run in runs)
         row(name, f"{forked:.1f}", f"{spawned:.1f}", f"{forked / spawned:.2f}")
 
 

@@ -18,7 +18,7 @@ use crate::trace::{Closeness, Failure, Outcome, Signature};
 
 /// All forks of a server share its addresses, and with them its luck. Another server may have more.
 const SERVERS_TO_TRY: usize = 6;
-const MAX_FORM_RETRIES: usize = 3;
+const MAX_FORM_RETRIES: usize = 4;
 
 pub enum FirstRuns {
     Fail(Box<Target>),
@@ -51,7 +51,8 @@ pub fn find_target(
                 "it cannot be a fork server (a static or sanitizer build, or a wrapper that reads the input)",
             );
         }
-        let failure = Failure { stage: failure.stage.or(plainly.stage), ..failure.clone() };
+        let failure =
+            Failure { stage: failure.stage.or(plainly.stage), context: plainly.context.clone(), ..failure.clone() };
         let mut target = unmeasured(subject, &failure, fast.mode, fast.elapsed, toolbox);
         let plain_shows_all = target.shows(&plain, Closeness::Exact) && !failure.was_stopped() && !plainly.is_weak();
         if fast.mode == ExecMode::SpawnWithProbe && plain_shows_all {
@@ -84,6 +85,7 @@ fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Du
         input_rate: Rate::ONCE,
         is_measured: false,
         pinned: subject.command.flags.iter().filter(|flag| flag.name() == ONE_THREAD).cloned().collect(),
+        early_stop: None,
         duration,
         verifies_wins: false,
         form_retries: 0,
@@ -136,8 +138,8 @@ impl Target {
     pub fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Self>> {
         match why {
             Surprise::NotConfirmed(_) | Surprise::Unsteady(_) => {}
-            // One test in ten of a flaky failure misses by chance, and here that is the likelier cause.
-            Surprise::FormMatters { .. } if !self.rate.is_steady() && self.form_retries < MAX_FORM_RETRIES => {
+            // Chance is the likelier cause. Two first runs that agree do not rule it out: two bugs may race to crash.
+            Surprise::FormMatters { .. } if self.form_retries < MAX_FORM_RETRIES => {
                 return Ok(Some(Self { form_retries: self.form_retries + 1, ..self.clone() }));
             }
             _ => return Ok(None),

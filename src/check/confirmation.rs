@@ -97,7 +97,10 @@ impl Target {
         let runs = self.run_file(case, count, mode, limits, cancel)?;
         let shown: Vec<&Failure> =
             runs.iter().filter(|run| self.shows(run, Closeness::PlainRun)).filter_map(Run::failure).collect();
-        let signature = self.signature.as_mostly_seen(&shown, &self.shared.rules);
+        let mut signature = self.signature.as_mostly_seen(&shown, &self.shared.rules);
+        // It names the result's own lines and functions. Only plain runs have all of it.
+        signature.failure.context =
+            shown.iter().map(|seen| &seen.context).max_by_key(|lines| lines.len()).cloned().unwrap_or_default();
         Self { signature, ..self.clone() }.claim(case, Rate { failures: shown.len(), runs: runs.len() }, cancel)
     }
 

@@ -14,7 +14,7 @@ use crate::model::Record;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
-use crate::trace::{Diagnostic, Ending, Failure, Kind, Outcome, diagnostics, read_log};
+use crate::trace::{Diagnostic, Ending, Failure, Kind, Outcome, diagnostics, python_exception, read_log};
 
 /// The message of the error that a report is about, if it shows no crash.
 pub fn reported_diagnostic(reproducer: &Reproducer) -> Option<String> {
@@ -31,13 +31,12 @@ pub struct Diagnostics(pub Regex);
 
 impl Diagnostics {
     fn matching_message<'a>(&self, run: &'a Run) -> Option<&'a str> {
-        let mut all = diagnostics(&run.stderr).peekable();
-        if all.peek().is_none() {
-            return run.stderr.lines().find(|line| run.ending != Ending::Exited(0) && self.0.is_match(line));
-        }
-        // The note that prints an operation would match a pattern for any name in it.
-        all.find(|found| self.0.is_match(found.whole) && !found.message.starts_with("see current"))
-            .map(|found| found.message)
+        let (mut all, exception) = (diagnostics(&run.stderr).peekable(), python_exception(&run.stderr));
+        // A traceback quotes the script, and the note that prints an operation would match any name in it.
+        let other_lines = exception.unwrap_or(if all.peek().is_none() { &run.stderr } else { "" });
+        let is_match = |line: &str| self.0.is_match(line) && !line.contains("see current");
+        let other = || other_lines.lines().find(|line| run.ending != Ending::Exited(0) && is_match(line));
+        all.find(|found| is_match(found.whole)).map(|found| found.message).or_else(other)
     }
 }
 

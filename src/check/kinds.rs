@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use reducer_passes::Case;
+use reducer_passes::{Case, Flag};
 use regex::Regex;
 
 use super::calibration::{FirstRuns, find_target};
@@ -14,6 +14,7 @@ use super::hang::HangCheck;
 use super::script::{Script, ScriptCheck};
 use super::seam::Check;
 use super::subject::{Criterion, Subject};
+use super::target::Target;
 use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
@@ -42,13 +43,15 @@ pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<
 }
 
 pub enum Calibration {
-    Fails {
-        check: Box<dyn Check>,
-        /// For the input as it came.
-        input: Box<Evidence>,
-    },
+    Fails(Box<Reproduced>),
     /// With a run that shows so.
     DoesNotFail(Run),
+}
+
+pub struct Reproduced {
+    /// For the input as it came.
+    pub input: Evidence,
+    target: Target,
 }
 
 /// Finds out how the subject fails, and how that is best tested for. `input` is its input and flags as a case.
@@ -70,12 +73,23 @@ pub fn calibrate(
         target.writes_header = unless_stopped(ScriptCheck::tolerates_header(&target, &input, cancel))? == Some(true);
     }
     (toolbox.notify)(&format!("reproduced: {}", target.describe()));
-    let evidence = target.claim(&input, target.rate, cancel)?;
-    let check: Box<dyn Check> = match target.failure().kind {
-        Kind::Script => Box::new(ScriptCheck(target)),
-        Kind::Diagnostic => Box::new(DiagnosticCheck(target)),
-        _ if target.failure().was_stopped() => Box::new(HangCheck::new(target, cancel)?),
-        _ => Box::new(CrashCheck::new(target)),
-    };
-    Ok(Calibration::Fails { check, input: Box::new(evidence) })
+    Ok(Calibration::Fails(Box::new(Reproduced { input: target.claim(&input, target.rate, cancel)?, target })))
+}
+
+impl Reproduced {
+    /// Takes a flag under which the compiler does all that it takes to fail, and less after that.
+    pub fn stop_tests_early(&mut self, flag: Option<Flag>) {
+        self.target.early_stop = flag;
+    }
+
+    pub fn into_check(self, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
+        let Self { input, target } = self;
+        let check: Box<dyn Check> = match target.failure().kind {
+            Kind::Script => Box::new(ScriptCheck(target)),
+            Kind::Diagnostic => Box::new(DiagnosticCheck(target)),
+            _ if target.failure().was_stopped() => Box::new(HangCheck::new(target, cancel)?),
+            _ => Box::new(CrashCheck::new(target)),
+        };
+        Ok((check, input))
+    }
 }

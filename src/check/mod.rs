@@ -22,7 +22,7 @@ mod variants;
 
 pub use diagnostic::reported_diagnostic;
 pub use evidence::Evidence;
-pub use kinds::{Calibration, calibrate};
+pub use kinds::{Calibration, Reproduced, calibrate};
 pub use seam::{Answer, Check, Effort, Hints, Surprise};
 pub use subject::Subject;
 pub use subjects::{Attempt, Subjects};

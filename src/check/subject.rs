@@ -89,6 +89,20 @@ impl Subject {
         self.provoke(Stakes::Candidate.runs_to_rule_out(Rate::default()), cancel)
     }
 
+    /// A driver may crash in LLVM's back end, and only LLVM's own handler tells which pass was running there.
+    pub fn with_context(&self, mut run: Run, cancel: &Cancel) -> Result<Run> {
+        let program = &self.command.program;
+        let may_tell_more = run.mode != ExecMode::Plain && program.is_compiler() && program.is_driver();
+        if let Outcome::Failed(failure) = &mut run.outcome
+            && may_tell_more
+            && failure.signal.is_some()
+            && let Some(plain) = self.run(ExecMode::Plain, cancel)?.failure().filter(|plain| plain.kind == failure.kind)
+        {
+            failure.context = plain.context.clone();
+        }
+        Ok(run)
+    }
+
     /// Why its build could not show the failure even if it had the bug.
     pub fn lacks_check(&self, failure: &Failure, cancel: &Cancel) -> Result<Option<String>> {
         self.compiler.lacks_check(failure, &self.command, self.limits, cancel)

@@ -117,6 +117,11 @@ impl<'a> Subjects<'a> {
         miss.context("there is no command to run")
     }
 
+    /// Another command on another input, under the same criterion and settings.
+    pub fn alone(self, command: Command, input: Input) -> Result<Subject> {
+        self.subject(&[command], 0, &[], input)
+    }
+
     /// What a verdict is said to be on: `--tool`, or else the script that has no need of one.
     pub fn tool_name(self) -> String {
         let own = self.reproducer.invocations.first().map(|invocation| invocation.stages[0].program.name.as_str());
@@ -152,7 +157,7 @@ impl<'a> Subjects<'a> {
         let subject = Subject {
             compiler: self.toolbox.compiler(&command.program)?,
             command: command.clone(),
-            limits: self.limits(&input),
+            limits: self.limits(&command.program, &input),
             input,
             criterion: kinds::criterion(self.reproducer, &self.toolbox.settings)?,
             stage,
@@ -165,14 +170,19 @@ impl<'a> Subjects<'a> {
         Ok(subject)
     }
 
-    fn limits(self, input: &Input) -> Limits {
-        const LONGEST: Duration = Duration::from_secs(300);
+    fn limits(self, program: &Program, input: &Input) -> Limits {
         let (settings, record) = (&self.toolbox.settings, self.reproducer.record.as_ref());
-        // Ten seconds tell a hang from a healthy run on a test-sized input. A model needs longer just to parse, and
-        // a script may have a timeout of its own to wait for.
-        let mebibytes = input.text().map_or_else(|| input.bytes().len(), str::len) as u64 >> 20;
-        let by_size = Duration::from_secs(10 + 2 * mebibytes).min(LONGEST);
-        let default = if self.reproducer.is_for_script { LONGEST } else { by_size };
+        let kibibytes = input.text().map_or_else(|| input.bytes().len(), str::len) as u64 >> 10;
+        let default = Duration::from_secs(if self.reproducer.is_for_script {
+            // A script may have a timeout of its own to wait for.
+            300
+        } else if program.is_driver() {
+            // A whole compile takes seconds for a few lines, and many minutes for a model.
+            (60 + kibibytes).min(1800)
+        } else {
+            // Ten seconds tell a hang from a healthy run on a test-sized input. A model needs longer just to parse.
+            (10 + 2 * (kibibytes >> 10)).min(300)
+        });
         let memory = settings.memory_limit.or(record.and_then(|record| record.memory));
         Limits {
             time: settings.timeout.or(record.and_then(|record| record.timeout)).unwrap_or(default),

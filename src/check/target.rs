@@ -36,11 +36,13 @@ pub struct Target {
     pub is_measured: bool,
     /// Flags that steady the failure. The search cannot drop them: one test would not show the loss.
     pub pinned: Vec<Flag>,
+    /// Spares tests what a driver does after the phase that fails. Plain runs and results never have it.
+    pub early_stop: Option<Flag>,
     /// Of one run on the input, in `mode`.
     pub duration: Duration,
     /// Fast tests have misled the search, so each win needs plain runs too.
     pub verifies_wins: bool,
-    /// How often a flaky failure that missed in another spelling has had another chance.
+    /// How often a failure that missed in another spelling has had another chance.
     pub form_retries: usize,
     pub writes_header: bool,
     pub shared: Arc<Shared>,
@@ -123,7 +125,9 @@ impl Target {
     }
 
     pub fn test_once(&self, case: &Case, mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Answer> {
-        let run = self.run(&self.flags(case), case.text(), mode, limits, cancel)?;
+        let mut flags = self.flags(case);
+        flags.extend(self.early_stop.clone().filter(|_| mode != ExecMode::Plain));
+        let run = self.run(&flags, case.text(), mode, limits, cancel)?;
         // A slower mode than the one that found the failure may show less of it.
         let closeness = if run.mode == self.mode { Closeness::Exact } else { Closeness::PlainRun };
         match &run.outcome {

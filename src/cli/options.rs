@@ -64,7 +64,7 @@ impl Picks {
 #[derive(Args)]
 #[command(next_help_heading = "Running the compiler")]
 pub struct Running {
-    /// Call a run a hang after this long [default: as recorded, else 10 and 2 more for each MiB of input]
+    /// Call a run a hang after this long [default: as recorded, else 10 for an opt tool and 60 for a driver, and more for a large input]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Stop a run at this much memory [default: a quarter of the machine's]

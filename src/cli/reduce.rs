@@ -1,6 +1,7 @@
 //! `mlir-crash reduce`
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -9,11 +10,11 @@ use super::options::{Jobs, Reducing, Running, Test};
 use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
 use crate::model::pass_names;
-use crate::reduce::{self, Ending, Reduction};
+use crate::reduce::{self, Ending, Reduction, Wish};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
 use crate::search::{Observer, Progress};
-use crate::support::{self, clock, encoding, files};
+use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::Rules;
 
 /// Shrink an input and its command, and keep the same failure
@@ -24,6 +25,8 @@ Examples:
   mlir-crash reduce finding.mlir -- mlir-opt --convert-vector-to-gpu
   mlir-crash reduce failing-test.mlir --tool build/ --report issue.md
   mlir-crash reduce finding.mlir --test ./interesting.sh --printer mlir-opt
+  mlir-crash reduce model.mlir --single-pass -- iree-compile --iree-hal-target-device=hip
+  mlir-crash reduce model.mlir -- python drive.py %s
   mlir-crash reduce model.mlir --error 'failed to legalize' -- iree-compile --iree-hal-target-device=local")]
 pub struct Arguments {
     /// IR, a lit test, a report or a log; - for standard input
@@ -37,6 +40,9 @@ pub struct Arguments {
     /// Also write a bug report in Markdown
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// For a driver: give only the reproducer for its opt tool, and do not reduce the driver's own input
+    #[arg(long, conflicts_with = "test")]
+    single_pass: bool,
     /// Show what was removed
     #[arg(long)]
     diff: bool,
@@ -59,20 +65,27 @@ pub struct Arguments {
     running: Running,
 }
 
+#[derive(Clone, Copy)]
 struct Saver<'a> {
-    output: &'a Path,
+    /// `None` for a stream. That cannot take a result back, so it gets only the last.
+    output: Option<&'a Path>,
     status: &'a Status,
     toolbox: &'a Toolbox,
+    phase: &'a Mutex<String>,
 }
 
 impl Observer for Saver<'_> {
-    fn progress(&self, progress: &Progress) {
-        self.status.show(|| terminal::progress(progress, self.toolbox.workspace.runs()));
+    fn phase(&self, phase: &str) {
+        *lock(self.phase) = format!("{phase}: ");
+        self.status.begin(phase);
     }
 
-    /// A stream cannot take a result back, so it gets only the last.
+    fn progress(&self, progress: &Progress) {
+        self.status.show(|| lock(self.phase).clone() + &terminal::progress(progress, self.toolbox.workspace.runs()));
+    }
+
     fn save(&self, evidence: &Evidence) -> Result<()> {
-        if is_stream(self.output) { Ok(()) } else { files::write(self.output, &encoding::to_bytes(&evidence.file())) }
+        self.output.map_or(Ok(()), |output| files::write(output, &encoding::to_bytes(&evidence.file())))
     }
 }
 
@@ -103,16 +116,21 @@ impl Arguments {
             "--json and `-o -` both want standard output; name a file"
         );
         let inputs: Vec<&Path> = reproducer.files().collect();
-        files::check_output(&output, "-o", &inputs)?;
-        self.report
-            .iter()
-            .try_for_each(|report| files::check_output(report, "--report", &[&inputs[..], &[&output]].concat()))?;
+        let saved = Some(output.as_path()).filter(|output| !is_stream(output));
+        let beside = saved
+            .map(|output| if self.single_pass { output.into() } else { output.with_extension("single-pass.mlir") });
+        let outputs: Vec<&Path> = [output.as_path()].into_iter().chain(beside.as_deref()).collect();
+        outputs.iter().try_for_each(|output| files::check_output(output, "-o", &inputs))?;
+        self.report.iter().try_for_each(|report| {
+            files::check_output(report, "--report", &[inputs.clone(), outputs.clone()].concat())
+        })?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
 
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
-        let saver = Saver { output: &output, status: &status, toolbox: &toolbox };
+        let saver = Saver { output: saved, status: &status, toolbox: &toolbox, phase: &Mutex::default() };
+        let wish = Wish { observer: &Saver { output: beside.as_deref(), ..saver }, is_enough: self.single_pass };
         let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
-        let ending = reduce::reduce(subjects, &options, &saver);
+        let ending = reduce::reduce(subjects, &options, &saver, Some(wish));
         status.clear();
         let (tests, elapsed) = (toolbox.workspace.runs(), clock::now() - started);
         let reduction = match ending? {
@@ -142,9 +160,12 @@ impl Arguments {
         if self.json {
             let mut object = json::reduction(&reduction, &output, &others, tests, elapsed, rules);
             object["diff"] = diff.into();
+            object["single_pass"] =
+                reduction.single_pass.as_ref().map(|single| json::single_pass(single, beside.as_deref())).into();
             return json::print(&object).map(|()| 0);
         }
         let mut text = diff.as_deref().map(terminal::diff).unwrap_or_default();
+        text.extend(reduction.first_of_two().map(|single| terminal::single_pass(single, beside.as_deref())));
         text += &terminal::reduction(&reduction, &output, tests, elapsed, rules);
         for (other, path) in reduction.found.other_failures.iter().zip(&others) {
             text += &terminal::field("also found", format!("{}: {}", other.failure().headline(rules), path.display()));
@@ -157,17 +178,7 @@ impl Arguments {
     fn write_extras(&self, reduction: &Reduction, output: &Path, rules: &Rules) -> Result<Vec<PathBuf>> {
         let result = &reduction.found.result;
         if let Some(path) = &self.report {
-            let (command, passes, ir) =
-                (&result.command.line("input.mlir"), &pass_names(&result.command.flags), &result.ir());
-            let bug = markdown::Bug {
-                failure: result.failure(),
-                rate: result.rate,
-                build: result.build(),
-                command,
-                passes,
-                ir,
-            };
-            files::write(path, markdown::report(&bug, rules).as_bytes())?;
+            files::write(path, bug_report(reduction, rules).as_bytes())?;
         }
         if is_stream(output) {
             return files::is_stream(output)
@@ -183,4 +194,20 @@ impl Arguments {
         };
         reduction.found.other_failures.iter().map(write).collect()
     }
+}
+
+fn bug_report(reduction: &Reduction, rules: &Rules) -> String {
+    let (own, single) = (&reduction.found.result, reduction.first_of_two());
+    let first = single.map_or(own, |single| &single.result);
+    let driver = single.map(|_| (own.command.line("model.mlir"), own.ir()));
+    let bug = markdown::Bug {
+        failure: first.failure(),
+        rate: first.rate,
+        build: first.build(),
+        command: &first.command.line("input.mlir"),
+        passes: &pass_names(&first.command.flags),
+        ir: &first.ir(),
+        reached_by: driver.as_ref().map(|(command, ir)| (command.as_str(), ir.as_str())),
+    };
+    markdown::report(&bug, rules)
 }

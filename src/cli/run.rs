@@ -71,7 +71,8 @@ impl Arguments {
         let attempts = self.attempts.map_or_else(|| Stakes::Reproduction.runs_to_rule_out(rate), usize::from);
         let (subjects, cancel) =
             (Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() }, Cancel::default());
-        let attempt = subjects.reproduce(&cancel, |subject| subject.provoke(attempts, &cancel))?;
+        let attempt = subjects
+            .reproduce(&cancel, |subject| subject.with_context(subject.provoke(attempts, &cancel)?, &cancel))?;
         let (subject, run) = (&attempt.subject, &attempt.run);
 
         let (mut notes, mut comparison) = (Vec::from_iter(choice_of_command(&reproducer)), None);

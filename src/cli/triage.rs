@@ -84,6 +84,7 @@ impl Arguments {
                 command: &specimen.command,
                 passes: &specimen.passes,
                 ir: &specimen.ir,
+                reached_by: None,
             };
             files::write(&self.output.join(&bucket.report), markdown::report(&bug, rules).as_bytes())?;
         }

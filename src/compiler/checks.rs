@@ -24,7 +24,11 @@ impl Compiler {
             return Ok(None);
         }
         let plugins = command.side_files().map(PathBuf::from);
-        let mut modules: Vec<PathBuf> = self.runner.modules(limits, cancel)?.into_iter().chain(plugins).collect();
+        let mut modules = match self.bindings(cancel)? {
+            Some(bindings) => bindings.libraries.clone(),
+            None => self.runner.modules(limits, cancel)?,
+        };
+        modules.extend(plugins);
         modules.retain(|path| !is_system_library(path) && !is_ours_or_a_runtime(path) && is_elf(path));
         if failure.kind == Kind::Sanitizer {
             let is_instrumented =

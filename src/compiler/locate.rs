@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::model::{Command, Invocation, Program, pass_names};
+use crate::model::{Command, Invocation, Program, is_interpreter, pass_names};
 use crate::support::file_name;
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
@@ -14,7 +14,8 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     prepared.leave_out_debuggers();
     let is_trusted = invocation.is_typed || trusts_files;
     if !is_trusted {
-        if let (None, Some(objection)) = (tool, invocation.objection()) {
+        // An interpreter would run the script that the file names.
+        if let (None, Some(objection)) = (tool.filter(|tool| !is_interpreter(tool)), invocation.objection()) {
             bail!(
                 "its command is not run, as {objection}. If you trust it, pass --trust, name the compiler with --tool, \
                  or give the command after `--`"
@@ -83,7 +84,15 @@ fn is_folder(tool: &str) -> bool {
 /// What `--tool` puts in place of `original`. A folder stands for the program of that name in it.
 pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
     if !is_folder(tool) {
-        return Ok(original.replaced_by(tool));
+        // A driver and its opt tool take each other's flags, and do nothing alike with them.
+        let named = original.replaced_by(tool);
+        let is_counterpart = |other: &Program| {
+            named.plain_name() != original.plain_name()
+                && other.plain_name() == original.plain_name()
+                && (named.is_driver() || original.is_driver())
+        };
+        let counterpart = [named.opt_tool(), named.sibling("compile")].into_iter().flatten().find(is_counterpart);
+        return Ok(counterpart.unwrap_or(named));
     }
     let name = original.plain_name();
     let places = |name| ["bin", "tools", "", "build/bin"].map(|inner| Path::new(tool).join(inner).join(name));

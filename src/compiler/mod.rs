@@ -3,6 +3,7 @@
 mod checks;
 pub mod locate;
 mod printer;
+pub mod python;
 mod tool;
 mod toolbox;
 mod version;

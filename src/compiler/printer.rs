@@ -6,12 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use reducer_passes::{Flag, Pipeline};
 
-use super::locate;
 use super::tool::Compiler;
 use super::toolbox::Toolbox;
+use super::{locate, python};
 use crate::exec::{ExecMode, Job, Limits, Run};
-use crate::model::{Command, Input, Program, Role, is_positional, role};
+use crate::model::{Command, INPUT, Input, Program, Role, is_positional, role};
 use crate::support::cancel::Cancel;
+use crate::support::file_name;
+use crate::support::files::is_same_file;
 use crate::trace::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,19 +23,28 @@ pub enum Syntax {
     Bytecode,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    /// The compiler under test, which knows the same passes and arguments.
+    UnderTest,
+    OptTool,
+    /// A Python script, which our helper stops where it has parsed its input.
+    Bindings,
+}
+
 #[derive(Clone)]
 pub struct Printer {
     compiler: Arc<Compiler>,
     /// Its flags are given on every run.
     command: Command,
     limits: Limits,
-    /// The printer is the compiler under test, so it knows the same passes and arguments.
-    is_under_test: bool,
+    sort: Sort,
     pub runs_passes: bool,
 }
 
 impl Printer {
-    /// `--printer`; else for a driver such as `iree-compile` the opt tool beside it; else the compiler itself.
+    /// `--printer`; else for a driver such as `iree-compile` the opt tool beside it, and for a Python script
+    /// that of its environment; else the compiler itself.
     pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
             let printer = Program { is_confined: command.program.is_confined, ..Program::mlir_opt() };
@@ -44,20 +55,39 @@ impl Printer {
         {
             return Self::other(beside, Vec::new(), limits, toolbox);
         }
+        let compiler = toolbox.compiler(program)?;
+        if let Some(bindings) = compiler.bindings(&Cancel::default())? {
+            let Some(path) = &bindings.opt_tool else {
+                return Ok(Self {
+                    compiler,
+                    command: command.clone(),
+                    limits,
+                    sort: Sort::Bindings,
+                    runs_passes: false,
+                });
+            };
+            let is_on_path = program.locate(file_name(path)).is_some_and(|found| is_same_file(&found, path.as_ref()));
+            let name = if is_on_path { file_name(path) } else { path }.to_owned();
+            return Self::other(Program { name, launcher: Vec::new(), ..program.clone() }, Vec::new(), limits, toolbox);
+        }
         let runs_passes = program.family() == Some("opt") || !program.is_compiler();
         if !runs_passes {
             (toolbox.notify)(&format!(
                 "found no opt tool beside {program}; name one with --printer for a smaller result"
             ));
         }
-        let compiler = toolbox.compiler(program)?;
-        Ok(Self { compiler, command: command.with_flags(&[]), limits, is_under_test: true, runs_passes })
+        Ok(Self { compiler, command: command.with_flags(&[]), limits, sort: Sort::UnderTest, runs_passes })
     }
 
     /// An opt tool that is not the compiler under test.
     pub fn other(program: Program, flags: Vec<Flag>, limits: Limits, toolbox: &Toolbox) -> Result<Self> {
         let compiler = toolbox.compiler(&program)?;
-        Ok(Self { compiler, command: Command::new(program, flags), limits, is_under_test: false, runs_passes: false })
+        Ok(Self { compiler, command: Command::new(program, flags), limits, sort: Sort::OptTool, runs_passes: false })
+    }
+
+    /// Its program, if that is an opt tool and not the one under test.
+    pub fn opt_tool(&self) -> Option<&Program> {
+        (self.sort == Sort::OptTool).then_some(&self.command.program)
     }
 
     pub fn with_cutoff(&self, cutoff: Option<Duration>) -> Self {
@@ -73,7 +103,11 @@ impl Printer {
         syntax: Syntax,
         cancel: &Cancel,
     ) -> Result<Option<Input>> {
-        let is_needed = |flag: &&Flag| role(flag) == Role::Context && (self.is_under_test || !is_positional(flag));
+        let is_needed = |flag: &&Flag| match self.sort {
+            Sort::UnderTest => role(flag) == Role::Context,
+            Sort::OptTool => role(flag) == Role::Context && !is_positional(flag),
+            Sort::Bindings => false,
+        };
         let mut all: Vec<Flag> = flags.iter().filter(is_needed).chain(extra).cloned().collect();
         match syntax {
             Syntax::Custom => {}
@@ -92,9 +126,18 @@ impl Printer {
     }
 
     fn run(&self, mut flags: Vec<Flag>, input: &[u8], cancel: &Cancel) -> Result<Run> {
-        flags.extend(self.command.flags.iter().filter(|own| !flags.contains(own)).cloned().collect::<Vec<_>>());
-        let arguments = self.command.with_flags(&flags).arguments();
-        let job = Job { keeps_stdout: true, ..Job::new(&arguments, input, self.limits, cancel) };
-        self.compiler.runner.run(&job, ExecMode::Forked)
+        let (runner, arguments) = match self.compiler.helper().filter(|_| self.sort == Sort::Bindings) {
+            Some(helper) => {
+                let own = self.command.arguments();
+                let input = own.iter().any(|word| Command::names_input(word)).then_some(INPUT);
+                let words = flags.iter().flat_map(Flag::words).chain(input).map(str::to_owned);
+                (helper, python::request(&own, "print", words))
+            }
+            None => {
+                flags.extend(self.command.flags.iter().filter(|own| !flags.contains(own)).cloned().collect::<Vec<_>>());
+                (&self.compiler.runner, self.command.with_flags(&flags).arguments())
+            }
+        };
+        runner.run(&Job { keeps_stdout: true, ..Job::new(&arguments, input, self.limits, cancel) }, ExecMode::Forked)
     }
 }

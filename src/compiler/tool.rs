@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::python::{self, Bindings};
 use super::version::Build;
 use crate::exec::{ExecMode, Job, Limits, Runner};
 use crate::model::{INPUT, Program};
@@ -19,26 +20,56 @@ pub struct Compiler {
     pub runner: Runner,
     path: PathBuf,
     build: OnceLock<Build>,
+    /// For a Python script: the same under our helper.
+    under_helper: Option<Runner>,
+    bindings: OnceLock<Bindings>,
 }
 
 impl Compiler {
-    pub(super) fn new(program: Program, path: PathBuf, runner: Runner) -> Self {
-        Self { program, runner, path, build: OnceLock::new() }
+    pub(super) fn new(program: Program, path: PathBuf, runner: Runner, under_helper: Option<Runner>) -> Self {
+        Self { program, runner, path, build: OnceLock::new(), under_helper, bindings: OnceLock::new() }
     }
 
     pub fn build(&self, cancel: &Cancel) -> Result<&Build> {
         if let Some(build) = self.build.get() {
             return Ok(build);
         }
-        // A fork would go around a wrapper script, which may answer for itself. It needs an input to stop at.
-        let (mode, arguments) = match build_id(&self.path) {
-            Some(_) if self.program.launcher.is_empty() => (ExecMode::Forked, &["--version", INPUT][..]),
-            _ => (ExecMode::Plain, &["--version"][..]),
-        };
-        let arguments: Vec<String> = arguments.iter().map(|&word| word.to_owned()).collect();
-        let limits = Limits { time: Duration::from_secs(5), cutoff: None, mebibytes: u64::MAX };
-        let run = self.runner.run(&Job { keeps_stdout: true, ..Job::new(&arguments, &[], limits, cancel) }, mode)?;
-        Ok(self.build.get_or_init(|| Build::from_version(&String::from_utf8_lossy(&run.stdout))))
+        if let Some(bindings) = self.bindings(cancel)? {
+            let version = Some(bindings.version.as_str()).filter(|version| !version.is_empty());
+            let build = Build { version: version.unwrap_or("unknown version").to_owned(), has_assertions: None };
+            return Ok(self.build.get_or_init(|| build));
+        }
+        // A fork would go around a wrapper script, which may answer for itself.
+        let can_fork = build_id(&self.path).is_some() && self.program.launcher.is_empty();
+        let answer = self.ask("--version", if can_fork { ExecMode::Forked } else { ExecMode::Plain }, cancel)?;
+        Ok(self.build.get_or_init(|| Build::from_version(&answer)))
+    }
+
+    /// The list of its flags.
+    pub fn help(&self, cancel: &Cancel) -> Result<String> {
+        self.ask("--help-hidden", ExecMode::Forked, cancel)
+    }
+
+    fn ask(&self, flag: &str, mode: ExecMode, cancel: &Cancel) -> Result<String> {
+        // A fork needs an input to stop at.
+        let words = [flag].into_iter().chain((mode == ExecMode::Forked).then_some(INPUT));
+        answer(&self.runner, &words.map(str::to_owned).collect::<Vec<_>>(), Duration::from_secs(5), mode, cancel)
+    }
+
+    /// `None` unless it is a Python script that imports a package with MLIR's bindings.
+    pub(super) fn bindings(&self, cancel: &Cancel) -> Result<Option<&Bindings>> {
+        let Some(runner) = &self.under_helper else { return Ok(None) };
+        if self.bindings.get().is_none() {
+            let arguments = python::request(&[INPUT.to_owned()], "describe", []);
+            let answer = answer(runner, &arguments, Duration::from_secs(60), ExecMode::Plain, cancel)?;
+            _ = self.bindings.set(serde_json::from_str(answer.lines().last().unwrap_or("")).unwrap_or_default());
+        }
+        Ok(self.bindings.get().filter(|bindings| !bindings.libraries.is_empty()))
+    }
+
+    /// For a Python script: runs it with the arguments of a `python::request`.
+    pub fn helper(&self) -> Option<&Runner> {
+        self.under_helper.as_ref()
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {
@@ -65,6 +96,13 @@ impl Compiler {
         let files: Vec<String> = self.files().map(of_file).collect();
         Ok(format!("{:016x}", xxh3_64(format!("{} {files:?}", self.build(&Cancel::default())?).as_bytes())))
     }
+}
+
+/// What a program prints on an empty input.
+fn answer(runner: &Runner, arguments: &[String], time: Duration, mode: ExecMode, cancel: &Cancel) -> Result<String> {
+    let limits = Limits { time, cutoff: None, mebibytes: u64::MAX };
+    let run = runner.run(&Job { keeps_stdout: true, ..Job::new(arguments, &[], limits, cancel) }, mode)?;
+    Ok(String::from_utf8_lossy(&run.stdout).into_owned())
 }
 
 pub(super) fn is_system_library(path: &Path) -> bool {

@@ -8,8 +8,8 @@ use anyhow::Result;
 use rayon::ThreadPool;
 use regex::Regex;
 
-use super::locate;
 use super::tool::Compiler;
+use super::{locate, python};
 use crate::exec::{Runner, Trust, Workspace};
 use crate::model::Program;
 use crate::support::{Notify, lock, thread_pool};
@@ -65,9 +65,12 @@ impl Toolbox {
         let started = program.words().next().unwrap_or_default();
         let first = program.locate(started).ok_or_else(|| locate::not_found(started))?;
         let path = program.locate(&program.name).unwrap_or(first);
-        let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
-        let runner = Runner::new(program, &path, trust, self.workspace.clone());
-        let compiler = Arc::new(Compiler::new(program.clone(), path, runner));
+        let runner = |program: &Program| {
+            let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
+            Runner::new(program, &path, trust, self.workspace.clone())
+        };
+        let under_helper = python::under_helper(program, &self.workspace)?.as_ref().map(runner);
+        let compiler = Arc::new(Compiler::new(program.clone(), path.clone(), runner(program), under_helper));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)
     }

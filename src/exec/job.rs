@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::model::Command;
 use crate::support::cancel::Cancel;
 use crate::support::shorten;
-use crate::trace::{Ending, Failure, Outcome, diagnostics};
+use crate::trace::{Ending, Failure, Outcome, diagnostics, python_exception};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExecMode {
@@ -85,7 +85,9 @@ impl Run {
     /// The compiler's own words for why it declined.
     pub fn complaint(&self) -> String {
         let error = diagnostics(&self.stderr).find(|found| found.severity == "error").map(|found| found.whole);
-        let line = error.or_else(|| self.stderr.lines().find(|line| !line.trim().is_empty()));
+        let line = error.or_else(|| {
+            python_exception(&self.stderr).unwrap_or(&self.stderr).lines().find(|line| !line.trim().is_empty())
+        });
         line.map_or_else(|| format!("{}, with no message", self.last_words()), |line| shorten(line.trim(), 400))
     }
 

@@ -104,7 +104,7 @@ impl Runner {
         if let Some(known) = self.inspection.get() {
             return Ok(known);
         }
-        let (arguments, maps) = ([INSPECTED, INPUT].map(str::to_owned), self.workspace.report_path());
+        let (arguments, maps) = ([INSPECTED, INPUT].map(str::to_owned), self.workspace.output_path("report"));
         let job = Job::new(&arguments, b"", limits, cancel);
         self.supervise(&job, |[input, _], outputs| {
             self.spawner.start_job(&job, input, Preload::Inspection(&maps), outputs)
@@ -161,7 +161,8 @@ impl Runner {
         job: &Job,
         start: impl FnOnce([&Path; 2], Outputs) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        let (input, report) = (self.workspace.file_with(job.input, job.private_names)?, self.workspace.report_path());
+        let (input, report) =
+            (self.workspace.file_with(job.input, job.private_names)?, self.workspace.output_path("report"));
         let (pipes, outputs) = Pipes::new(job.keeps_stdout).context("cannot make a pipe")?;
         let run = supervise::watch(start([input.path(), &report], outputs)?, pipes, &report, job)?;
         // Users know their input by another name.

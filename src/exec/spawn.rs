@@ -73,7 +73,8 @@ impl Spawner {
 
     pub fn start_server(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
         let mut command = self.preloaded(arguments, settings);
-        command.args(arguments).stdin(Stdio::null());
+        // NumPy starts its threads when it is imported, and a process with threads cannot be forked.
+        command.env("OPENBLAS_NUM_THREADS", "1").args(arguments).stdin(Stdio::null());
         self.start(command, [discard()?, discard()?])
     }
 

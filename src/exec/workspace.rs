@@ -11,7 +11,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tempfile::{TempDir, TempPath};
 
 use super::janitor::{Group, Janitor, PREFIX};
-use crate::support::{cancel, resources};
+use crate::support::{cancel, files, resources};
 
 /// Empty on targets that it does not support.
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libmlir_crash_probe.so"));
@@ -113,9 +113,18 @@ impl Workspace {
         self.path_in(self.folder.path(), extension)
     }
 
-    /// The same, for the preloaded library to write.
-    pub(super) fn report_path(&self) -> TempPath {
-        self.path_in(&self.writable, "report")
+    /// The same, for a compiler or the preloaded library to write.
+    pub fn output_path(&self, extension: &str) -> TempPath {
+        self.path_in(&self.writable, extension)
+    }
+
+    /// A file of ours, which stays to the end.
+    pub fn fixed_file(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.folder.path().join(name);
+        if !path.exists() {
+            files::write(&path, text.as_bytes())?;
+        }
+        Ok(path)
     }
 
     fn path_in(&self, folder: &Path, extension: &str) -> TempPath {

@@ -15,7 +15,7 @@ pub use command::{Command, INPUT, TEMPORARY};
 pub use input::Input;
 pub use invocation::{Invocation, Source};
 pub use parse::{Origin, begins_command};
-pub use program::{OTHER_COMPILERS, Program, is_compiler};
+pub use program::{OTHER_COMPILERS, Program, is_compiler, is_interpreter};
 pub use rate::Rate;
 pub use record::{Record, StoredFailure, body_lines, comment_mark, inert, is_directive, read_inert};
 pub use roles::{Role, is_positional, loads_code, pass_names, role, takes_next_word};

@@ -1,7 +1,5 @@
 //! Words to a command. Typed commands, RUN lines, headers and reports all come through here.
 
-use std::io::Read;
-
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, InputPlace};
@@ -50,8 +48,12 @@ impl Command {
             || stage.reads.is_some()
             || flags.iter().flat_map(Flag::words).any(Command::names_input);
         // A compiler takes its input anywhere. A script may want it as `$1`, whatever it is called.
-        let order_matters =
-            || !is_compiler || origin == Origin::Header || flags.iter().any(is_positional) || is_script(&program);
+        let order_matters = || {
+            !is_compiler
+                || origin == Origin::Header
+                || flags.iter().any(is_positional)
+                || program.interpreter_line().is_some()
+        };
         let input = match position {
             Some(at) if at < flags.len() && order_matters() => {
                 InputPlace::After(flags[..at].iter().map(|flag| flag.name().to_owned()).collect())
@@ -140,12 +142,6 @@ fn program_position(words: &[String], origin: Origin, is_installed: impl Fn(&str
             && !regex!(r"^-([a-z]*o|W|X)$").is_match(&words[next - 1])
     };
     after(at).find(is_wrapped_compiler).or_else(|| after(at).find(is_its_script)).unwrap_or(at)
-}
-
-fn is_script(program: &Program) -> bool {
-    let mut start = [0; 2];
-    let file = program.locate(&program.name).and_then(|path| std::fs::File::open(path).ok());
-    file.is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *b"#!"
 }
 
 /// The flags, and how many of them come before the input if it is among the words.

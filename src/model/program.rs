@@ -1,6 +1,8 @@
 //! How a compiler is started: all that stands before its arguments.
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::PathBuf;
 
 use crate::support::{file_name, quote, regex};
@@ -39,7 +41,7 @@ fn family(name: &str) -> Option<&str> {
     Some(pattern.captures(file_name(name))?.get(1)?.as_str()).filter(|_| !name.starts_with('-'))
 }
 
-pub(super) fn is_interpreter(name: &str) -> bool {
+pub fn is_interpreter(name: &str) -> bool {
     regex!(r"^(python[0-9.]*|pypy3?|(ba|da|z)?sh|perl|ruby|node)$").is_match(file_name(name))
 }
 
@@ -59,6 +61,31 @@ impl Program {
 
     pub fn is_compiler(&self) -> bool {
         is_compiler(&self.name)
+    }
+
+    /// Whether it runs a whole compilation, as far as its name tells: all but opt tools and translators.
+    pub fn is_driver(&self) -> bool {
+        !matches!(self.family(), Some("opt" | "translate"))
+    }
+
+    /// What has Python run it, if it is a script of the user's: its launcher, with its `#!` line if that takes one.
+    pub fn python_launcher(&self) -> Option<Vec<String>> {
+        let is_python = |word: &String| regex!(r"^(python[0-9.]*|pypy3?)$").is_match(file_name(word));
+        if self.is_compiler() {
+            return None;
+        }
+        let mut launcher = self.launcher.clone();
+        if !launcher.iter().any(is_python) {
+            launcher.extend(self.interpreter_line()?.split_whitespace().map(str::to_owned));
+        }
+        launcher.iter().any(is_python).then_some(launcher)
+    }
+
+    /// What follows the `#!` of a script.
+    pub(super) fn interpreter_line(&self) -> Option<String> {
+        let mut start = Vec::new();
+        File::open(self.locate(&self.name)?).ok()?.take(256).read_to_end(&mut start).ok()?;
+        Some(String::from_utf8_lossy(start.strip_prefix(b"#!")?).lines().next()?.to_owned())
     }
 
     /// The opt tool of the same build.
@@ -86,9 +113,17 @@ impl Program {
         Some(Self { name: format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..]), ..self.clone() })
     }
 
-    /// Another program under the same variables and launcher. An interpreter goes with its script.
+    /// Another program under the same variables and launcher. An interpreter goes with its script, or gives way to
+    /// another interpreter.
     pub fn replaced_by(&self, name: &str) -> Self {
         let mut launcher = self.launcher.clone();
+        if is_interpreter(name) {
+            match launcher.iter().rposition(|word| is_interpreter(word)) {
+                Some(at) => launcher[at] = name.to_owned(),
+                None => launcher.push(name.to_owned()),
+            }
+            return Self { launcher, ..self.clone() };
+        }
         if file_name(name) != file_name(&self.name)
             && let Some(last) = launcher.iter().rposition(|word| !word.starts_with('-'))
             && is_interpreter(&launcher[last])

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::check::{Evidence, Subject};
 use crate::exec::Run;
 use crate::model::INPUT;
-use crate::reduce::Reduction;
+use crate::reduce::{Reduction, SinglePass};
 use crate::trace::{Match, Outcome, Rules};
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {
@@ -60,8 +60,13 @@ pub fn reduction(
     })
 }
 
+pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> Value {
+    let (output, command) = (output.map(Path::to_string_lossy), single.result.command.line(INPUT));
+    json!({"output": output, "command": command, "ops_after": single.ops_after})
+}
+
 /// For an input that does not fail.
 pub fn no_reduction(run: &Run, tests: usize) -> Value {
     let diagnostic = matches!(run.outcome, Outcome::Error).then(|| run.complaint());
-    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
+    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
 }

@@ -12,6 +12,8 @@ pub struct Bug<'a> {
     pub command: &'a str,
     pub passes: &'a [String],
     pub ir: &'a str,
+    /// A driver's command, with `model.mlir` for its input, and that input: they show that the bug can be reached.
+    pub reached_by: Option<(&'a str, &'a str)>,
 }
 
 pub fn report(bug: &Bug, rules: &Rules) -> String {
@@ -25,6 +27,7 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         .cloned()
         .collect();
     trace = Vec::from_iter((!trace.is_empty()).then(|| trace.join(": ")));
+    trace.extend(failure.context.iter().cloned());
     trace.extend(
         failure
             .trace(rules)
@@ -40,7 +43,7 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
     };
     let ending =
         failure.signal.as_ref().map_or(failure.kind.to_string(), |signal| format!("{}, {signal}", failure.kind));
-    let text = format!(
+    let mut text = format!(
         "# \\[mlir\\] {}\n\nVersion: {}\n\nCommand:\n\n{}{rate}\n`input.mlir`:\n\n{}\nFailure ({ending}):\n\n{}",
         inline(&title),
         inline(bug.build),
@@ -48,6 +51,13 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         fenced("mlir", bug.ir),
         fenced("text", &if trace.is_empty() { "no stack trace".to_owned() } else { trace.join("\n") }),
     );
+    if let Some((command, ir)) = bug.reached_by {
+        text += &format!(
+            "\nThe driver reaches it with:\n\n{}\n`model.mlir`:\n\n{}",
+            fenced("sh", command),
+            fenced("mlir", ir)
+        );
+    }
     without_home_folders(&text)
 }
 
@@ -87,6 +97,7 @@ mod tests {
         let failure = Failure::new(Kind::FatalError, "<img src=x> *a* `b` @c [d](e)");
         let ir = "// ```\n// # heading\nloc(\"/home/someone/a.mlir\")";
         let bug = Bug {
+            reached_by: None,
             failure: &failure,
             rate: Rate::default(),
             build: "<b>1`</b>",

@@ -21,7 +21,7 @@ impl Status {
     pub fn new(is_quiet: bool) -> Arc<Self> {
         let is_live =
             !is_quiet && std::io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-        let style = ProgressStyle::with_template("{spinner} {wide_msg}").ok().filter(|_| is_live);
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").ok().filter(|_| is_live);
         Arc::new(Self {
             bar: style.map(|style| ProgressBar::new_spinner().with_style(style)),
             last_line: Mutex::default(),
@@ -44,6 +44,13 @@ impl Status {
             }
             None => note(&line()),
         }
+    }
+
+    /// For a step that may take long with nothing to show. A terminal shows how long.
+    pub fn begin(&self, step: &str) {
+        let Some(bar) = &self.bar else { return self.note(step) };
+        bar.set_message(step.to_owned());
+        bar.enable_steady_tick(Duration::from_millis(200));
     }
 
     pub fn note(&self, text: &str) {

@@ -8,9 +8,9 @@ use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
 use super::output::harmless;
-use crate::reduce::Reduction;
+use crate::reduce::{Reduction, SinglePass};
 use crate::search::{PassTally, Progress};
-use crate::support::{count, quote};
+use crate::support::{count, quote, shorten};
 use crate::trace::{Failure, Rules};
 use crate::triage::Index;
 use crate::verdict::{Judgement, Verdict};
@@ -32,6 +32,7 @@ pub fn failure(failure: &Failure, rules: &Rules) -> String {
     if !failure.message.is_empty() && !text.contains(&failure.message) {
         text += &field("message", &failure.message);
     }
+    text += &context(failure);
     if !failure.function.is_empty() {
         text += &field("function", &failure.function);
     }
@@ -49,31 +50,45 @@ pub fn failure(failure: &Failure, rules: &Rules) -> String {
     text
 }
 
+fn context(failure: &Failure) -> String {
+    let line = |(index, line): (usize, &String)| field(if index == 0 { "context" } else { "" }, shorten(line, 300));
+    failure.context.iter().enumerate().map(line).collect()
+}
+
 pub fn progress(progress: &Progress, tests: usize) -> String {
     let operations = progress.operations.map(|number| format!("{}, ", count(number, "operation"))).unwrap_or_default();
-    let speed = tests as f64 / progress.elapsed.as_secs_f64().max(0.001);
-    format!(
-        "{}: {operations}{}, {}, {speed:.0} a second",
-        progress.pass,
-        HumanBytes(progress.bytes as u64),
-        count(tests, "test")
-    )
+    let pace = if progress.test_time >= Duration::from_millis(100) {
+        format!("{:.1} s a test", progress.test_time.as_secs_f64())
+    } else {
+        format!("{:.0} a second", tests as f64 / progress.elapsed.as_secs_f64().max(0.001))
+    };
+    format!("{}: {operations}{}, {}, {pace}", progress.pass, HumanBytes(progress.bytes as u64), count(tests, "test"))
+}
+
+fn listing(ir: &str) -> String {
+    let mut text: String =
+        harmless(&ir.split_inclusive('\n').take(MOST_IR_LINES).map(|line| shorten(line, 2000)).collect::<String>());
+    if let Some(more) = ir.lines().count().checked_sub(MOST_IR_LINES).filter(|&more| more > 0) {
+        _ = writeln!(text, "{DIM}... and {} more{DIM:#}", count(more, "line"));
+    }
+    let end = if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
+    text + end
+}
+
+/// What goes before the driver's own result. `output` is `None` if it is not saved.
+pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> String {
+    let mut text = listing(&single.result.ir());
+    text.extend(single.ops_after.map(|number| field("single pass", count(number, "operation"))));
+    let name = output.map_or("input.mlir".into(), |output| quote(&output.to_string_lossy()));
+    text + &field("run", single.result.command.line(&name)) + "\n"
 }
 
 pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Duration, rules: &Rules) -> String {
     let result = &reduction.found.result;
     let ir = result.ir();
-    let mut text: String = harmless(
-        &ir.split_inclusive('\n')
-            .take(MOST_IR_LINES)
-            .map(|line| crate::support::shorten(line, 2000))
-            .collect::<String>(),
-    );
-    if let Some(more) = ir.lines().count().checked_sub(MOST_IR_LINES).filter(|&more| more > 0) {
-        _ = writeln!(text, "{DIM}... and {} more{DIM:#}", count(more, "line"));
-    }
-    text += if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
+    let mut text = listing(&ir);
     text += &field("failure", result.failure().headline(rules));
+    text += &context(result.failure());
     let operations = reduction
         .found
         .ops_before

@@ -13,3 +13,4 @@ mod resource;
 
 pub use data::{Choices, Reproducer};
 pub use mentions::first_command_line;
+pub use resource::split_reproducer;

@@ -34,7 +34,7 @@ fn tool_for(pipeline: &Flag) -> Program {
 }
 
 pub fn adopt_pipeline(reproducer: &mut Reproducer) {
-    let Some((ir, flags)) = reproducer.input.as_ref().and_then(Input::text).and_then(take_block) else { return };
+    let Some((ir, flags)) = reproducer.input.as_ref().and_then(Input::text).and_then(split_reproducer) else { return };
     if reproducer.invocations.is_empty() {
         let is_triton = regex!(r#"(?m)^ *"?tt\.func"#).is_match(&ir);
         let tool = if is_triton { Program::new("triton-opt") } else { tool_for(&flags[0]) };
@@ -58,7 +58,8 @@ pub fn adopt_pipeline(reproducer: &mut Reproducer) {
     }
 }
 
-fn take_block(text: &str) -> Option<(String, Vec<Flag>)> {
+/// The IR without its block, and the flags that the block stands for.
+pub fn split_reproducer(text: &str) -> Option<(String, Vec<Flag>)> {
     if !has_block(text) {
         return None;
     }
@@ -89,7 +90,7 @@ mod tests {
         let block =
             r#"external_resources: { mlir_reproducer: { pipeline: "m(a{b=\22c\22})", disable_threading: true } }"#;
         let flags = vec![Flag::new("--pass-pipeline=m(a{b=\"c\"})"), Flag::new("--mlir-disable-threading")];
-        assert_eq!(take_block(&format!("ir\n{{-# {block} #-}}\n")), Some(("ir\n".to_owned(), flags)));
-        assert_eq!(take_block(&format!("{{-# blobs: {{}}, {block} #-}}")).unwrap().0, "{-# blobs: {} #-}");
+        assert_eq!(split_reproducer(&format!("ir\n{{-# {block} #-}}\n")), Some(("ir\n".to_owned(), flags)));
+        assert_eq!(split_reproducer(&format!("{{-# blobs: {{}}, {block} #-}}")).unwrap().0, "{-# blobs: {} #-}");
     }
 }

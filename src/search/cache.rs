@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::Result;
 use reducer_passes::Case;
@@ -11,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::check::{Answer, Check};
 use crate::support::cancel::Cancel;
-use crate::support::lock;
+use crate::support::{clock, lock};
 
 /// A hash of a case's text and flags.
 pub type Key = u128;
@@ -25,11 +26,16 @@ pub fn key(case: &Case) -> Key {
 pub struct Cache {
     pub check: Box<dyn Check>,
     answers: Mutex<HashMap<Key, Answer>>,
+    last_test_time: Mutex<Duration>,
 }
 
 impl Cache {
     pub fn new(check: Box<dyn Check>) -> Arc<Self> {
-        Arc::new(Self { check, answers: Mutex::default() })
+        Arc::new(Self { check, answers: Mutex::default(), last_test_time: Mutex::default() })
+    }
+
+    pub fn last_test_time(&self) -> Duration {
+        *lock(&self.last_test_time)
     }
 
     pub fn known(&self, key: Key) -> Option<Answer> {
@@ -40,7 +46,9 @@ impl Cache {
         if let Some(answer) = self.known(key) {
             return Ok(answer);
         }
+        let started = clock::now();
         let answer = self.check.test(case, cancel)?;
+        *lock(&self.last_test_time) = clock::now() - started;
         // Two workers can race on one case. The search may already have acted on the first answer.
         Ok(*lock(&self.answers).entry(key).or_insert(answer))
     }

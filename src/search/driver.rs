@@ -10,7 +10,7 @@ use reducer_passes::Case;
 
 use super::cache::key;
 use super::checkpoints::Checkpoints;
-use super::setup::Setup;
+use super::setup::{HeadStart, Setup};
 use super::state::Search;
 use super::tally::PassTally;
 use crate::check::{Check, Effort, Evidence, Surprise};
@@ -56,11 +56,11 @@ impl Fallback {
     }
 }
 
-/// `generic` is the input's generic form, if that has been printed.
-pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, generic: Option<Case>) -> Result<Found> {
+pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, head_start: HeadStart) -> Result<Found> {
     let checkpoints = Checkpoints::new(setup.observer, &input)?;
     let mut search = Search::new(setup, check, &checkpoints, input.case.clone());
-    search.remember_generic_form(generic);
+    search.remember_generic_form(head_start.generic);
+    search.leads = head_start.leads;
     let mut fallback = Fallback { evidence: input, operations: None, is_input: true };
     let ended = checkpoints.while_saving(|| run_until_confirmed(&mut search, &mut fallback));
     let was_stopped = unless_stopped(ended)?.is_none();

@@ -18,5 +18,5 @@ mod tally;
 pub use catalog::{Entry, Selection, catalog};
 pub use driver::{Found, search};
 pub use forms::early_generic_form;
-pub use setup::{Observer, Rewriter, Setup};
+pub use setup::{HeadStart, Observer, Rewriter, Setup};
 pub use tally::{PassTally, Progress};

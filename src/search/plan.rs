@@ -17,6 +17,7 @@ enum Step {
     Rewrites(&'static [Rewrite]),
     /// Each in turn.
     Steps(&'static [Step]),
+    FollowLeads,
     CountOperations,
     GenericForm,
     LookForLayoutLuck,
@@ -34,7 +35,7 @@ const COMMAND: Step = Step::Steps(&[
 /// A stage runs while the search is in its phase. It is repeated as long as a step after its first wins, as that can
 /// open the way for the first again.
 const PLAN: &[(Phase, &[Step])] = &[
-    (Phase::Text, &[Step::Steps(&[Step::Passes(&[Bulk]), Step::CountOperations, COMMAND])]),
+    (Phase::Text, &[Step::Steps(&[Step::FollowLeads, Step::Passes(&[Bulk]), Step::CountOperations, COMMAND])]),
     // What text passes leave may be free of whatever kept the input from being printed.
     (Phase::Text, &[Step::GenericForm, TEXT, COMMAND]),
     (
@@ -78,6 +79,7 @@ impl Search<'_> {
             Step::Passes(levels) => self.run_passes(levels),
             Step::Rewrites(rewrites) => self.run_rewrites(rewrites),
             Step::Steps(steps) => steps.iter().try_fold(false, |has_won, step| Ok(self.run_step(step)? || has_won)),
+            Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
             Step::LookForLayoutLuck => {
@@ -85,6 +87,15 @@ impl Search<'_> {
             }
             Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
         }
+    }
+
+    fn follow_leads(&mut self) -> Result<bool> {
+        for lead in std::mem::take(&mut self.leads) {
+            if self.adopt("follow-locations", &lead)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn run_rewrites(&mut self, rewrites: &[Rewrite]) -> Result<bool> {

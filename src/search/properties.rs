@@ -159,7 +159,7 @@ fn run(fake: &Fake, is_generic: bool, jobs: usize) -> Found {
         cancel: fake.cancel.clone(),
         started: clock::now(),
     };
-    let found = search(&setup, Box::new(fake.clone()), evidence(&input, Rate::ONCE), None).unwrap();
+    let found = search(&setup, Box::new(fake.clone()), evidence(&input, Rate::ONCE), Default::default()).unwrap();
 
     let saved = lock(&surroundings.0);
     assert!(saved.iter().all(|case| fake.shows(case)), "every save passes the check");

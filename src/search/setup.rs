@@ -24,6 +24,15 @@ pub struct Setup<'a> {
     pub started: Duration,
 }
 
+/// What is known of the input before the search begins.
+#[derive(Default)]
+pub struct HeadStart {
+    /// Its generic form, with or without its weights.
+    pub generic: Option<Case>,
+    /// Parts of it that are likely to fail too, to be tried in this order before anything else.
+    pub leads: Vec<Case>,
+}
+
 /// What only a tool that knows the IR can do to a case. Each method gives `None` if the tool cannot.
 pub trait Rewriter: Sync {
     /// The case after the `extra` flags, under its own flags still.
@@ -45,7 +54,13 @@ pub trait Rewriter: Sync {
 
 /// Where a search shows its progress and keeps its result.
 pub trait Observer: Sync {
+    /// A reduction with several phases has begun the next.
+    fn phase(&self, _: &str) {}
+
     fn progress(&self, _: &Progress) {}
+
+    /// A case has won. It is not confirmed yet.
+    fn improve(&self, _: &Case) {}
 
     fn save(&self, _: &Evidence) -> Result<()> {
         Ok(())

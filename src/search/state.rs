@@ -62,6 +62,8 @@ pub struct Search<'a> {
     /// For each rewrite that is tried once for a command, the commands that it has had.
     pub rewritten: HashSet<(&'static str, Vec<Flag>)>,
     pub has_restarted: bool,
+    /// Those of `HeadStart`, until they have been tried.
+    pub leads: Vec<Case>,
     invalid_edits: Arc<HashSet<u64>>,
     recalibrations: usize,
 }
@@ -79,6 +81,7 @@ impl<'a> Search<'a> {
             forms: Forms::default(),
             rewritten: HashSet::new(),
             has_restarted: false,
+            leads: Vec::new(),
             invalid_edits: Arc::default(),
             recalibrations: 0,
         }
@@ -140,7 +143,7 @@ impl<'a> Search<'a> {
                     }
                     self.settle(candidate.pass.name(), (answer == Answer::Same).then_some(&candidate.case));
                 }
-                Event::Waiting => self.setup.observer.progress(&self.tally.progress(pass, &self.best)),
+                Event::Waiting => self.show_progress(pass),
             }
             self.checkpoints.take_error()
         })?;
@@ -163,6 +166,7 @@ impl<'a> Search<'a> {
             self.best = case.clone();
             self.forms.misses.clear();
             self.checkpoints.offer(case, &self.cache);
+            self.setup.observer.improve(case);
             if self.forms.is_generic {
                 self.tally.size(case);
                 let steps = &mut self.forms.recent_steps;
@@ -171,6 +175,10 @@ impl<'a> Search<'a> {
                 steps.truncate(if case.text().len() < 1 << 16 { RECENT_STEPS } else { 0 });
             }
         }
-        self.setup.observer.progress(&self.tally.progress(name, &self.best));
+        self.show_progress(name);
+    }
+
+    fn show_progress(&self, pass: &'static str) {
+        self.setup.observer.progress(&self.tally.progress(pass, &self.best, self.cache.last_test_time()));
     }
 }

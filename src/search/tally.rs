@@ -22,6 +22,8 @@ pub struct Progress {
     /// While the text is in generic form.
     pub operations: Option<usize>,
     pub elapsed: Duration,
+    /// Of the last test.
+    pub test_time: Duration,
 }
 
 pub struct Tally {
@@ -65,8 +67,14 @@ impl Tally {
         }
     }
 
-    pub fn progress(&self, pass: &'static str, best: &Case) -> Progress {
-        Progress { pass, bytes: best.text().len(), operations: self.operations, elapsed: clock::now() - self.started }
+    pub fn progress(&self, pass: &'static str, best: &Case, test_time: Duration) -> Progress {
+        Progress {
+            pass,
+            bytes: best.text().len(),
+            operations: self.operations,
+            elapsed: clock::now() - self.started,
+            test_time,
+        }
     }
 
     pub fn finish(self) -> (Vec<PassTally>, Vec<(Duration, usize)>) {

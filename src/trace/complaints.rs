@@ -19,6 +19,13 @@ pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
     })
 }
 
+/// The text from the exception that a Python program died of, without the traceback before it.
+pub fn python_exception(stderr: &str) -> Option<&str> {
+    let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):\n")?;
+    let frames: usize = traceback.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
+    Some(&traceback[frames..])
+}
+
 const COMMAND: [&str; 15] = [
     "Unknown command line argument",
     "does not refer to a registered pass",

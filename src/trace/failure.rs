@@ -68,6 +68,8 @@ pub struct Failure {
     pub also_seen: Vec<Frame>,
     /// The program jumped to an address with no code, so its innermost frame is chance.
     pub is_wild_jump: bool,
+    /// What the compiler said besides: the errors before it failed, and the LLVM passes that were running.
+    pub context: Vec<String>,
     /// More that a person would want to know.
     pub notes: Vec<String>,
 }
@@ -90,12 +92,14 @@ pub struct Fingerprint {
     pub frames: Vec<String>,
     /// There is no frame and no message to tell it from another failure of its kind.
     pub weak: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<String>,
     pub notes: Vec<String>,
 }
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (file, function, frames, also_seen, notes) = Default::default();
+        let (file, function, frames, also_seen, context, notes) = Default::default();
         Self {
             kind,
             signal: None,
@@ -106,6 +110,7 @@ impl Failure {
             frames,
             also_seen,
             is_wild_jump: false,
+            context,
             notes,
         }
     }
@@ -227,6 +232,7 @@ impl Failure {
             function: self.function.clone(),
             frames: names.take(MOST_FRAMES).map(str::to_owned).collect(),
             weak: self.is_weak(),
+            context: self.context.clone(),
             notes: self.notes.clone(),
         }
     }

@@ -72,6 +72,14 @@ pub(super) fn crash(
     failure.stage =
         Stage::of(&failure.frames).or(text.contains("MLIR Parser: custom op parser").then_some(Stage::Parse));
     failure.signal = signal;
+    // A log may show the errors of other commands too.
+    if source != Source::Log && text.contains("error: ") {
+        failure.context = reported_errors(text);
+    }
+    if text.contains("Running pass") {
+        let running = regex!(r"[0-9]+\.\s+(Running pass .*)").captures_iter(text);
+        failure.context.extend(running.map(|found| found[1].trim_end().to_owned()));
+    }
     if source == Source::Log && has_lost_its_top(raw, &failure.frames, symbols) {
         failure.frames.clear();
         failure.notes.push("the top of the trace was cut out".to_owned());

@@ -18,7 +18,7 @@ mod symbols;
 mod threads;
 
 pub use across_builds::{Likeness, Match};
-pub use complaints::{Diagnostic, diagnostics, is_about_command};
+pub use complaints::{Diagnostic, diagnostics, is_about_command, python_exception};
 pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf};
 pub use failure::{Failure, Fingerprint, Kind, Place, Stage};
 pub use log::{read_log, reported_errors};

@@ -43,6 +43,10 @@ const BOUNDARIES: &[&str] = &[
     "llvm::StdThreadPool::",
     "llvm::ThreadPool::",
     "__libc_start",
+    "mlirPassManagerRun",
+    "_PyEval_",
+    "_PyObject_",
+    "PyObject_",
 ];
 
 const PLUMBING: &[&str] = &[

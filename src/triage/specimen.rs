@@ -21,7 +21,7 @@ pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> R
     let is_its_failure = |other: &Signature| {
         signature.is_same_bug(other, rules) || signature.failure.has_callers_of(&other.failure, rules)
     };
-    let (note, was_tried) = match options.map(|options| reduce::reduce(subjects, options, &Quiet)) {
+    let (note, was_tried) = match options.map(|options| reduce::reduce(subjects, options, &Quiet, None)) {
         Some(Ok(Ending::Reduced(reduction))) if reduction.found.was_stopped && was_interrupted() => {
             return Err(Stopped.into());
         }

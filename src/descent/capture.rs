@@ -1,0 +1,112 @@
+//! One compile, in which the driver writes the IR before the failing pass.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use reducer_passes::{Case, Flag, Level};
+
+use super::phases::Phases;
+use crate::check::Subject;
+use crate::compiler::{Printer, Syntax, Toolbox, python};
+use crate::exec::{ExecMode, Job, Limits, Run};
+use crate::model::{Input, Program};
+use crate::reproducer::split_reproducer;
+use crate::search::Selection;
+use crate::support::cancel::Cancel;
+use crate::support::{encoding, files, regex};
+use crate::trace::{Outcome, is_about_command};
+
+/// A local reproducer takes one thread, and copies the module before each pass.
+const SLOWDOWN: u32 = 5;
+
+/// A subject whose program runs many passes, with the opt tool that can run one of them.
+pub struct Driver<'a> {
+    pub subject: &'a Subject,
+    pub opt_tool: Program,
+    pub toolbox: &'a Toolbox,
+    printer: &'a Printer,
+}
+
+pub struct Capture {
+    /// What the driver was run on. The locations in `reproducer` are lines of this.
+    pub source: Case,
+    /// In generic form, under the flag that runs the failing pass.
+    pub reproducer: Case,
+    /// The flag that ends a compile after the phase that fails.
+    pub early_stop: Option<Flag>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(subject: &'a Subject, printer: Option<&'a Printer>, toolbox: &'a Toolbox) -> Result<Self> {
+        let program = &subject.command.program;
+        let found = printer.and_then(|printer| Some((printer, printer.opt_tool()?.clone())));
+        let (printer, opt_tool) =
+            found.with_context(|| format!("there is no opt tool beside {}; name one with --printer", program.name))?;
+        Ok(Self { subject, opt_tool, toolbox, printer })
+    }
+
+    /// The input without its weights, or `None` if it has none. In that form it is quick to print and to copy.
+    pub fn without_bulk(input: &Case, passes: &Selection) -> Option<Case> {
+        let mut light = None;
+        for pass in passes.of_levels(&[Level::Bulk]) {
+            let case = light.as_ref().unwrap_or(input);
+            let edits = pass.propose(case, 0).filter(|edits| pass.suits(case) && !edits.is_empty());
+            light = edits.and_then(|edits| edits.apply(&Vec::from_iter(0..edits.len()))).or(light);
+        }
+        light
+    }
+
+    /// `None` if the driver succeeds on this input.
+    pub fn capture(&self, input: &Case, cancel: &Cancel) -> Result<Option<Capture>> {
+        let printed =
+            self.printer.print(input.flags(), &[], &encoding::to_bytes(input.text()), Syntax::Generic, cancel)?;
+        let Some(Input::Text(generic)) = printed else { bail!("{} cannot print the input", self.opt_tool.name) };
+        let source = generic.reprinted().unwrap_or(generic).with_flags(input.flags().to_vec());
+
+        let (file, phases) =
+            (self.toolbox.workspace.output_path("mlir"), Phases::of(self.subject, self.toolbox, cancel)?);
+        let run = self.run(&source, &file, phases.as_ref(), cancel)?;
+        let name = &self.subject.command.program.name;
+        if !file.exists() {
+            if matches!(run.outcome, Outcome::Ok) {
+                return Ok(None);
+            }
+            ensure!(!is_about_command(&run.stderr), "{name} does not know MLIR's flags for a reproducer");
+            bail!("{name} writes no reproducer, so it may fail outside its passes");
+        }
+        // Our temporary file has another name in each run.
+        let bytes = files::read(&file)?;
+        let text = encoding::to_text(&bytes);
+        let text = regex!(r#""(?:[^"\n]*/mlir-crash-[^"\n]*|-|<stdin>)":"#).replace_all(&text, "\"input.mlir\":");
+        let (ir, flags) = split_reproducer(&text).with_context(|| format!("the reproducer of {name} names no pass"))?;
+        let pipeline = flags.into_iter().filter(|flag| flag.name() != "mlir-disable-threading").collect();
+        let early_stop = phases.and_then(|phases| phases.stop_after_failing());
+        Ok(Some(Capture { source, reproducer: Case::new(&ir, pipeline), early_stop }))
+    }
+
+    fn run(&self, source: &Case, reproducer: &Path, phases: Option<&Phases>, cancel: &Cancel) -> Result<Run> {
+        let (command, reproducer) = (&self.subject.command, reproducer.to_string_lossy().into_owned());
+        let compiler = &self.subject.compiler;
+        let (runner, arguments) = match compiler.helper() {
+            Some(helper) => (helper, python::request(&command.arguments(), "capture", [reproducer])),
+            None => {
+                let wanted = [
+                    &format!("--mlir-pass-pipeline-crash-reproducer={reproducer}"),
+                    "--mlir-pass-pipeline-local-reproducer",
+                    "--mlir-disable-threading",
+                    "--mlir-print-op-generic",
+                    "--mlir-print-debuginfo",
+                ];
+                let is_new = |flag: &Flag| command.flags.iter().all(|own| own.name() != flag.name());
+                let more = wanted.into_iter().map(Flag::new).filter(is_new).chain(phases.map(Phases::dump_flag));
+                let mut arguments = command.arguments();
+                more.for_each(|flag| arguments.extend(flag.words().map(str::to_owned)));
+                (&compiler.runner, arguments)
+            }
+        };
+        let (input, limits) = (encoding::to_bytes(source.text()), self.subject.limits);
+        let limits = Limits { time: limits.time * SLOWDOWN, ..limits };
+        // Our own signal handlers would keep MLIR's from writing the file.
+        runner.run(&Job::new(&arguments, &input, limits, cancel), ExecMode::Plain)
+    }
+}

@@ -1,0 +1,11 @@
+//! One reduction: finds the subject that fails, and hands its check and its printer to the search.
+
+mod data;
+mod printing;
+mod reducer;
+mod single_pass;
+mod stages;
+
+pub use data::{Ending, Options, Reduction, SinglePass, Wish};
+pub use printing::as_text;
+pub use stages::reduce;

@@ -1,0 +1,128 @@
+//! The first of a driver's two reductions: on the opt tool, from the IR before the failing pass.
+
+use anyhow::{Context, Result, ensure};
+use indicatif::HumanBytes;
+use reducer_passes::{Case, Flag};
+
+use super::data::Wish;
+use super::reducer::Reducer;
+use crate::check::{Calibration, Reproduced, Subject};
+use crate::compiler::Printer;
+use crate::descent::{self, Capture, Driver, Trail};
+use crate::search::{Found, HeadStart};
+use crate::support::cancel::{Cancel, Stopped};
+use crate::support::resources::is_fatal;
+use crate::trace::Signature;
+
+pub struct Descent<'a> {
+    pub wish: Wish<'a>,
+    reducer: &'a Reducer<'a>,
+    subject: &'a Subject,
+    printer: Option<&'a Printer>,
+    original: &'a Case,
+    /// The input without its weights, if it has any.
+    light: Option<Case>,
+}
+
+/// The opt tool's result, and what the driver's search can use of it.
+pub struct Below {
+    pub found: Found,
+    /// The driver's input in generic form.
+    pub source: Case,
+    pub leads: Vec<Case>,
+    pub early_stop: Option<Flag>,
+}
+
+impl<'a> Descent<'a> {
+    /// `None` if the subject's program is no driver.
+    pub fn of(
+        reducer: &'a Reducer,
+        subject: &'a Subject,
+        printer: &'a Option<Printer>,
+        original: &'a Case,
+        wish: Wish<'a>,
+    ) -> Option<Self> {
+        let (program, printer) = (&subject.command.program, printer.as_ref());
+        // A script may be a mere wrapper of an opt tool. Then nothing was asked for, and nothing is missed.
+        let may_be_driver = program.family() != Some("opt") && wish.is_enough;
+        let has_opt_tool = printer.is_some_and(|printer| printer.opt_tool().is_some());
+        if !subject.criterion.runs_compiler() || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
+            return None;
+        }
+        let size = HumanBytes(original.text().len() as u64);
+        wish.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
+        let light = Driver::without_bulk(original, &reducer.options.passes);
+        Some(Self { wish, reducer, subject, printer, original, light })
+    }
+
+    fn driver(&self) -> Result<Driver<'a>> {
+        Driver::new(self.subject, self.printer, self.reducer.subjects.toolbox)
+    }
+
+    fn capture(&self, input: &Case, cancel: &Cancel) -> Result<Option<Capture>> {
+        self.driver()?.capture(input, cancel)
+    }
+
+    /// A capture takes long and one thread, so it does not wait for the failure to be reproduced.
+    pub fn capture_during(
+        &self,
+        reproduce: impl FnOnce() -> Result<Calibration> + Send,
+    ) -> Result<(Calibration, Result<Option<Capture>>)> {
+        let cancel = self.reducer.cancel.detached();
+        let reproduce = || {
+            let calibration = reproduce();
+            match &calibration {
+                Ok(Calibration::Fails(reproduced)) if !reproduced.input.failure().was_stopped() => {
+                    self.wish.observer.phase("getting the IR before the failing pass");
+                }
+                _ => cancel.cancel(),
+            }
+            calibration
+        };
+        let capture = || self.capture(self.light.as_ref().unwrap_or(self.original), &cancel);
+        let (calibration, capture) = self.reducer.subjects.toolbox.pool.join(reproduce, capture);
+        Ok((calibration?, capture))
+    }
+
+    /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
+    pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<Below>> {
+        let toolbox = self.reducer.subjects.toolbox;
+        let (capture, subject, reproduced) = match self.reach_opt_tool(capture, wanted) {
+            Ok(reached) => reached,
+            // The driver's search still saves the input.
+            Err(error) if error.is::<Stopped>() => return Ok(None),
+            Err(error) if is_fatal(&error) => return Err(error),
+            Err(reason) => {
+                (toolbox.notify)(&format!("no single pass: {reason:#}; reducing under the driver"));
+                return Ok(None);
+            }
+        };
+        self.wish.observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
+        // Printed anew, it would lose its locations.
+        let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
+        let trail = Trail::new(self.wish.observer, &capture.reproducer);
+        let found = self.reducer.search(*reproduced, &subject.printer(toolbox)?, head_start, &trail)?;
+        let leads = if self.wish.is_enough { Vec::new() } else { descent::leads(&capture.source, &trail.lines()) };
+        Ok(Some(Below { found, source: capture.source, leads, early_stop: capture.early_stop }))
+    }
+
+    fn reach_opt_tool(
+        &self,
+        capture: Result<Option<Capture>>,
+        wanted: &Signature,
+    ) -> Result<(Capture, Subject, Box<Reproduced>)> {
+        ensure!(!wanted.failure.was_stopped(), "a compile that has to be stopped writes no reproducer");
+        let (driver, cancel) = (self.driver()?, &self.reducer.cancel);
+        let replay = |capture: Option<Capture>| {
+            let capture = capture.context("it does not fail in generic form on one thread")?;
+            let (subject, reproduced) =
+                descent::replay(&driver, self.reducer.subjects, &capture.reproducer, wanted, cancel)?;
+            Ok((capture, subject, reproduced))
+        };
+        match replay(capture?) {
+            // The failure may need the weights.
+            Err(error) if self.light.is_some() && !is_fatal(&error) => replay(self.capture(self.original, cancel)?),
+            result => result,
+        }
+    }
+}
