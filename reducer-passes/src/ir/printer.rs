@@ -11,6 +11,7 @@ use super::layout::{Item, Layout};
 use super::module::{BlockId, Module, OpId, TOP, ValueId, segment_sizes};
 use super::step::Changes;
 use crate::text::lexer::{Kind, Lexer};
+use crate::text::passes::constants::with_used_blobs;
 
 pub fn print(module: &Module, changes: &Changes, layout: &Layout) -> String {
     let (values, labels) = Default::default();
@@ -20,7 +21,8 @@ pub fn print(module: &Module, changes: &Changes, layout: &Layout) -> String {
     for (old, new) in &changes.retyped {
         text = text.replace(old, new);
     }
-    module.metadata.iter().for_each(|section| text.extend([section.as_str(), "\n"]));
+    let sections: Vec<String> = module.metadata.iter().filter_map(|section| with_used_blobs(section, &text)).collect();
+    sections.iter().for_each(|section| text.extend([section, "\n"]));
     text
 }
 
@@ -185,7 +187,7 @@ impl<'a> Printer<'a> {
         });
         let mut entries: Vec<_> = entries.map(|(index, entry)| (&*entry.name, self.entry_value(op, index))).collect();
         let added = changes.added_attributes.get(&op).filter(|_| !properties);
-        entries.extend(added.map(|&(name, value)| (name, value.into())));
+        entries.extend(added.into_iter().flatten().map(|&(name, value)| (name, value.into())));
         if !entries.is_empty() {
             let (open, close) = if properties { (" <{", "}>") } else { (" {", "}") };
             self.list(open, entries, close, |printer, (name, value)| {

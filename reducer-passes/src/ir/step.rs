@@ -22,7 +22,7 @@ pub enum Step {
     /// Branches to the first block go to the second.
     Redirect(BlockId, BlockId),
     /// Gives an operation this name, no entries, and only the successor at this position.
-    Become(OpId, &'static str, Option<usize>),
+    Become(OpId, String, Option<usize>),
     DropRegion(OpId, usize),
     DropEntry(OpId, usize),
     AddAttribute(OpId, String, String),
@@ -46,10 +46,10 @@ pub struct Changes<'a> {
     replaced: FxHashMap<ValueId, ValueId>,
     pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
     redirected: FxHashMap<BlockId, BlockId>,
-    pub renamed: FxHashMap<OpId, (&'static str, Option<usize>)>,
+    pub renamed: FxHashMap<OpId, (&'a str, Option<usize>)>,
     dropped_regions: FxHashSet<(OpId, usize)>,
     pub dropped_entries: FxHashSet<(OpId, usize)>,
-    pub added_attributes: FxHashMap<OpId, (&'a str, &'a str)>,
+    pub added_attributes: FxHashMap<OpId, Vec<(&'a str, &'a str)>>,
     pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
     pub retyped: Vec<(&'a str, &'a str)>,
 }
@@ -75,10 +75,12 @@ impl<'a> Changes<'a> {
                 }
             }
             Step::Redirect(old, new) => link(&mut self.redirected, old, new),
-            Step::Become(op, name, successor) => _ = self.renamed.insert(op, (name, successor)),
+            Step::Become(op, ref name, successor) => _ = self.renamed.insert(op, (name, successor)),
             Step::DropRegion(op, region) => _ = self.dropped_regions.insert((op, region)),
             Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
-            Step::AddAttribute(op, ref name, ref value) => _ = self.added_attributes.insert(op, (name, value)),
+            Step::AddAttribute(op, ref name, ref value) => {
+                self.added_attributes.entry(op).or_default().push((name, value))
+            }
             Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
             Step::Retype(ref old, ref new) => self.retyped.push((old, new)),
         }

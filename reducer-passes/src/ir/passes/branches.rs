@@ -16,7 +16,7 @@ pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
         for branch in blocks.filter_map(|&block| module.terminator(block)) {
             let operands = (0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position));
-            edits.push(operands.chain([Step::Become(branch, name, None)]).collect());
+            edits.push(operands.chain([Step::Become(branch, name.to_string(), None)]).collect());
         }
     }
     (round == 0).then_some(edits)
@@ -32,7 +32,7 @@ pub fn list(module: &Module, taken: usize) -> Option<Vec<Edit>> {
         Some(
             others
                 .map(|position| Step::DropOperand(branch, position))
-                .chain([Step::Become(branch, jump, Some(taken))])
+                .chain([Step::Become(branch, jump.to_string(), Some(taken))])
                 .collect(),
         )
     };

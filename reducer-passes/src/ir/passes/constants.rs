@@ -15,7 +15,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let result =
             Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
         let mut edit = vec![
-            Step::Become(id, CONSTANT, None),
+            Step::Become(id, CONSTANT.to_owned(), None),
             Step::AddAttribute(id, "value".to_owned(), zero(module.ty(result))?),
         ];
         edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));

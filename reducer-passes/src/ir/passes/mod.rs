@@ -10,6 +10,7 @@ pub mod delete;
 pub mod dimensions;
 pub mod empty;
 pub mod flatten_cfg;
+pub mod fold_shapes;
 pub mod forward;
 pub mod hoist;
 pub mod inline;

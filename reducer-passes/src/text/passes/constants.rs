@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use crate::pass::once;
 use crate::text::lexer::{Kind, Lexer, Token};
 use crate::text::shaped::Shaped;
@@ -33,6 +35,20 @@ pub fn shed(text: &str, round: usize) -> Option<Vec<Edit>> {
 
 pub fn splat(text: &str, round: usize) -> Option<Vec<Edit>> {
     once(round, || data(text).into_iter().map(|splice| vec![splice]).collect())
+}
+
+/// A `{-# #-}` section without the blobs that `ir` does not name. `None` if that leaves nothing in it.
+pub fn with_used_blobs(section: &str, ir: &str) -> Option<String> {
+    if section.contains("external_resources") {
+        return Some(section.to_owned());
+    }
+    let names: FxHashSet<&str> =
+        ir.split("resource<").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0)).collect();
+    let key = |blob: &Splice| Lexer::new(&section[blob.range.clone()]).next().map_or(0, |token| token.end);
+    let is_used = |blob: &Splice| names.contains(&section[blob.range.start..][..key(blob)]);
+    let (used, unused): (Vec<Splice>, Vec<Splice>) =
+        data(section).into_iter().filter(|splice| splice.range.start > 0).partition(is_used);
+    (!used.is_empty() || unused.is_empty()).then(|| crate::text::apply(section, &unused))
 }
 
 fn data(text: &str) -> Vec<Splice> {
@@ -106,6 +122,14 @@ mod tests {
     fn drops_one_blob_or_all() {
         let before = r#"{-# r: {a: "0x01", b: "0x02"} #-}"#;
         assert_eq!(each("splat-constants", before), [r#"{-# r: {b: "0x02"} #-}"#, r#"{-# r: {a: "0x01"} #-}"#, ""]);
+    }
+
+    #[test]
+    fn a_blob_goes_with_its_last_use() {
+        let section = r#"{-# dialect_resources: {builtin: {a: "0x01", "b c": "0x02"}} #-}"#;
+        let kept = |ir| super::with_used_blobs(section, ir);
+        assert_eq!(kept(r#"dense_resource<"b c">"#).unwrap(), section.replace(r#"a: "0x01", "#, ""));
+        assert_eq!(kept("dense_resource<c>"), None);
     }
 
     #[test]
