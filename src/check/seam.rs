@@ -79,6 +79,8 @@ pub struct Hints {
     pub needs_sheer_size: bool,
     /// Answers may be the luck of one process's addresses, so `Surprise::LayoutMatters` is worth looking for.
     pub may_depend_on_address_layout: bool,
+    /// Each valid candidate takes a whole compilation, however small it is.
+    pub has_slow_tests: bool,
     /// A run on a candidate that takes longer than this is of no use.
     pub cutoff: Option<Duration>,
 }

@@ -87,7 +87,9 @@ impl Target {
     }
 
     pub fn hints(&self) -> Hints {
+        let program = &self.subject.command.program;
         Hints {
+            has_slow_tests: program.is_compiler() && program.is_driver(),
             may_fail_in_pass: matches!(self.failure().stage, Some(Stage::Pass) | None),
             fails_in_verifier: self.failure().stage == Some(Stage::Verify),
             cutoff: self.limits().cutoff,

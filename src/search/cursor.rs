@@ -3,13 +3,13 @@
 //! The scheduler copies a cursor to look ahead. That only fills the cache early, so the result does not depend on
 //! how many tests run at once.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
 use reducer_passes::{Case, Level, Odds, Pass, Proposals};
 
-use crate::check::Answer;
+use crate::check::{Answer, Hints};
 
 /// Up to this many edits with poor odds are tried one by one from the start.
 const FEW_EDITS: usize = 12;
@@ -29,10 +29,24 @@ pub struct Cursor {
     operations_at_sweep_start: usize,
     /// The pass before which the first sweep has been.
     swept: usize,
+    pub memory: Memory,
+    hints: Hints,
+}
+
+/// What one cursor hands on to the next.
+#[derive(Clone, Default)]
+pub struct Memory {
     /// Edits that the compiler has rejected.
-    pub invalid: Arc<HashSet<u64>>,
-    /// For a stack overflow, any of thousands of levels can go until none can, so single edits are not worth it.
-    most_chunks: usize,
+    invalid: Arc<HashSet<u64>>,
+    /// For each pass, the outline of the case on which it last won nothing.
+    pub exhausted: Arc<HashMap<&'static str, Outline>>,
+}
+
+/// The numbers of operations, of values and of flags. Types, attributes and names leave them as they are.
+type Outline = [usize; 3];
+
+fn outline(case: &Case) -> Outline {
+    [case.size().generic_operations(), memchr::memchr_iter(b'%', case.text().as_bytes()).count(), case.flags().len()]
 }
 
 /// One round of a pass. Each candidate is the round's base with the accepted edits and one more chunk.
@@ -60,7 +74,7 @@ pub struct Candidate {
 }
 
 impl Cursor {
-    pub fn new(best: Case, passes: Vec<&'static Pass>, invalid: Arc<HashSet<u64>>, most_chunks: usize) -> Self {
+    pub fn new(best: Case, passes: Vec<&'static Pass>, memory: Memory, hints: Hints) -> Self {
         let operations_at_sweep_start = usize::MAX;
         Self {
             best,
@@ -72,8 +86,8 @@ impl Cursor {
             quiet_passes: 0,
             operations_at_sweep_start,
             swept: 0,
-            invalid,
-            most_chunks,
+            memory,
+            hints,
         }
     }
 
@@ -96,7 +110,7 @@ impl Cursor {
                 }
                 // What these edits touch is gone already.
                 Some(case) if case.size() == self.best.size() => _ = work.chunks.pop_front(),
-                _ => work.split_front(self.most_chunks),
+                _ => work.split_front(self.hints),
             }
         }
     }
@@ -108,28 +122,29 @@ impl Cursor {
             Arc::make_mut(&mut work.accepted).extend(&work.edits[chunk.edits]);
             work.chunks.pop_front();
             if chunk.is_first_half {
-                work.split_front(self.most_chunks);
+                work.split_front(self.hints);
             }
             (self.best, self.pass_has_won) = (candidate.clone(), true);
             return;
         }
         if answer == Answer::Invalid && chunk.edits.len() == 1 {
-            Arc::make_mut(&mut self.invalid).extend(work.proposals.identity(work.edits[chunk.edits.start]));
+            Arc::make_mut(&mut self.memory.invalid).extend(work.proposals.identity(work.edits[chunk.edits.start]));
         }
-        work.split_front(self.most_chunks);
+        work.split_front(self.hints);
     }
 
     fn next_round(&mut self) -> Option<()> {
         self.round += usize::from(self.work.take().is_some());
         while self.quiet_passes < self.passes.len() {
             let pass = self.passes[self.pass];
-            let Some(proposals) = pass.propose(&self.best, self.round) else {
+            let is_exhausted = self.memory.exhausted.get(pass.name()).is_some_and(|last| *last == outline(&self.best));
+            let Some(proposals) = (!is_exhausted).then(|| pass.propose(&self.best, self.round)).flatten() else {
                 self.next_pass();
                 continue;
             };
             let is_open = |&edit: &usize| {
                 proposals.len() > 500
-                    || proposals.identity(edit).is_none_or(|identity| !self.invalid.contains(&identity))
+                    || proposals.identity(edit).is_none_or(|identity| !self.memory.invalid.contains(&identity))
             };
             // Later edits first: users come after what they use.
             let edits: Arc<[usize]> = (0..proposals.len()).rev().filter(is_open).collect();
@@ -147,8 +162,14 @@ impl Cursor {
     }
 
     fn next_pass(&mut self) {
+        // A change of detail seldom opens the way for these passes, and their candidates take a whole compile.
+        let pass = self.passes[self.pass];
+        if self.hints.has_slow_tests && !self.pass_has_won && matches!(pass.level(), Level::Structure | Level::Command)
+        {
+            Arc::make_mut(&mut self.memory.exhausted).insert(pass.name(), outline(&self.best));
+        }
         self.quiet_passes = if std::mem::take(&mut self.pass_has_won) { 0 } else { self.quiet_passes + 1 };
-        let was_structure = self.passes[self.pass].level() == Level::Structure;
+        let was_structure = pass.level() == Level::Structure;
         (self.pass, self.round) = ((self.pass + 1) % self.passes.len(), 0);
         self.swept = self.swept.max(if self.pass == 0 { self.passes.len() } else { self.pass });
         if was_structure && self.passes[self.pass].level() != Level::Structure {
@@ -162,7 +183,8 @@ impl Cursor {
 }
 
 impl Work {
-    fn split_front(&mut self, most_chunks: usize) {
+    fn split_front(&mut self, hints: Hints) {
+        let most_chunks = if hints.needs_sheer_size { 16 } else { usize::MAX };
         let Some(Chunk { edits, .. }) = self.chunks.pop_front() else { return };
         if edits.len() <= 1 || (self.edits.len() > 256 && edits.len() <= self.edits.len() / most_chunks) {
             return;
@@ -185,7 +207,8 @@ mod tests {
 
     /// Searches for a text with all of `needed` in it. Returns the result and the number of tests.
     fn search(text: &str, passes: Vec<&'static Pass>, needed: &[String]) -> (String, usize) {
-        let (mut cursor, mut tests) = (Cursor::new(Case::new(text, Vec::new()), passes, Arc::default(), usize::MAX), 0);
+        let (mut cursor, mut tests) =
+            (Cursor::new(Case::new(text, Vec::new()), passes, Memory::default(), Hints::default()), 0);
         while let Some(Candidate { case, .. }) = cursor.next() {
             assert!(case.size() < cursor.best.size());
             tests += 1;

@@ -8,7 +8,7 @@ use reducer_passes::{Case, Flag, Level};
 
 use super::cache::{Cache, Key, key};
 use super::checkpoints::Checkpoints;
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Memory};
 use super::scheduler::{Event, Scheduler};
 use super::setup::Setup;
 use super::tally::Tally;
@@ -64,7 +64,7 @@ pub struct Search<'a> {
     pub has_restarted: bool,
     /// Those of `HeadStart`, until they have been tried.
     pub leads: Vec<Case>,
-    invalid_edits: Arc<HashSet<u64>>,
+    memory: Memory,
     recalibrations: usize,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
             rewritten: HashSet::new(),
             has_restarted: false,
             leads: Vec::new(),
-            invalid_edits: Arc::default(),
+            memory: Memory::default(),
             recalibrations: 0,
         }
     }
@@ -103,7 +103,7 @@ impl<'a> Search<'a> {
     /// The one remedy for evidence that contradicts the check. Returns whether there is a new check.
     pub fn recalibrate(&mut self, why: Surprise) -> Result<bool> {
         let Some(check) = self.cache.check.recalibrate(why, &self.setup.cancel)? else { return Ok(false) };
-        self.cache = Cache::new(check);
+        (self.cache, self.memory.exhausted) = (Cache::new(check), Arc::default());
         Ok(true)
     }
 
@@ -126,8 +126,7 @@ impl<'a> Search<'a> {
     pub fn run_passes(&mut self, levels: &[Level]) -> Result<bool> {
         let mut passes = self.setup.passes.of_levels(levels);
         passes.retain(|pass| pass.suits(&self.best));
-        let most_chunks = if self.hints().needs_sheer_size { 16 } else { usize::MAX };
-        let cursor = Cursor::new(self.best.clone(), passes, self.invalid_edits.clone(), most_chunks);
+        let cursor = Cursor::new(self.best.clone(), passes, self.memory.clone(), self.hints());
         let (mut has_won, mut pass) = (false, "");
         let mut scheduler = Scheduler::new(self.cache.clone(), self.setup.pool.clone(), self.setup.cancel.clone());
         let end = scheduler.run(cursor, |event| {
@@ -147,7 +146,7 @@ impl<'a> Search<'a> {
             }
             self.checkpoints.take_error()
         })?;
-        self.invalid_edits = end.invalid;
+        self.memory = end.memory;
         Ok(has_won)
     }
 
