@@ -9,6 +9,7 @@ from .common import QUIET, ROOT, header, reduce, row
 
 TOOLS = ROOT / ".tools"
 COMPILE = ["iree-compile", "--iree-hal-target-device=metal", "--iree-opt-data-tiling"]
+COPY_PASS = "iree-codegen-gpu-distribute-shared-memory-copy"
 DOWNLOAD = "import huggingface_hub as hub; print(hub.hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
 
 
@@ -38,7 +39,7 @@ def python() -> None:
     header("Bindings", "Operations", "Forked, ms a test", "Spawned, ms a test", "Ratio")
     drivers = ROOT / "testdata/drivers"
     scripts = [
-        ("IREE", "transposed-copy.mlir", TOOLS / "python", "drive_iree.py", "builtin.module(int-range-optimizations)"),
+        ("IREE", "shared-copy.mlir", TOOLS / "python", "drive_iree.py", f"builtin.module(func.func({COPY_PASS}))"),
         ("CIRCT", "soc.mlir", TOOLS / "circt", "drive_circt.py", "builtin.module(lower-seq-to-sv,export-verilog)"),
     ]
     for name, file, environment, script, pipeline in scripts:

@@ -25,9 +25,9 @@ pub static PASSES: &[Pass] = passes! {
     "drop-passes", Command, Good, Flags(pipeline::drop_passes), "drop flags, and passes of a --pass-pipeline";
     "drop-options", Command, Good, Flags(pipeline::drop_options), "drop the options of passes";
 
+    "fold-shapes", Structure, Poor, Ir(ir::fold_shapes::list, Arguments), "replace a computed shape by a constant, spelled as the input spells its own";
     "delete-ops", Structure, Good, Ir(ir::delete::by_depth, Arguments), "delete functions and operations, and repair their uses";
     "unnest", Structure, Poor, IrAndFlags(ir::unnest::list), "take wrappers off the IR and off the --pass-pipeline together";
-    "fold-shapes", Structure, Poor, Ir(ir::fold_shapes::list, Arguments), "replace a computed shape by a constant, spelled as the input spells its own";
     "flatten-cfg", Structure, Good, Ir(ir::flatten_cfg::list, Arguments), "join all blocks of a region into one";
     "function-results", Structure, Good, Ir(ir::signature::results, Arguments), "drop function results, with their callers";
     "hoist-regions", Structure, Good, Ir(ir::hoist::regions, Arguments), "replace an operation by the body of a region";

@@ -4,6 +4,7 @@ mod bisect;
 mod check;
 mod commands;
 mod confinement;
+mod drivers;
 mod failures;
 mod harsh;
 mod inputs;

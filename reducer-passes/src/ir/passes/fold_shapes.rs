@@ -8,10 +8,12 @@ use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 
 const MOST_ELEMENTS: usize = 16;
+/// With more, deleting whole parts pays better.
+const MOST_OPERATIONS: usize = 100;
 
 /// One round for zeros, and one for ones.
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    if round > 1 {
+    if round > 1 || module.ops.len() > MOST_OPERATIONS {
         return None;
     }
     // `make-constants` serves arith.
