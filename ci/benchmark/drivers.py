@@ -43,7 +43,7 @@ def python() -> None:
         ("CIRCT", "soc.mlir", TOOLS / "circt", "drive_circt.py", "builtin.module(lower-seq-to-sv,export-verilog)"),
     ]
     for name, file, environment, script, pipeline in scripts:
-        command = ["--", environment / "bin/python", drivers / script, "%s", pipeline]
+        command: list[str | Path] = ["--", environment / "bin/python", drivers / script, "%s", pipeline]
         runs = [reduce(drivers / file, "-j1", *options, *command, repeats=1) for options in ([], ["--no-fork-server"])]
         forked, spawned = (run.milliseconds_a_test() for run in runs)
         operations = f"{runs[0].result['ops_before']} to {runs[0].result['ops_after']}"

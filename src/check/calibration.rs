@@ -37,7 +37,8 @@ pub fn find_target(
         let run = subject.run(ExecMode::Forked, cancel)?;
         if run.failure().is_some() {
             // The header will need the version. Whichever thread is free first asks for it.
-            let ask_version = || subject.criterion.runs_compiler().then(|| subject.compiler.build(cancel));
+            let ask_version =
+                || subject.criterion.runs_compiler().then(|| subject.compiler.build(&subject.command, cancel));
             _ = rayon::join(meanwhile, ask_version);
         }
         Ok::<_, anyhow::Error>(run)

@@ -1,12 +1,14 @@
 //! A diagnostic that matches: the one of `--error REGEX`, or the one that a report is about.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use reducer_passes::Case;
 use regex::Regex;
 
 use super::evidence::Evidence;
 use super::seam::{Answer, Check, Effort, Hints, Surprise};
-use super::subject::Criterion;
+use super::subject::{Criterion, Subject};
 use super::target::Target;
 use crate::compiler::Compiler;
 use crate::exec::{ExecMode, Job, Run};
@@ -14,7 +16,7 @@ use crate::model::Record;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
-use crate::trace::{Diagnostic, Ending, Failure, Kind, Outcome, diagnostics, python_exception, read_log};
+use crate::trace::{Diagnostic, Ending, Failure, Kind, Outcome, diagnostics, pattern_for, python_exception, read_log};
 
 /// The message of the error that a report is about, if it shows no crash.
 pub fn reported_diagnostic(reproducer: &Reproducer) -> Option<String> {
@@ -29,14 +31,36 @@ pub fn reported_diagnostic(reproducer: &Reproducer) -> Option<String> {
 /// A crash still counts. A run that times out does not: it may only have been too slow to get to the diagnostic.
 pub struct Diagnostics(pub Regex);
 
+impl Subject {
+    /// The same, but it fails where it gives this message.
+    pub fn looking_for(self, message: &str) -> Result<Self> {
+        Ok(Self { criterion: Arc::new(Diagnostics::like(message)?), ..self })
+    }
+}
+
 impl Diagnostics {
+    /// For this message on any input.
+    pub fn like(message: &str) -> Result<Self> {
+        Ok(Self(Regex::new(&pattern_for(message))?))
+    }
+
     fn matching_message<'a>(&self, run: &'a Run) -> Option<&'a str> {
-        let (mut all, exception) = (diagnostics(&run.stderr).peekable(), python_exception(&run.stderr));
-        // A traceback quotes the script, and the note that prints an operation would match any name in it.
-        let other_lines = exception.unwrap_or(if all.peek().is_none() { &run.stderr } else { "" });
+        // The note that prints an operation would match a pattern for any name in it.
         let is_match = |line: &str| self.0.is_match(line) && !line.contains("see current");
-        let other = || other_lines.lines().find(|line| run.ending != Ending::Exited(0) && is_match(line));
-        all.find(|found| is_match(found.whole)).map(|found| found.message).or_else(other)
+        if let Some(found) = diagnostics(&run.stderr).find(|found| is_match(found.whole)) {
+            return Some(found.message);
+        }
+        if run.ending == Ending::Exited(0) {
+            return None;
+        }
+        // Of a traceback, only the exception counts. All failures of passes raise the same, and differ in their errors.
+        if let Some(exception) = python_exception(&run.stderr) {
+            let line = exception.lines().find(|line| is_match(line))?;
+            return Some(
+                diagnostics(exception).find(|found| found.severity == "error").map_or(line, |found| found.message),
+            );
+        }
+        run.stderr.lines().find(|line| is_match(line)).filter(|_| diagnostics(&run.stderr).next().is_none())
     }
 }
 

@@ -19,7 +19,7 @@ use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::trace::{Kind, pattern_for};
+use crate::trace::Kind;
 
 pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
     if reproducer.is_for_script {
@@ -36,7 +36,7 @@ pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<
         }
         Some(_) => Ok(Arc::new(Crashes)),
         None => Ok(match reported_diagnostic(reproducer) {
-            Some(message) => Arc::new(Diagnostics(Regex::new(&pattern_for(&message))?)),
+            Some(message) => Arc::new(Diagnostics::like(&message)?),
             None => Arc::new(Crashes),
         }),
     }

@@ -109,7 +109,7 @@ impl Criterion for Script {
     }
 
     /// `--printer`; else `--tool`, or the opt tool beside it.
-    fn printer(&self, command: &Command, limits: Limits, toolbox: &Toolbox) -> Result<Option<Printer>> {
+    fn printer(&self, command: &Command, limits: Limits, toolbox: &Toolbox, _: &Cancel) -> Result<Option<Printer>> {
         let program = match (&toolbox.settings.printer, command.program.variable(TOOL_VARIABLE)) {
             (Some(printer), _) => Some(locate::replacement(printer, &Program::mlir_opt())?),
             (None, tool) => {

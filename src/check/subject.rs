@@ -25,8 +25,14 @@ pub trait Criterion: Send + Sync {
     }
 
     /// The tool that parses and prints candidates, if there is one.
-    fn printer(&self, command: &Command, limits: Limits, toolbox: &Toolbox) -> Result<Option<Printer>> {
-        Printer::for_command(command, limits, toolbox).map(Some)
+    fn printer(
+        &self,
+        command: &Command,
+        limits: Limits,
+        toolbox: &Toolbox,
+        cancel: &Cancel,
+    ) -> Result<Option<Printer>> {
+        Printer::for_command(command, limits, toolbox, cancel).map(Some)
     }
 }
 
@@ -108,8 +114,8 @@ impl Subject {
         self.compiler.lacks_check(failure, &self.command, self.limits, cancel)
     }
 
-    pub fn printer(&self, toolbox: &Toolbox) -> Result<Option<Printer>> {
-        self.criterion.printer(&self.command, self.limits, toolbox)
+    pub fn printer(&self, toolbox: &Toolbox, cancel: &Cancel) -> Result<Option<Printer>> {
+        self.criterion.printer(&self.command, self.limits, toolbox, cancel)
     }
 
     /// The header for a file in which this command shows the failure.
@@ -123,7 +129,9 @@ impl Subject {
             ..Record::default()
         };
         if self.criterion.runs_compiler() {
-            record.build = unless_stopped(self.compiler.build(cancel))?.map(ToString::to_string).unwrap_or_default();
+            record.build = unless_stopped(self.compiler.build(&self.command, cancel))?
+                .map(ToString::to_string)
+                .unwrap_or_default();
         }
         self.criterion.describe(&mut record);
         Ok(record)

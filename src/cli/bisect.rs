@@ -85,7 +85,7 @@ impl Arguments {
                 if !reproducer.is_for_script
                     && let Some(subject) = subjects.first_stages()?.next().transpose()?
                 {
-                    step.staleness(&subject.compiler)?.iter().for_each(|warning| report::note(warning));
+                    step.staleness(&subject)?.iter().for_each(|warning| report::note(warning));
                 }
                 judgement
             }

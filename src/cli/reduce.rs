@@ -10,7 +10,7 @@ use super::options::{Jobs, Reducing, Running, Test};
 use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
 use crate::model::pass_names;
-use crate::reduce::{self, Ending, Reduction, Wish};
+use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
 use crate::search::{Observer, Progress};
@@ -105,6 +105,11 @@ fn default_output(input: &Path) -> PathBuf {
     input.with_file_name(format!("{stem}.reduced.mlir"))
 }
 
+fn single_pass_output(output: &Path) -> PathBuf {
+    let is_mlir = output.extension().is_some_and(|extension| extension == "mlir");
+    if is_mlir { output.with_extension("single-pass.mlir") } else { output.with_added_extension("single-pass.mlir") }
+}
+
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let (started, status) = (clock::now(), Status::new(self.quiet));
@@ -117,8 +122,7 @@ impl Arguments {
         );
         let inputs: Vec<&Path> = reproducer.files().collect();
         let saved = Some(output.as_path()).filter(|output| !is_stream(output));
-        let beside = saved
-            .map(|output| if self.single_pass { output.into() } else { output.with_extension("single-pass.mlir") });
+        let beside = saved.map(|output| if self.single_pass { output.into() } else { single_pass_output(output) });
         let outputs: Vec<&Path> = [output.as_path()].into_iter().chain(beside.as_deref()).collect();
         outputs.iter().try_for_each(|output| files::check_output(output, "-o", &inputs))?;
         self.report.iter().try_for_each(|report| {
@@ -128,9 +132,12 @@ impl Arguments {
 
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         let saver = Saver { output: saved, status: &status, toolbox: &toolbox, phase: &Mutex::default() };
-        let wish = Wish { observer: &Saver { output: beside.as_deref(), ..saver }, is_enough: self.single_pass };
+        let request = SinglePassRequest {
+            observer: &Saver { output: beside.as_deref(), ..saver },
+            skips_driver: self.single_pass,
+        };
         let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
-        let ending = reduce::reduce(subjects, &options, &saver, Some(wish));
+        let ending = reduce::reduce(subjects, &options, &saver, Some(request));
         status.clear();
         let (tests, elapsed) = (toolbox.workspace.runs(), clock::now() - started);
         let reduction = match ending? {
@@ -151,6 +158,15 @@ impl Arguments {
             compare_with_report(&reproducer, &reduction.subject, reduction.found.result.failure(), rules)?
         {
             report::note(&words);
+        }
+        match (&reduction.single_pass, &beside) {
+            (Some(_), None) if !self.single_pass => {
+                report::note("the opt tool's reproducer is not saved; give -o a file, or pass --single-pass");
+            }
+            (None, Some(old)) if !self.single_pass && old.exists() => {
+                report::note(&format!("{} is from an earlier run", old.display()));
+            }
+            _ => {}
         }
         let others = self.write_extras(&reduction, &output, rules)?;
         if files::is_stdin(&output) {

@@ -4,7 +4,8 @@
 
     describe                  Prints, as JSON, what the script has imported when it ends.
     print FLAGS... [INPUT]    Prints the IR as soon as the script has parsed it, and ends there.
-    capture FILE              Keeps a reproducer in FILE for as long as a pass manager runs.
+    capture FILE FLAGS...     Keeps a reproducer in FILE for as long as a pass manager runs. A `*-compile` that the
+                              script starts gets the flags, which have it write one there.
 
 The script makes the context, so we need not know which package it uses, or how that registers its dialects.
 """
@@ -20,6 +21,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+# An object of the bindings. Each package has a copy of its own, so there is no type to import.
+Native = Any
+
 SYNTAX_FLAGS = {"--mlir-print-op-generic": "print_generic_op_form", "--mlir-print-debuginfo": "enable_debug_info"}
 
 
@@ -29,11 +33,11 @@ def finish(text: str) -> NoReturn:
     os._exit(0)
 
 
-def when_loaded(patch: Callable[[Any], None]) -> None:
+def when_loaded(patch: Callable[[Native], None]) -> None:
     """Calls `patch` with the native module of the bindings, whichever package it is in."""
     load = importlib.machinery.ExtensionFileLoader.exec_module
 
-    def load_and_patch(loader: Any, module: Any) -> None:
+    def load_and_patch(loader: Native, module: Native) -> None:
         load(loader, module)
         if hasattr(module, "ir") and hasattr(module, "passmanager"):
             patch(module)
@@ -41,7 +45,7 @@ def when_loaded(patch: Callable[[Any], None]) -> None:
     importlib.machinery.ExtensionFileLoader.exec_module = load_and_patch  # type: ignore[assignment,method-assign]
 
 
-def print_when_parsed(mlir: Any, words: list[str]) -> None:
+def print_when_parsed(mlir: Native, words: list[str]) -> None:
     syntax = {SYNTAX_FLAGS[word]: True for word in words if word in SYNTAX_FLAGS}
     passes = [word[2:] for word in words if word.startswith("--") and word not in SYNTAX_FLAGS]
     inputs = [Path(word) for word in words if not word.startswith("--")]
@@ -50,8 +54,8 @@ def print_when_parsed(mlir: Any, words: list[str]) -> None:
         data = source.encode() if isinstance(source, str) else source
         return all(data.strip() in (bytes(path), path.read_bytes().strip()) for path in inputs)
 
-    def wrap(parse: Callable[..., Any]) -> Any:
-        def parse_and_print(source: str | bytes, *arguments: Any, **options: Any) -> Any:
+    def wrap(parse: Callable[..., Native]) -> Native:
+        def parse_and_print(source: str | bytes, *arguments: object, **options: object) -> Native:
             parsed = parse(source, *arguments, **options)
             if not is_input(source):
                 return parsed
@@ -67,10 +71,10 @@ def print_when_parsed(mlir: Any, words: list[str]) -> None:
             setattr(owner, name, wrap(getattr(owner, name)))
 
 
-def capture_each_run(mlir: Any, reproducer: Path) -> None:
+def capture_each_run(mlir: Native, reproducer: Path) -> None:
     run = mlir.passmanager.PassManager.run
 
-    def capture_and_run(manager: Any, target: Any, *arguments: Any, **options: Any) -> Any:
+    def capture_and_run(manager: Native, target: Native, *arguments: object, **options: object) -> Native:
         ir = target.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
         pipeline = str(manager)
         if pipeline.startswith("any("):
@@ -84,7 +88,16 @@ def capture_each_run(mlir: Any, reproducer: Path) -> None:
     mlir.passmanager.PassManager.run = capture_and_run
 
 
-def describe() -> dict[str, Any]:
+def add_to_drivers(flags: list[str]) -> None:
+    def on_event(event: str, details: tuple[Native, ...]) -> None:
+        # Python announces a new process with the very list that it then starts.
+        if event == "subprocess.Popen" and isinstance(details[1], list) and str(details[1][0]).endswith("-compile"):
+            details[1].extend(flag for flag in flags if flag not in details[1])
+
+    sys.addaudithook(on_event)
+
+
+def describe() -> dict[str, object]:
     from importlib import metadata
 
     files = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
@@ -93,11 +106,11 @@ def describe() -> dict[str, Any]:
     tools = [tool for home in homes for tool in sorted(home.glob("*-opt"))]
     # The launcher that pip installs is the name that people know it by.
     launchers = [Path(sys.prefix, "bin", tool.name) for tool in tools if Path(sys.prefix) in tool.parents]
-    owners = [
-        f"{package.name} {package.version}"
-        for package in metadata.distributions()
-        if any(Path(str(package.locate_file(file))).parent in homes for file in package.files or [] if file.suffix == ".so")
-    ]
+    owners = []
+    for package in metadata.distributions():
+        libraries = [package.locate_file(file) for file in package.files or [] if file.suffix == ".so"]
+        if any(Path(str(library)).parent in homes for library in libraries):
+            owners.append(f"{package.name} {package.version}")
     return {
         "libraries": [str(library) for home in homes for library in sorted(home.glob("*.so*"))],
         "opt_tool": next((str(tool) for tool in launchers + tools if tool.is_file()), None),
@@ -126,6 +139,7 @@ def main() -> None:
         when_loaded(lambda mlir: print_when_parsed(mlir, words))
     elif mode == "capture":
         when_loaded(lambda mlir: capture_each_run(mlir, Path(words[0])))
+        add_to_drivers(words[1:])
     try:
         run_script(script)
     finally:

@@ -24,7 +24,7 @@ impl Compiler {
             return Ok(None);
         }
         let plugins = command.side_files().map(PathBuf::from);
-        let mut modules = match self.bindings(cancel)? {
+        let mut modules = match self.bindings(command, cancel)? {
             Some(bindings) => bindings.libraries.clone(),
             None => self.runner.modules(limits, cancel)?,
         };
@@ -39,7 +39,7 @@ impl Compiler {
         let why = "the failure was an assertion, and this build has no assertions";
         // `--version` speaks only for LLVM's own code, so it is asked where there is no binary to read.
         if modules.is_empty() || failure.file.is_empty() {
-            return Ok((self.build(cancel)?.has_assertions != Some(true)).then(|| why.to_owned()));
+            return Ok((self.build(command, cancel)?.has_assertions != Some(true)).then(|| why.to_owned()));
         }
         Ok((!has_assertions_for(failure, &modules)).then(|| format!("{why} in {}", failure.file)))
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::model::{Command, Invocation, Program, is_interpreter, pass_names};
-use crate::support::file_name;
+use crate::support::{file_name, files};
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
 pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) -> Result<Invocation> {
@@ -14,8 +14,7 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     prepared.leave_out_debuggers();
     let is_trusted = invocation.is_typed || trusts_files;
     if !is_trusted {
-        // An interpreter would run the script that the file names.
-        if let (None, Some(objection)) = (tool.filter(|tool| !is_interpreter(tool)), invocation.objection()) {
+        if let (None, Some(objection)) = (tool, invocation.objection()) {
             bail!(
                 "its command is not run, as {objection}. If you trust it, pass --trust, name the compiler with --tool, \
                  or give the command after `--`"
@@ -33,9 +32,14 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     let Some(tool) = tool else { return Ok(prepared) };
     let given_stages = prepared.stages.clone();
     prepared.stages = with_tool(&given_stages, tool)?;
-    // With no pass among its arguments, a driver has its passes inside it, and a bare compiler would run none.
     for (given, now) in given_stages.iter().zip(&prepared.stages) {
-        if given.program.family().is_none() && now.program.family().is_some() && pass_names(&given.flags).is_empty() {
+        // A file's own launcher is gone by now, so this one is the interpreter of `--tool`.
+        ensure!(
+            is_trusted || now.program.launcher.is_empty(),
+            "its command is not run, as `{}` is a script. If you trust it, pass --trust",
+            now.program.name
+        );
+        if loses_its_passes(given, &now.program) {
             let (given, now) = (&given.program.name, &now.program.name);
             prepared
                 .left_out
@@ -55,6 +59,14 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
         bail!("its command is not run, as `{program}` is not named like a compiler. If you trust it, pass --trust");
     }
     Ok(prepared)
+}
+
+/// A driver has its passes inside it, and a bare compiler in its place would run none. So has a script that gets none.
+fn loses_its_passes(given: &Command, now: &Program) -> bool {
+    if given.program.is_compiler() {
+        return given.program.is_driver() && !now.is_driver();
+    }
+    now.family().is_some() && pass_names(&given.flags).is_empty()
 }
 
 fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
@@ -83,6 +95,11 @@ fn is_folder(tool: &str) -> bool {
 
 /// What `--tool` puts in place of `original`. A folder stands for the program of that name in it.
 pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
+    // An environment and its interpreter stand for each other, so one `--tool` serves a script and its opt tool.
+    if is_interpreter(tool) && !is_folder(tool) && original.is_compiler() {
+        let path = original.locate(tool).ok_or_else(|| not_found(tool))?;
+        return replacement(&files::folder_of(&path).to_string_lossy(), original);
+    }
     if !is_folder(tool) {
         // A driver and its opt tool take each other's flags, and do nothing alike with them.
         let named = original.replaced_by(tool);
@@ -96,7 +113,9 @@ pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
     }
     let name = original.plain_name();
     let places = |name| ["bin", "tools", "", "build/bin"].map(|inner| Path::new(tool).join(inner).join(name));
-    let found = [name, file_name(&original.name)].into_iter().flat_map(places).find(|path| path.is_file());
+    let python = (name.ends_with(".py") || original.python_launcher().is_some()).then_some("python3");
+    let found =
+        [name, file_name(&original.name)].into_iter().chain(python).flat_map(places).find(|path| path.is_file());
     let path = found.with_context(|| format!("the folder {tool} has no {name}, in itself, bin or tools"))?;
     Ok(original.replaced_by(&path.to_string_lossy()))
 }

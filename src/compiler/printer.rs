@@ -24,7 +24,7 @@ pub enum Syntax {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+enum Kind {
     /// The compiler under test, which knows the same passes and arguments.
     UnderTest,
     OptTool,
@@ -38,14 +38,14 @@ pub struct Printer {
     /// Its flags are given on every run.
     command: Command,
     limits: Limits,
-    sort: Sort,
+    kind: Kind,
     pub runs_passes: bool,
 }
 
 impl Printer {
     /// `--printer`; else for a driver such as `iree-compile` the opt tool beside it, and for a Python script
     /// that of its environment; else the compiler itself.
-    pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox) -> Result<Self> {
+    pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox, cancel: &Cancel) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
             let printer = Program { is_confined: command.program.is_confined, ..Program::mlir_opt() };
             return Self::other(locate::replacement(tool, &printer)?, Vec::new(), limits, toolbox);
@@ -56,13 +56,13 @@ impl Printer {
             return Self::other(beside, Vec::new(), limits, toolbox);
         }
         let compiler = toolbox.compiler(program)?;
-        if let Some(bindings) = compiler.bindings(&Cancel::default())? {
+        if let Some(bindings) = compiler.bindings(command, cancel)? {
             let Some(path) = &bindings.opt_tool else {
                 return Ok(Self {
                     compiler,
                     command: command.clone(),
                     limits,
-                    sort: Sort::Bindings,
+                    kind: Kind::Bindings,
                     runs_passes: false,
                 });
             };
@@ -76,18 +76,18 @@ impl Printer {
                 "found no opt tool beside {program}; name one with --printer for a smaller result"
             ));
         }
-        Ok(Self { compiler, command: command.with_flags(&[]), limits, sort: Sort::UnderTest, runs_passes })
+        Ok(Self { compiler, command: command.with_flags(&[]), limits, kind: Kind::UnderTest, runs_passes })
     }
 
     /// An opt tool that is not the compiler under test.
     pub fn other(program: Program, flags: Vec<Flag>, limits: Limits, toolbox: &Toolbox) -> Result<Self> {
         let compiler = toolbox.compiler(&program)?;
-        Ok(Self { compiler, command: Command::new(program, flags), limits, sort: Sort::OptTool, runs_passes: false })
+        Ok(Self { compiler, command: Command::new(program, flags), limits, kind: Kind::OptTool, runs_passes: false })
     }
 
     /// Its program, if that is an opt tool and not the one under test.
     pub fn opt_tool(&self) -> Option<&Program> {
-        (self.sort == Sort::OptTool).then_some(&self.command.program)
+        (self.kind == Kind::OptTool).then_some(&self.command.program)
     }
 
     pub fn with_cutoff(&self, cutoff: Option<Duration>) -> Self {
@@ -103,10 +103,10 @@ impl Printer {
         syntax: Syntax,
         cancel: &Cancel,
     ) -> Result<Option<Input>> {
-        let is_needed = |flag: &&Flag| match self.sort {
-            Sort::UnderTest => role(flag) == Role::Context,
-            Sort::OptTool => role(flag) == Role::Context && !is_positional(flag),
-            Sort::Bindings => false,
+        let is_needed = |flag: &&Flag| match self.kind {
+            Kind::UnderTest => role(flag) == Role::Context,
+            Kind::OptTool => role(flag) == Role::Context && !is_positional(flag),
+            Kind::Bindings => false,
         };
         let mut all: Vec<Flag> = flags.iter().filter(is_needed).chain(extra).cloned().collect();
         match syntax {
@@ -126,7 +126,7 @@ impl Printer {
     }
 
     fn run(&self, mut flags: Vec<Flag>, input: &[u8], cancel: &Cancel) -> Result<Run> {
-        let (runner, arguments) = match self.compiler.helper().filter(|_| self.sort == Sort::Bindings) {
+        let (runner, arguments) = match self.compiler.helper().filter(|_| self.kind == Kind::Bindings) {
             Some(helper) => {
                 let own = self.command.arguments();
                 let input = own.iter().any(|word| Command::names_input(word)).then_some(INPUT);

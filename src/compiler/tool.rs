@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::python::{self, Bindings};
 use super::version::Build;
 use crate::exec::{ExecMode, Job, Limits, Runner};
-use crate::model::{INPUT, Program};
+use crate::model::{Command, INPUT, Program};
 use crate::support::cancel::Cancel;
 use crate::trace::build_id;
 
@@ -30,11 +30,12 @@ impl Compiler {
         Self { program, runner, path, build: OnceLock::new(), under_helper, bindings: OnceLock::new() }
     }
 
-    pub fn build(&self, cancel: &Cancel) -> Result<&Build> {
+    /// A Python script needs the arguments of `command` to get as far as its imports.
+    pub fn build(&self, command: &Command, cancel: &Cancel) -> Result<&Build> {
         if let Some(build) = self.build.get() {
             return Ok(build);
         }
-        if let Some(bindings) = self.bindings(cancel)? {
+        if let Some(bindings) = self.bindings(command, cancel)? {
             let version = Some(bindings.version.as_str()).filter(|version| !version.is_empty());
             let build = Build { version: version.unwrap_or("unknown version").to_owned(), has_assertions: None };
             return Ok(self.build.get_or_init(|| build));
@@ -57,10 +58,10 @@ impl Compiler {
     }
 
     /// `None` unless it is a Python script that imports a package with MLIR's bindings.
-    pub(super) fn bindings(&self, cancel: &Cancel) -> Result<Option<&Bindings>> {
+    pub(super) fn bindings(&self, command: &Command, cancel: &Cancel) -> Result<Option<&Bindings>> {
         let Some(runner) = &self.under_helper else { return Ok(None) };
         if self.bindings.get().is_none() {
-            let arguments = python::request(&[INPUT.to_owned()], "describe", []);
+            let arguments = python::request(&command.arguments(), "describe", []);
             let answer = answer(runner, &arguments, Duration::from_secs(60), ExecMode::Plain, cancel)?;
             _ = self.bindings.set(serde_json::from_str(answer.lines().last().unwrap_or("")).unwrap_or_default());
         }
@@ -84,7 +85,7 @@ impl Compiler {
     }
 
     /// Equal for the same code, also on another machine or after a build that changed nothing.
-    pub fn identity(&self) -> Result<String> {
+    pub fn identity(&self, command: &Command) -> Result<String> {
         const LARGEST_TO_READ: u64 = 1 << 20;
         let of_file = |path: &Path| {
             let small =
@@ -94,7 +95,7 @@ impl Compiler {
                 .unwrap_or_else(|| format!("{:?}", size_and_time(path)))
         };
         let files: Vec<String> = self.files().map(of_file).collect();
-        Ok(format!("{:016x}", xxh3_64(format!("{} {files:?}", self.build(&Cancel::default())?).as_bytes())))
+        Ok(format!("{:016x}", xxh3_64(format!("{} {files:?}", self.build(command, &Cancel::default())?).as_bytes())))
     }
 }
 

@@ -86,23 +86,22 @@ impl<'a> Driver<'a> {
 
     fn run(&self, source: &Case, reproducer: &Path, phases: Option<&Phases>, cancel: &Cancel) -> Result<Run> {
         let (command, reproducer) = (&self.subject.command, reproducer.to_string_lossy().into_owned());
-        let compiler = &self.subject.compiler;
+        let wanted = [
+            &format!("--mlir-pass-pipeline-crash-reproducer={reproducer}"),
+            "--mlir-pass-pipeline-local-reproducer",
+            "--mlir-disable-threading",
+            "--mlir-print-op-generic",
+            "--mlir-print-debuginfo",
+        ];
+        let is_new = |flag: &Flag| command.flags.iter().all(|own| own.name() != flag.name());
+        let flags: Vec<Flag> =
+            wanted.into_iter().map(Flag::new).filter(is_new).chain(phases.map(Phases::dump_flag)).collect();
+        let (compiler, more) = (&self.subject.compiler, flags.iter().flat_map(Flag::words).map(str::to_owned));
         let (runner, arguments) = match compiler.helper() {
-            Some(helper) => (helper, python::request(&command.arguments(), "capture", [reproducer])),
-            None => {
-                let wanted = [
-                    &format!("--mlir-pass-pipeline-crash-reproducer={reproducer}"),
-                    "--mlir-pass-pipeline-local-reproducer",
-                    "--mlir-disable-threading",
-                    "--mlir-print-op-generic",
-                    "--mlir-print-debuginfo",
-                ];
-                let is_new = |flag: &Flag| command.flags.iter().all(|own| own.name() != flag.name());
-                let more = wanted.into_iter().map(Flag::new).filter(is_new).chain(phases.map(Phases::dump_flag));
-                let mut arguments = command.arguments();
-                more.for_each(|flag| arguments.extend(flag.words().map(str::to_owned)));
-                (&compiler.runner, arguments)
+            Some(helper) => {
+                (helper, python::request(&command.arguments(), "capture", [reproducer].into_iter().chain(more)))
             }
+            None => (&compiler.runner, command.arguments().into_iter().chain(more).collect()),
         };
         let (input, limits) = (encoding::to_bytes(source.text()), self.subject.limits);
         let limits = Limits { time: limits.time * SLOWDOWN, ..limits };

@@ -10,12 +10,12 @@ use crate::search::{Observer, Progress};
 use crate::support::{lock, regex};
 
 /// Watches a search, and keeps its smallest case that still has locations.
-pub struct Trail<'a> {
+pub struct LocationWatcher<'a> {
     inner: &'a dyn Observer,
     last: Mutex<Case>,
 }
 
-impl<'a> Trail<'a> {
+impl<'a> LocationWatcher<'a> {
     pub fn new(inner: &'a dyn Observer, start: &Case) -> Self {
         Self { inner, last: start.clone().into() }
     }
@@ -28,7 +28,7 @@ impl<'a> Trail<'a> {
     }
 }
 
-impl Observer for Trail<'_> {
+impl Observer for LocationWatcher<'_> {
     fn progress(&self, progress: &Progress) {
         self.inner.progress(progress);
     }

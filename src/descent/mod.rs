@@ -8,5 +8,5 @@ mod phases;
 mod replay;
 
 pub use capture::{Capture, Driver};
-pub use leads::{Trail, leads};
+pub use leads::{LocationWatcher, leads};
 pub use replay::replay;

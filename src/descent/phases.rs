@@ -46,7 +46,7 @@ impl Phases {
             self.folder.read_dir().ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         let is_finished = |name: &String| dumps.iter().any(|dump| dump.ends_with(&format!(".{name}.mlir")));
         let failing = self.names.iter().rposition(is_finished)? + 1;
-        // After the last there is nothing to save.
+        // A stop after the last phase would save no time.
         self.names.get(failing + 1).map(|_| Flag::new(format!("--{STOP}={}", self.names[failing])))
     }
 }

@@ -8,7 +8,7 @@ use crate::check::{Calibration, Reproduced, Subject, Subjects, calibrate};
 use crate::exec::ExecMode;
 use crate::model::{Command, Input, Role, role};
 use crate::support::cancel::Cancel;
-use crate::trace::{Likeness, Outcome, Signature};
+use crate::trace::{Kind, Likeness, Outcome, Signature};
 
 /// The opt tool's subject and its failure, if that is `wanted`.
 pub fn replay(
@@ -20,7 +20,11 @@ pub fn replay(
 ) -> Result<(Subject, Box<Reproduced>)> {
     let (tool, rules) = (&driver.opt_tool, &driver.toolbox.settings.rules);
     let under = |flags: &[Flag]| {
-        subjects.alone(Command::new(tool.clone(), flags.to_vec()), Input::Text(reproducer.with_flags(Vec::new())))
+        let subject = subjects
+            .alone(Command::new(tool.clone(), flags.to_vec()), Input::Text(reproducer.with_flags(Vec::new())))?;
+        // `--error` may have named a Python exception, which the opt tool does not raise.
+        let is_exception = wanted.failure.kind == Kind::Diagnostic && driver.subject.compiler.helper().is_some();
+        if is_exception { subject.looking_for(&wanted.failure.message) } else { Ok(subject) }
     };
     let is_wanted = |seen: &Signature| wanted.compare(seen, rules).likeness == Likeness::Same;
 

@@ -1,7 +1,7 @@
 //! Keeps track of the processes that we start, so that they pause with us on Ctrl-Z, and end with us even on SIGKILL.
 //!
-//! For the latter, a second process outlives us by a moment. We tell it of each process group on a pipe. When the pipe closes, it kills those that are left and removes the
-//! temporary folder.
+//! For the latter, a second process outlives us by a moment. We tell it of each process group on a pipe. When the
+//! pipe closes, it kills those that are left and removes the temporary folder.
 
 use std::collections::HashSet;
 use std::io::{self, Write};

@@ -88,7 +88,10 @@ impl Run {
         let line = error.or_else(|| {
             python_exception(&self.stderr).unwrap_or(&self.stderr).lines().find(|line| !line.trim().is_empty())
         });
-        line.map_or_else(|| format!("{}, with no message", self.last_words()), |line| shorten(line.trim(), 400))
+        line.map_or_else(
+            || format!("{}, with no message on stderr", self.last_words()),
+            |line| shorten(line.trim(), 400),
+        )
     }
 
     /// How it ended, and the last line on its stderr.

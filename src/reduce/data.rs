@@ -17,19 +17,19 @@ pub struct Options {
 
 /// Asks for a reproducer on the opt tool, where the command is a driver's.
 #[derive(Clone, Copy)]
-pub struct Wish<'a> {
+pub struct SinglePassRequest<'a> {
     /// Saves it.
     pub observer: &'a dyn Observer,
     /// The driver's own input is then not reduced.
-    pub is_enough: bool,
+    pub skips_driver: bool,
 }
 
 /// The reproducer on the opt tool.
 pub struct SinglePass {
     pub result: Evidence,
     pub ops_after: Option<usize>,
-    /// It is also the reduction's result.
-    pub stands_alone: bool,
+    /// So it is also the reduction's result.
+    pub skips_driver: bool,
 }
 
 pub struct Reduction {
@@ -44,7 +44,7 @@ pub struct Reduction {
 impl Reduction {
     /// The opt tool's reproducer, if the driver has one of its own.
     pub fn first_of_two(&self) -> Option<&SinglePass> {
-        self.single_pass.as_ref().filter(|single| !single.stands_alone)
+        self.single_pass.as_ref().filter(|single| !single.skips_driver)
     }
 
     /// Why the search ended before its fixed point.

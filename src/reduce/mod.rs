@@ -6,6 +6,6 @@ mod reducer;
 mod single_pass;
 mod stages;
 
-pub use data::{Ending, Options, Reduction, SinglePass, Wish};
+pub use data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
 pub use printing::as_text;
 pub use stages::reduce;

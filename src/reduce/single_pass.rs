@@ -4,18 +4,18 @@ use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
 use reducer_passes::{Case, Flag};
 
-use super::data::Wish;
+use super::data::SinglePassRequest;
 use super::reducer::Reducer;
 use crate::check::{Calibration, Reproduced, Subject};
 use crate::compiler::Printer;
-use crate::descent::{self, Capture, Driver, Trail};
+use crate::descent::{self, Capture, Driver, LocationWatcher};
 use crate::search::{Found, HeadStart};
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::resources::is_fatal;
 use crate::trace::Signature;
 
-pub struct Descent<'a> {
-    pub wish: Wish<'a>,
+pub struct SinglePassStage<'a> {
+    pub request: SinglePassRequest<'a>,
     reducer: &'a Reducer<'a>,
     subject: &'a Subject,
     printer: Option<&'a Printer>,
@@ -25,7 +25,7 @@ pub struct Descent<'a> {
 }
 
 /// The opt tool's result, and what the driver's search can use of it.
-pub struct Below {
+pub struct OptToolResult {
     pub found: Found,
     /// The driver's input in generic form.
     pub source: Case,
@@ -33,26 +33,26 @@ pub struct Below {
     pub early_stop: Option<Flag>,
 }
 
-impl<'a> Descent<'a> {
+impl<'a> SinglePassStage<'a> {
     /// `None` if the subject's program is no driver.
     pub fn of(
         reducer: &'a Reducer,
         subject: &'a Subject,
         printer: &'a Option<Printer>,
         original: &'a Case,
-        wish: Wish<'a>,
+        request: SinglePassRequest<'a>,
     ) -> Option<Self> {
         let (program, printer) = (&subject.command.program, printer.as_ref());
         // A script may be a mere wrapper of an opt tool. Then nothing was asked for, and nothing is missed.
-        let may_be_driver = program.family() != Some("opt") && wish.is_enough;
+        let may_be_driver = program.family() != Some("opt") && request.skips_driver;
         let has_opt_tool = printer.is_some_and(|printer| printer.opt_tool().is_some());
         if !subject.criterion.runs_compiler() || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
             return None;
         }
         let size = HumanBytes(original.text().len() as u64);
-        wish.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
+        request.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
         let light = Driver::without_bulk(original, &reducer.options.passes);
-        Some(Self { wish, reducer, subject, printer, original, light })
+        Some(Self { request, reducer, subject, printer, original, light })
     }
 
     fn driver(&self) -> Result<Driver<'a>> {
@@ -73,7 +73,7 @@ impl<'a> Descent<'a> {
             let calibration = reproduce();
             match &calibration {
                 Ok(Calibration::Fails(reproduced)) if !reproduced.input.failure().was_stopped() => {
-                    self.wish.observer.phase("getting the IR before the failing pass");
+                    self.request.observer.phase("getting the IR before the failing pass");
                 }
                 _ => cancel.cancel(),
             }
@@ -85,25 +85,26 @@ impl<'a> Descent<'a> {
     }
 
     /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
-    pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<Below>> {
+    pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<OptToolResult>> {
         let toolbox = self.reducer.subjects.toolbox;
         let (capture, subject, reproduced) = match self.reach_opt_tool(capture, wanted) {
             Ok(reached) => reached,
-            // The driver's search still saves the input.
-            Err(error) if error.is::<Stopped>() => return Ok(None),
-            Err(error) if is_fatal(&error) => return Err(error),
+            // After a stop, the driver's search still saves the input.
+            Err(error) if is_fatal(&error) && !error.is::<Stopped>() => return Err(error),
             Err(reason) => {
-                (toolbox.notify)(&format!("no single pass: {reason:#}; reducing under the driver"));
+                (toolbox.notify)(&format!("no single pass: {reason:#}"));
                 return Ok(None);
             }
         };
-        self.wish.observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
+        self.request.observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
         // Printed anew, it would lose its locations.
         let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
-        let trail = Trail::new(self.wish.observer, &capture.reproducer);
-        let found = self.reducer.search(*reproduced, &subject.printer(toolbox)?, head_start, &trail)?;
-        let leads = if self.wish.is_enough { Vec::new() } else { descent::leads(&capture.source, &trail.lines()) };
-        Ok(Some(Below { found, source: capture.source, leads, early_stop: capture.early_stop }))
+        let watcher = LocationWatcher::new(self.request.observer, &capture.reproducer);
+        let found =
+            self.reducer.search(*reproduced, &subject.printer(toolbox, &self.reducer.cancel)?, head_start, &watcher)?;
+        let leads =
+            if self.request.skips_driver { Vec::new() } else { descent::leads(&capture.source, &watcher.lines()) };
+        Ok(Some(OptToolResult { found, source: capture.source, leads, early_stop: capture.early_stop }))
     }
 
     fn reach_opt_tool(

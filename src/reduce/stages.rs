@@ -3,27 +3,32 @@
 use anyhow::{Context, Result};
 use reducer_passes::Case;
 
-use super::data::{Ending, Options, Reduction, SinglePass, Wish};
+use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
 use super::printing::as_text;
 use super::reducer::Reducer;
-use super::single_pass::Descent;
+use super::single_pass::SinglePassStage;
 use crate::check::{Attempt, Calibration, Subject, Subjects, calibrate};
 use crate::model::Input;
 use crate::search::{self, Found, HeadStart, Observer};
 use crate::support::cancel::{Stopped, was_interrupted};
 
-pub fn reduce(subjects: Subjects, options: &Options, observer: &dyn Observer, wish: Option<Wish>) -> Result<Ending> {
-    match Reducer::new(subjects, options).reduce_first_that_fails(observer, wish) {
+pub fn reduce(
+    subjects: Subjects,
+    options: &Options,
+    observer: &dyn Observer,
+    request: Option<SinglePassRequest>,
+) -> Result<Ending> {
+    match Reducer::new(subjects, options).reduce_first_that_fails(observer, request) {
         Err(error) if error.is::<Stopped>() && !was_interrupted() => Ok(Ending::OutOfTime),
         result => result,
     }
 }
 
 impl Reducer<'_> {
-    fn reduce_first_that_fails(&self, observer: &dyn Observer, wish: Option<Wish>) -> Result<Ending> {
+    fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<SinglePassRequest>) -> Result<Ending> {
         let mut miss = None;
         for subject in self.subjects.all(&self.reproducing)? {
-            match self.reduce_subject(subject?, observer, wish)? {
+            match self.reduce_subject(subject?, observer, request)? {
                 Ending::DoesNotFail(attempt) => miss = Some(Attempt::more_telling(miss, *attempt)),
                 ending => return Ok(ending),
             }
@@ -31,18 +36,23 @@ impl Reducer<'_> {
         miss.map(|miss| Ending::DoesNotFail(Box::new(miss))).context("there is no command to run")
     }
 
-    fn reduce_subject(&self, mut subject: Subject, observer: &dyn Observer, wish: Option<Wish>) -> Result<Ending> {
+    fn reduce_subject(
+        &self,
+        mut subject: Subject,
+        observer: &dyn Observer,
+        request: Option<SinglePassRequest>,
+    ) -> Result<Ending> {
         let (toolbox, reproducing) = (self.subjects.toolbox, &self.reproducing);
-        let printer = subject.printer(toolbox)?;
+        let printer = subject.printer(toolbox, reproducing)?;
         let original = as_text(&subject, printer.as_ref(), reproducing)?;
         subject.input = Input::Text(original.with_flags(Vec::new()));
-        let descent = wish.and_then(|wish| Descent::of(self, &subject, &printer, &original, wish));
+        let stage = request.and_then(|request| SinglePassStage::of(self, &subject, &printer, &original, request));
 
         let mut head_start = HeadStart::default();
         let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, reproducing);
         let reproduce = || calibrate(&subject, &original, toolbox, print_generic, reproducing);
-        let (calibration, capture) = match &descent {
-            Some(descent) => descent.capture_during(reproduce)?,
+        let (calibration, capture) = match &stage {
+            Some(stage) => stage.capture_during(reproduce)?,
             None => (reproduce()?, Ok(None)),
         };
         let mut reproduced = match calibration {
@@ -51,18 +61,20 @@ impl Reducer<'_> {
         };
 
         let mut single_pass = None;
-        if let Some(descent) = &descent
-            && let Some(below) = descent.reduce(capture, &reproduced.input.signature)?
+        if let Some(stage) = &stage
+            && let Some(on_opt_tool) = stage.reduce(capture, &reproduced.input.signature)?
         {
-            let (result, stands_alone) = (below.found.result.clone(), descent.wish.is_enough);
-            single_pass = Some(SinglePass { result, ops_after: below.found.ops_after, stands_alone });
-            if stands_alone {
-                let found = Found { ops_before: below.source.operations(), ..below.found };
+            let (result, skips_driver) = (on_opt_tool.found.result.clone(), stage.request.skips_driver);
+            single_pass = Some(SinglePass { result, ops_after: on_opt_tool.found.ops_after, skips_driver });
+            if skips_driver {
+                let found = Found { ops_before: on_opt_tool.source.operations(), ..on_opt_tool.found };
                 return Ok(reduced(&subject, &original, found, single_pass));
             }
+            reproduced.stop_tests_early(on_opt_tool.early_stop);
+            head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads };
+        }
+        if stage.is_some() {
             observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
-            reproduced.stop_tests_early(below.early_stop);
-            head_start = HeadStart { generic: Some(below.source), leads: below.leads };
         }
         let found = self.search(reproduced, &printer, head_start, observer)?;
         Ok(reduced(&subject, &original, found, single_pass))

@@ -1,5 +1,7 @@
 //! What a compiler says when it declines in an orderly way.
 
+use crate::support::regex;
+
 /// One message of MLIR's.
 pub struct Diagnostic<'a> {
     pub whole: &'a str,
@@ -12,10 +14,16 @@ pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
     stderr.lines().filter_map(|whole| {
         let find = |severity: &'static str| Some((whole.find(&format!("{severity}: "))?, severity));
         let (at, severity) = ["error", "warning", "note", "remark"].into_iter().filter_map(find).min()?;
-        let place = &whole[..at];
+        let (mut place, mut message) = (&whole[..at], &whole[at + severity.len() + 2..]);
+        // Python's bindings put the location after the severity.
+        if let Some(location) =
+            regex!(r#"^(unknown|("|callsite\(|fused).*?): "#).find(message).filter(|_| place.is_empty())
+        {
+            (place, message) = message.split_at(location.end());
+        }
         let line = place.rsplit(':').nth(2).and_then(|line| line.parse().ok());
         let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
-        is_one.then(|| Diagnostic { whole, line, severity, message: &whole[at + severity.len() + 2..] })
+        is_one.then_some(Diagnostic { whole, line, severity, message })
     })
 }
 

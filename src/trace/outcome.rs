@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use nix::sys::signal::Signal;
 
+use super::complaints::python_exception;
 use super::failure::{Failure, Kind};
 use super::formats::{self, probe};
 use super::symbols::{Source, Symbols};
@@ -111,7 +112,9 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     let printed = formats::stacks(stderr).into_iter().find(|stack| stack.frames.len() > 1);
     let Some(caught) = report.crash.as_ref().filter(|_| printed.is_none()) else {
         let frames = printed.map(|stack| stack.frames).unwrap_or_default();
-        return log::crash(stderr, &frames, signal.map(name), symbols, Source::Run);
+        // Python tells of the signal of a compiler that it ran in the exception.
+        let signal = signal.map(name).or_else(|| messages::signal(python_exception(stderr)?));
+        return log::crash(stderr, &frames, signal, symbols, Source::Run);
     };
     let mut failure = log::crash(stderr, &caught.stack.frames, Some(name(caught.signal)), symbols, Source::Probe);
     if caught.is_overflow && failure.kind == Kind::Signal {

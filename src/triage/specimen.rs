@@ -67,7 +67,7 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
     let (toolbox, cancel) = (subjects.toolbox, Cancel::default());
     let subject = subjects.all(&cancel)?.nth(finding.subject);
     let subject = subject.with_context(|| format!("{} changed; run triage again", finding.path))??;
-    let printer = if subject.input.text().is_some() { None } else { subject.printer(toolbox)? };
+    let printer = if subject.input.text().is_some() { None } else { subject.printer(toolbox, &cancel)? };
     let case = match reduce::as_text(&subject, printer.as_ref(), &cancel) {
         Ok(case) => case,
         Err(error) if is_fatal(&error) => return Err(error),

@@ -151,7 +151,7 @@ impl<'a> Tester<'a> {
         }
         let mut identities = lock(&self.identities);
         if !identities.contains_key(&subject.command.program) {
-            identities.insert(subject.command.program.clone(), subject.compiler.identity()?);
+            identities.insert(subject.command.program.clone(), subject.compiler.identity(&subject.command)?);
         }
         Ok(identities[&subject.command.program].clone())
     }

@@ -53,7 +53,7 @@ impl<'a> Judge<'a> {
     fn on_pipe(&self, subject: Subject) -> Result<Judgement> {
         let mut own = self.on_subject(&subject, true)?;
         if subject.criterion.runs_compiler() {
-            own.version = Some(subject.compiler.build(&self.cancel)?.version.clone());
+            own.version = Some(subject.compiler.build(&subject.command, &self.cancel)?.version.clone());
         }
         if own.verdict == Verdict::Same {
             return Ok(own);
@@ -213,7 +213,7 @@ impl<'a> Judge<'a> {
         let Some(original) = self.baseline.original.as_ref().filter(|original| original.command.flags == *flags) else {
             return Ok(None);
         };
-        let Some(printer) = original.printer(toolbox)? else { return Ok(None) };
+        let Some(printer) = original.printer(toolbox, &self.cancel)? else { return Ok(None) };
         let Some(input) = printer.print(flags, &[], &original.input.bytes(), syntax, &self.cancel)? else {
             return Ok(None);
         };

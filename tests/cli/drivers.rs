@@ -157,6 +157,10 @@ fn a_python_script_is_forked_and_gives_one_pass_of_its_packages_opt_tool() {
     let check = format!("check out.mlir --tool {}", python().display());
     scratch.run(&check).exits(2).says("--trust");
     scratch.run(&format!("{check} --trust")).exits(1).says(": same: ").says("iree-base-compiler 3.");
+    for tool in [python(), python().ancestors().nth(2).unwrap().to_owned()] {
+        let ran = scratch.run(&format!("check out.mlir out.single-pass.mlir --json --trust --tool {}", tool.display()));
+        assert!(ran.exits(1).objects().iter().all(|judgement| judgement["verdict"] == "same"));
+    }
 }
 
 #[test]
@@ -184,4 +188,36 @@ fn a_python_exception_is_an_error() {
     // The traceback quotes this, and the exception does not.
     scratch.run(&format!("run {ARITHMETIC} --error raise {command}")).exits(1);
     assert_eq!(scratch.reduce(&format!("{ARITHMETIC} --error KeyError {command}"))["ops_after"], 3);
+}
+
+#[test]
+fn an_exception_that_all_passes_share_keeps_its_own_error() {
+    let scratch = Scratch::new();
+    let wanted = "%f = transform.cast %root : !transform.any_op to !transform.op<\"func.func\">";
+    let sequence = format!(
+        "transform.named_sequence @__transform_main(%root: !transform.any_op) {{\n{wanted}\ntransform.yield\n}}"
+    );
+    scratch.write("in.mlir", format!("module attributes {{transform.with_named_sequence}} {{\n{sequence}\n}}\n"));
+    let command =
+        format!("{} testdata/drivers/drive_iree.py %s 'builtin.module(transform-interpreter)'", python().display());
+    let result = scratch.reduce(&format!("in.mlir --error MLIRError -- {command}"));
+    assert!(result["fingerprint"]["message"].as_str().unwrap().starts_with("incompatible payload"), "{result}");
+    assert!(["out.mlir", "out.single-pass.mlir"].iter().all(|file| scratch.ir(file).contains("transform.cast")));
+}
+
+#[test]
+fn a_script_that_imports_late_and_starts_the_driver_gives_one_pass() {
+    let scratch = Scratch::new();
+    let script = "import sys\ninput, target = sys.argv[1:]\nimport iree.compiler\n\
+                  iree.compiler.compile_file(input, extra_args=['--iree-hal-target-device=' + target, '--iree-opt-data-tiling'])\n";
+    scratch.write("build.py", script);
+    let result = scratch.reduce(&format!("{ATTENTION} --single-pass -- {} build.py %s metal", python().display()));
+    assert_eq!((&result["command"], frames(&result)[0]), (&one_pass(PASS).into(), "mlir::loopUnrollByFactor"));
+}
+
+#[test]
+fn an_opt_tool_in_a_drivers_place_proves_no_fix() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", format!("// RUN: iree-compile %s\n{}", scratch.ir(ARITHMETIC)));
+    scratch.run("check in.mlir --tool mlir-opt-22").exits(3).says("does not do what `iree-compile` does");
 }

@@ -31,7 +31,8 @@ pub fn around(module: &Module, seeds: &[OpId], reach: usize) -> Option<Edit> {
         let touching = links.filter(|(from, _, to)| kept.contains(from) || kept.contains(to));
         kept.extend(touching.flat_map(|&(from, _, to)| [from, to]).collect::<Vec<_>>());
     }
-    // Drivers take only tensors as arguments, and need to see shapes and axes as constants. Users come later.
+    // Drivers take only tensors as arguments, and need to see shapes and axes as constants.
+    // Going backwards, a value's users are settled before its producer.
     for &(from, value, to) in uses.iter().rev() {
         if kept.contains(&to) && (is_constant(from) || !is_shaped(value)) {
             kept.insert(from);

@@ -1,5 +1,5 @@
 //! Models compute their shapes and axes in chains of operations on small integer tensors, and need them as constants.
-//! No dialect's constant is known here, so a new one is modelled on one that the input has.
+//! No dialect's constant is known here, so a new one is copied from one that the input has.
 
 use rustc_hash::FxHashMap;
 
@@ -17,14 +17,14 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         return None;
     }
     // `make-constants` serves arith.
-    let is_model = |&op: &OpId| module.ops[op].operands.is_empty() && !module.ops[op].name.starts_with("arith.");
-    let models: FxHashMap<(&str, &str), OpId> = (module.op_ids().filter(is_model))
+    let is_template = |&op: &OpId| module.ops[op].operands.is_empty() && !module.ops[op].name.starts_with("arith.");
+    let templates: FxHashMap<(&str, &str), OpId> = (module.op_ids().filter(is_template))
         .filter(|&op| module.entries(op).any(|(_, _, value)| element_type(value).is_some()))
         .filter_map(|op| Some((result_type(module, op)?.0, op)))
         .collect();
     let edit = |op: OpId| {
         let (family, extents) = result_type(module, op)?;
-        let (&model, feeders) = (models.get(&family)?, feeders(module, op));
+        let (&template, feeders) = (templates.get(&family)?, feeders(module, op));
         if feeders.is_empty() {
             return None;
         }
@@ -33,8 +33,8 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
             let splat = element_type(value).map(|element| format!("dense<{round}> : tensor<{shape}{element}>"));
             Step::AddAttribute(op, name.to_owned(), splat.unwrap_or(value.to_owned()))
         };
-        let mut edit = vec![Step::Become(op, module.ops[model].name.to_string(), None)];
-        edit.extend(module.entries(model).map(attribute));
+        let mut edit = vec![Step::Become(op, module.ops[template].name.to_string(), None)];
+        edit.extend(module.entries(template).map(attribute));
         edit.extend((0..module.ops[op].operands.len()).map(|position| Step::DropOperand(op, position)));
         edit.extend(feeders.into_iter().map(Step::Erase));
         Some(edit)
