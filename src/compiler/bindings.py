@@ -1,7 +1,8 @@
 """Runs a user's script, and steps in where that uses MLIR's Python bindings.
 
-    python bindings.py [-m | -c] SCRIPT ARGUMENTS... --mlir-crash MODE WORDS...
+    python bindings.py [-m | -c] SCRIPT ARGUMENTS... [--mlir-crash MODE WORDS...]
 
+    no mode                   Ends as soon as the script has. This is for fork servers.
     describe                  Prints, as JSON, what the script has imported when it ends.
     print FLAGS... [INPUT]    Prints the IR as soon as the script has parsed it, and ends there.
     capture FILE FLAGS...     Keeps a reproducer in FILE for as long as a pass manager runs. A `*-compile` that the
@@ -12,11 +13,14 @@ The script makes the context, so we need not know which package it uses, or how 
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import importlib.machinery
 import json
 import os
 import runpy
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -131,7 +135,33 @@ def run_script(words: list[str]) -> None:
         runpy.run_path(words[0], run_name="__main__")
 
 
+def run_without_teardown(script: list[str]) -> None:
+    """In a fork, taking the interpreter apart and quoting a traceback's source cost ten times what a test does."""
+    status = 1
+
+    def leave() -> None:
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(ValueError):
+                stream.flush()
+        os._exit(status)
+
+    def show(kind: type[BaseException], error: BaseException, _: object) -> None:
+        sys.stderr.writelines(["Traceback (most recent call last):\n", *traceback.format_exception_only(kind, error)])
+
+    # The first to be registered runs last, after the script's threads and its own handlers.
+    atexit.register(leave)
+    sys.excepthook = show
+    try:
+        run_script(script)
+        status = 0
+    except SystemExit as request:
+        status = request.code if isinstance(request.code, int) else int(request.code is not None)
+        raise
+
+
 def main() -> None:
+    if "--mlir-crash" not in sys.argv:
+        return run_without_teardown(sys.argv[1:])
     end = sys.argv.index("--mlir-crash")
     script, (mode, *words) = sys.argv[1:end], sys.argv[end + 1 :]
     sys.stdout = open(os.devnull, "w")  # noqa: SIM115

@@ -65,12 +65,13 @@ impl Toolbox {
         let started = program.words().next().unwrap_or_default();
         let first = program.locate(started).ok_or_else(|| locate::not_found(started))?;
         let path = program.locate(&program.name).unwrap_or(first);
-        let runner = |program: &Program| {
+        let under_helper = python::under_helper(program, &self.workspace)?;
+        let runner = |spawned: &Program| {
             let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
-            Runner::new(program, &path, trust, self.workspace.clone())
+            Runner::new(spawned, under_helper.as_ref().unwrap_or(program), &path, trust, self.workspace.clone())
         };
-        let under_helper = python::under_helper(program, &self.workspace)?.as_ref().map(runner);
-        let compiler = Arc::new(Compiler::new(program.clone(), path.clone(), runner(program), under_helper));
+        let (own, helper) = (runner(program), under_helper.as_ref().map(runner));
+        let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)
     }

@@ -24,7 +24,7 @@ pub struct Runner {
     pub trust: Trust,
     name: String,
     path: PathBuf,
-    spawner: Arc<Spawner>,
+    spawner: Spawner,
     servers: Servers,
     spare_servers: Servers,
     workspace: Arc<Workspace>,
@@ -34,15 +34,16 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// `path` is the program's own file.
-    pub fn new(program: &Program, path: &Path, trust: Trust, workspace: Arc<Workspace>) -> Self {
-        let spawner = Arc::new(Spawner::new(program.clone(), path, workspace.clone()));
+    /// `path` is the program's own file. `forked` is what fork servers start: as a rule, the same program.
+    pub fn new(program: &Program, forked: &Program, path: &Path, trust: Trust, workspace: Arc<Workspace>) -> Self {
+        let spawner = Spawner::new(program.clone(), path, workspace.clone());
+        let server_spawner = Arc::new(Spawner::new(forked.clone(), path, workspace.clone()));
         Self {
             trust,
             name: program.name.clone(),
             path: path.to_owned(),
-            servers: Servers::new(spawner.clone(), workspace.clone()),
-            spare_servers: Servers::new(spawner.clone(), workspace.clone()),
+            servers: Servers::new(server_spawner.clone(), workspace.clone()),
+            spare_servers: Servers::new(server_spawner, workspace.clone()),
             spawner,
             workspace,
             symbols: Symbols::default(),
