@@ -27,7 +27,8 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         .cloned()
         .collect();
     trace = Vec::from_iter((!trace.is_empty()).then(|| trace.join(": ")));
-    trace.extend(failure.context.iter().cloned());
+    // Those line numbers count the header, which the report leaves out.
+    trace.extend(failure.context.iter().map(|line| regex!(r"^input:[0-9:]+ ").replace(line, "").into_owned()));
     trace.extend(
         failure
             .trace(rules)
