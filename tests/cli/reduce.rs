@@ -19,7 +19,10 @@ fn findings_reach_an_experts_size_and_fail_the_same_by_hand() {
         let text = scratch.read("out.mlir");
         assert!(result["ops_after"].as_u64().unwrap() <= most, "{text}");
         assert_eq!(text.lines().next().unwrap().matches(" -").count(), 1, "one pass is left: {text}");
-        scratch.by_hand("out.mlir").says(trace);
+        // int-range reads an uninitialized value, and gets away with it about one time in 100. `run` also tries twice.
+        let first = scratch.by_hand("out.mlir");
+        let ran = if first.status == 0 { scratch.by_hand("out.mlir") } else { first };
+        ran.says(trace);
         scratch.run("run --expect out.mlir out.mlir").exits(0);
         scratch.assert_nothing_is_left();
     }
