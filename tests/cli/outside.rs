@@ -91,10 +91,19 @@ fn public_reports() {
 fn no_observed_failure_is_called_fixed() {
     let (scratch, table) = (Scratch::new(), std::fs::read_to_string(material("kinds/observed.tsv")).unwrap());
     for row in table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>()) {
-        for (version, _) in
+        for (version, seen) in
             [16, 19, 22].iter().zip(&row[1..4]).filter(|(_, seen)| seen.contains("SIG") || seen.contains("hang"))
         {
-            scratch.run(&format!("check testdata/kinds/{} --tool mlir-opt-{version} --timeout 2", row[0])).exits(1);
+            let (input, tool) = (format!("testdata/kinds/{}", row[0]), format!("mlir-opt-{version}"));
+            let ran = scratch.run(&format!("check {input} --tool {tool} --timeout 2"));
+            if ran.status != 0 || !seen.contains("ok") {
+                ran.exits(1);
+                continue;
+            }
+            // On some machines this one never shows. `fixed` is wrong only if it does, in one run of seven or more.
+            scratch.write("own.mlir", scratch.read(&input).replacen("mlir-opt", &tool, 1));
+            let failures = (0..42).filter(|_| scratch.by_hand("own.mlir").status != 0).count();
+            assert!(failures < 6, "{input} fails in {failures} of 42 runs on {tool}, and was called fixed");
         }
     }
 }
