@@ -70,6 +70,20 @@ impl Case {
         ir::apply(&module, &edit, ir::Repair::Arguments).map(|text| self.with_text(&text))
     }
 
+    /// The same IR, with a copy of each attribute that `printed` has lost. A copy's name begins with `prefix`, so that
+    /// no printer knows it and leaves it out. `None` unless both are in generic form, and something is lost.
+    pub fn with_copies_of_lost_attributes(&self, printed: &Self, prefix: &str) -> Option<Self> {
+        let module = self.module()?;
+        let edit = ir::passes::attributes::copy_lost(&module, &*printed.module()?, prefix)?;
+        ir::apply(&module, &edit, ir::Repair::Casts).map(|text| self.with_text(&text))
+    }
+
+    /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part
+    /// changes it: with its types, but without the names of values, the content of regions, and locations.
+    pub fn parts_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        crate::text::named::parts(&self.text, is_wanted)
+    }
+
     /// The attribute and type aliases that `text` uses and does not define, in order of first use.
     pub fn undefined_aliases(text: &str) -> Vec<&str> {
         let (mut used, mut defined) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());

@@ -24,6 +24,7 @@ mod size;
 #[cfg(test)]
 mod testing;
 mod text;
+mod zero;
 
 pub use case::Case;
 pub use pass::{Level, Odds, Pass, Proposals};

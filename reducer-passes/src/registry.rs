@@ -46,12 +46,14 @@ pub static PASSES: &[Pass] = passes! {
     "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers", keeps_meaning: true;
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";
     "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
+    "plain-functions", Structure, Poor, Ir(ir::containers::list, Casts), "make a dialect's own function or circuit a func.func";
 
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
     "map-operands", Detail, Good, Ir(ir::map_operands::list, Casts), "drop an input of an affine map or set, with its operand";
     "drop-operands", Detail, Poor, Ir(ir::operands::list, Casts), "drop operands and unused results, keeping segment sizes right";
+    "shorten-lists", Detail, Poor, Ir(ir::operands::list_items, Casts), "drop an item from all lists of an operation that have one length";
     "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
-    "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices";
+    "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension or a loop, or make a shape static, with its indices, lists and maps";
     "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)";
     "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
 
@@ -59,6 +61,7 @@ pub static PASSES: &[Pass] = passes! {
     "splat-constants", Spelling, Good, Raw(text::constants::splat), "make dense constants splats, and drop resources";
     "plain-types", Spelling, Together, Text(text::types::plain), "drop layouts, encodings and memory spaces";
     "scalar-types", Spelling, Together, Text(text::types::scalar), "replace shaped and dialect types by scalars";
+    "type-fields", Spelling, Poor, Text(text::fields::list), "drop or simplify the fields of nested types";
     "small-shapes", Spelling, Together, Text(text::shapes::extents), "make extents small and static";
     "element-types", Spelling, Together, Text(text::types::elements), "use i32 and f32 for other element types";
     "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";

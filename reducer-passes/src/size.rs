@@ -6,6 +6,8 @@ use crate::text::lexer::{Kind, Lexer};
 
 /// A reader prefers a short real operation to a placeholder, so a placeholder weighs this many tokens more.
 const PLACEHOLDER_TOKENS: usize = 16;
+/// Likewise `func.func` to a dialect's own function.
+const SPECIAL_FUNCTION_TOKENS: usize = 4;
 
 /// Compares cases by their flags, then generic operations, tokens, how plain numbers and types are, and bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +34,9 @@ impl Size {
             match token.kind {
                 Kind::String if text[token.end..].starts_with('(') => {
                     size.operations += 1;
+                    if spelling.ends_with("func\"") && spelling != "\"func.func\"" {
+                        size.tokens += SPECIAL_FUNCTION_TOKENS;
+                    }
                     if spelling.trim_matches('"') == PLACEHOLDER {
                         size.tokens += PLACEHOLDER_TOKENS;
                     }

@@ -11,17 +11,22 @@ use super::seam::Surprise;
 use super::subject::Subject;
 use super::target::{ONE_THREAD, SHORTEST_CUTOFF, Shared, Target};
 use crate::compiler::Toolbox;
-use crate::exec::{ExecMode, Limits, Run};
+use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
 use crate::model::Rate;
 use crate::support::cancel::Cancel;
-use crate::trace::{Closeness, Failure, Outcome, Signature};
+use crate::trace::{Closeness, Ending, Failure, Kind, Outcome, Signature};
 
 /// All forks of a server share its addresses, and with them its luck. Another server may have more.
 const SERVERS_TO_TRY: usize = 6;
 const MAX_FORM_RETRIES: usize = 4;
 
+/// An opt tool is through with a test-sized input long before this, so a run that is not most likely hangs.
+const LIKELY_HANG: Duration = Duration::from_millis(500);
+
 pub enum FirstRuns {
     Fail(Box<Target>),
+    /// The one run that there was has been cut off, well before its timeout.
+    SeemToHang(Box<Target>),
     /// With a run that shows so.
     DoNotFail(Run),
 }
@@ -29,36 +34,55 @@ pub enum FirstRuns {
 pub fn find_target(
     subject: &Subject,
     toolbox: &Toolbox,
+    may_presume_hang: bool,
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<FirstRuns> {
-    let (rules, trust) = (&toolbox.settings.rules, &subject.compiler.runner.trust);
+    let hurried = Subject { tuning: Tuning { takes_shortcuts: true, ..subject.tuning }, ..subject.clone() };
+    let (rules, plain_cancel) = (&toolbox.settings.rules, cancel.detached());
     let fast_run = || {
-        let run = subject.run(ExecMode::Forked, cancel)?;
-        if run.failure().is_some() {
-            // The header will need the version. Whichever thread is free first asks for it.
-            let ask_version =
-                || subject.criterion.runs_compiler().then(|| subject.compiler.build(&subject.command, cancel));
-            _ = rayon::join(meanwhile, ask_version);
+        let (run, is_presumed) = first_fast_run(&hurried, may_presume_hang, cancel)?;
+        if is_presumed {
+            plain_cancel.cancel();
         }
-        Ok::<_, anyhow::Error>(run)
+        if run.failure().is_none() {
+            return Ok((run, false));
+        }
+        // Whichever thread is free first does the rest. The header will need the version.
+        let rest = || {
+            if subject.criterion.runs_compiler() && subject.compiler.is_binary() {
+                _ = subject.compiler.build(&subject.command, cancel);
+            }
+            // For a large input, the cause is looked for only if the failure turns out to be unsteady.
+            let mode = run.mode;
+            if is_test_sized(subject) { hurried.with_cause(run, mode, rules, cancel) } else { Ok(run) }
+        };
+        rayon::join(meanwhile, rest).1.map(|run| (run, is_presumed))
     };
-    let (fast, plain) = toolbox.pool.join(fast_run, || subject.run(ExecMode::Plain, cancel));
-    let (fast, plain) = (fast?, plain?);
-    if let (true, Some(failure), Some(plainly)) = (trust.compare(&fast, &plain, rules), fast.failure(), plain.failure())
-    {
-        if fast.mode != ExecMode::Forked && subject.criterion.runs_compiler() {
-            trust.stop_forking(
-                "it cannot be a fork server (a static or sanitizer build, or a wrapper that reads the input)",
-            );
+    let (fast, plain) = toolbox.pool.join(fast_run, || hurried.run(ExecMode::Plain, &plain_cancel));
+    let (fast, is_presumed) = fast?;
+    if let Some(failure) = fast.failure().filter(|_| is_presumed) {
+        return Ok(FirstRuns::SeemToHang(unmeasured(&hurried, failure, fast.mode, fast.elapsed, toolbox).into()));
+    }
+    // Shortcuts are for what forks show. Without forks, a plain run may have to show all that there is to see.
+    let (hurried, plain) = match fast.mode {
+        ExecMode::Forked => (hurried, plain?),
+        _ if subject.compiler.is_binary() && fast.failure().is_some_and(Failure::is_crash) => {
+            (subject.clone(), subject.run(ExecMode::Plain, cancel)?)
         }
-        let failure =
-            Failure { stage: failure.stage.or(plainly.stage), context: plainly.context.clone(), ..failure.clone() };
-        let mut target = unmeasured(subject, &failure, fast.mode, fast.elapsed, toolbox);
-        let plain_shows_all = target.shows(&plain, Closeness::Exact) && !failure.was_stopped() && !plainly.is_weak();
-        if fast.mode == ExecMode::SpawnWithProbe && plain_shows_all {
-            target.mode = ExecMode::Plain;
+        _ => (subject.clone(), plain?),
+    };
+    let mut target = agreed_target(&hurried, &fast, &plain, toolbox);
+    // The failure may be one of the end of the input, or of an exit handler. Or what a fork has in its heap sets off
+    // another bug first.
+    let may_be_forks = fast.mode == ExecMode::Forked && plain.failure().is_some_and(|seen| !seen.was_stopped());
+    for other in [subject.clone(), hurried.on_heap(Heap::Forgiving)] {
+        if target.is_none() && may_be_forks {
+            let run = other.with_cause(other.run(ExecMode::Forked, cancel)?, ExecMode::Forked, rules, cancel)?;
+            target = agreed_target(&other, &run, &plain, toolbox);
         }
+    }
+    if let Some(target) = target {
         return Ok(FirstRuns::Fail(target.into()));
     }
     // A race can end in a success or in an error, so only these are not worth more runs.
@@ -67,6 +91,47 @@ pub fn find_target(
     }
     let target = find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?;
     Ok(target.map_or(FirstRuns::DoNotFail(plain), |target| FirstRuns::Fail(target.into())))
+}
+
+fn is_test_sized(subject: &Subject) -> bool {
+    subject.input.text().is_some_and(|text| text.len() < 256 << 10)
+}
+
+/// Also returns whether its failure is a hang that has not had the whole timeout.
+fn first_fast_run(subject: &Subject, may_presume_hang: bool, cancel: &Cancel) -> Result<(Run, bool)> {
+    let is_quick = subject.criterion.runs_compiler() && !subject.command.program.is_driver() && is_test_sized(subject);
+    if may_presume_hang && is_quick && subject.limits.time > LIKELY_HANG * 2 {
+        let limits = Limits { cutoff: Some(LIKELY_HANG), ..subject.limits };
+        let run = subject.run_on(&subject.command.flags, &subject.input.bytes(), ExecMode::Forked, limits, cancel)?;
+        let is_hang = run.failure().is_some_and(|failure| failure.kind == Kind::Hang && !failure.is_weak());
+        if !matches!(run.ending, Ending::TimedOut { .. }) || (is_hang && run.mode == ExecMode::Forked) {
+            return Ok((run, is_hang));
+        }
+    }
+    Ok((subject.run(ExecMode::Forked, cancel)?, false))
+}
+
+/// `None` unless the two runs show one failure.
+fn agreed_target(subject: &Subject, fast: &Run, plain: &Run, toolbox: &Toolbox) -> Option<Target> {
+    let (trust, (failure, plainly)) = (&subject.compiler.runner.trust, fast.failure().zip(plain.failure())?);
+    let mut failure = failure.clone();
+    if !trust.compare(fast, plain, &toolbox.settings.rules) {
+        // A misuse of the heap crashes here or there.
+        let cause = failure.cause.filter(|_| plainly.is_crash())?;
+        failure = Failure { cause: Some(cause), ..plainly.clone() };
+    }
+    if fast.mode != ExecMode::Forked && subject.criterion.runs_compiler() {
+        trust.stop_forking(
+            "it cannot be a fork server (a static or sanitizer build, or a wrapper that reads the input)",
+        );
+    }
+    (failure.stage, failure.context) = (failure.stage.or(plainly.stage), plainly.context.clone());
+    let mut target = unmeasured(subject, &failure, fast.mode, fast.elapsed, toolbox);
+    let plain_shows_all = target.shows(plain, Closeness::Exact) && !failure.was_stopped() && !plainly.is_weak();
+    if fast.mode == ExecMode::SpawnWithProbe && plain_shows_all {
+        target.mode = ExecMode::Plain;
+    }
+    Some(target)
 }
 
 fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Duration, toolbox: &Toolbox) -> Target {
@@ -119,9 +184,22 @@ fn find_flaky_target(
     if first.into_iter().chain(&plain).all(|run| run.failure().is_none()) {
         return Ok(None);
     }
+    let rules = &toolbox.settings.rules;
+    let crashes: Vec<&Failure> =
+        first[1..].iter().copied().chain(&plain).filter_map(Run::failure).filter(|seen| seen.is_crash()).collect();
+    if let Some(&crash) = crashes.first()
+        && let Some(cause) = subject.cause_of(crash, first[0].mode, rules, cancel)?
+    {
+        let failure = Failure { cause: Some(Box::new(cause)), ..crash.clone() };
+        let rate = Rate { failures: crashes.len(), runs: plain.len() + 1 };
+        return Ok(Some(Target {
+            rate,
+            input_rate: rate,
+            ..unmeasured(subject, &failure, first[0].mode, duration, toolbox)
+        }));
+    }
     let probed = if subject.criterion.runs_compiler() { survey(ExecMode::SpawnWithProbe)? } else { Vec::new() };
     let seen: Vec<&Failure> = first.into_iter().chain(&probed).chain(&plain).filter_map(Run::failure).collect();
-    let rules = &toolbox.settings.rules;
     // A crash is cheaper to test for than a hang, and frames make a better fingerprint than none.
     let merit = |failure: &&&Failure| {
         let signature = Signature::of(failure);
@@ -131,7 +209,8 @@ fn find_flaky_target(
         (shows_plainly, !failure.was_stopped(), !failure.frames.is_empty(), alike, failure.frames.len())
     };
     let Some(failure) = seen.iter().max_by_key(merit) else { return Ok(None) };
-    unmeasured(subject, failure, ExecMode::Plain, duration, toolbox).measured_by(&plain, cancel)
+    let target = unmeasured(subject, failure, ExecMode::Plain, duration, toolbox);
+    target.moving_as_in(&probed).unwrap_or(target).measured_by(&plain, cancel)
 }
 
 impl Target {
@@ -140,7 +219,7 @@ impl Target {
         match why {
             Surprise::NotConfirmed(_) | Surprise::Unsteady(_) => {}
             // Chance is the likelier cause. Two first runs that agree do not rule it out: two bugs may race to crash.
-            Surprise::FormMatters { .. } if self.form_retries < MAX_FORM_RETRIES => {
+            Surprise::FormMatters(_) if self.form_retries < MAX_FORM_RETRIES => {
                 return Ok(Some(Self { form_retries: self.form_retries + 1, ..self.clone() }));
             }
             _ => return Ok(None),
@@ -162,7 +241,9 @@ impl Target {
         if self.is_measured {
             return Ok(None);
         }
-        self.clone().measured_by(&self.survey(ExecMode::Plain, cancel)?, cancel)
+        let faithful = self.without_shortcuts();
+        let runs = faithful.survey(ExecMode::Plain, cancel)?;
+        faithful.measured_by(&runs, cancel)
     }
 
     fn survey(&self, mode: ExecMode, cancel: &Cancel) -> Result<Vec<Run>> {
@@ -175,11 +256,6 @@ impl Target {
 
     /// Takes the rate from these plain runs of the input, and goes on to find the forms, flags and mode that suit it.
     fn measured_by(mut self, plain: &[Run], cancel: &Cancel) -> Result<Option<Self>> {
-        let (flags, texts) = (&self.subject.command.flags, Vec::from_iter(self.subject.input.text()));
-        let limits = survey_limits(&self.subject, self.duration);
-        if let Some(signature) = self.learn_variants(flags, &texts, limits, cancel)? {
-            self.signature = signature;
-        }
         self.input_rate = self.rate_in(plain, Closeness::PlainRun);
         (self.rate, self.is_measured) = (self.input_rate, true);
         if self.rate.failures == 0 {

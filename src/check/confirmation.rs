@@ -8,7 +8,7 @@ use super::evidence::Evidence;
 use super::sampling::{self, FLAKY_RUNS, STEADY_RUNS, Stakes};
 use super::seam::Effort;
 use super::target::Target;
-use crate::exec::{ExecMode, Limits, Run};
+use crate::exec::{ExecMode, Heap, Limits, Run};
 use crate::model::{Rate, pass_names};
 use crate::support::cancel::Cancel;
 use crate::trace::{Closeness, Failure, Signature, Stage};
@@ -82,7 +82,8 @@ impl Target {
     ) -> Result<Vec<Run>> {
         let claim = self.claim(case, Rate { failures: count, runs: count }, cancel)?;
         let file = claim.file();
-        let run = |number| self.run(&claim.command.flags, &file, mode(number), limits, cancel);
+        let target = Self { subject: self.subject.on_heap(Heap::Own), ..self.clone() };
+        let run = |number| target.run(&claim.command.flags, &file, mode(number), limits, cancel);
         sampling::survey(&self.shared.pool, count, run)
     }
 
@@ -97,7 +98,13 @@ impl Target {
         let runs = self.run_file(case, count, mode, limits, cancel)?;
         let shown: Vec<&Failure> =
             runs.iter().filter(|run| self.shows(run, Closeness::PlainRun)).filter_map(Run::failure).collect();
-        let mut signature = self.signature.as_mostly_seen(&shown, &self.shared.rules);
+        let mut signature = self.signature.clone();
+        if signature.top_moves {
+            signature = signature.as_mostly_seen(&shown, &self.shared.rules);
+            signature.top_moves = true;
+        } else if let Some(seen) = shown.first() {
+            signature.failure.message = seen.message.clone();
+        }
         // It names the result's own lines and functions. Only plain runs have all of it.
         signature.failure.context =
             shown.iter().map(|seen| &seen.context).max_by_key(|lines| lines.len()).cloned().unwrap_or_default();

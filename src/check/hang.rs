@@ -8,9 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use reducer_passes::Case;
 
-use super::confirmation::mixed_mode;
 use super::evidence::Evidence;
-use super::sampling::FEWEST_RUNS;
 use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::target::{SHORTEST_CUTOFF, Target};
 use crate::exec::{ExecMode, Limits, Run};
@@ -19,6 +17,28 @@ use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::{Closeness, Kind};
 
 const MAX_FALSE_HANGS: u32 = 4;
+/// What a plain run gets, in times of what a candidate does.
+const QUICK_CUTOFFS: u32 = 4;
+
+/// That an input hangs, from a run that was cut off early.
+pub struct Presumption(pub(super) Target);
+
+impl Presumption {
+    /// Gives the input its whole timeout, in a new process.
+    pub fn holds(&self, cancel: &Cancel) -> Result<bool> {
+        let target = &self.0;
+        let run = target.without_shortcuts().subject.run(ExecMode::SpawnWithProbe, cancel)?;
+        let holds = stops_alike(target, &run, Closeness::Exact);
+        if holds {
+            target.announce();
+        }
+        Ok(holds)
+    }
+}
+
+fn stops_alike(target: &Target, run: &Run, closeness: Closeness) -> bool {
+    target.shows(run, closeness) && run.failure().is_some_and(|failure| failure.kind == target.failure().kind)
+}
 
 #[derive(Clone)]
 pub struct HangCheck {
@@ -51,18 +71,20 @@ impl HangCheck {
         Limits { cutoff: Some(self.cutoff() * cutoffs), ..self.target.subject.limits }
     }
 
-    /// A plain run shows that it hangs, and one with the probe where.
+    /// One run gets the whole timeout. It has the probe, which shows where it is by then. A plain run shows that it
+    /// gets stuck without the probe too; where only the timeout ends it, that one is cut off.
     fn confirm_steady(&self, case: &Case, cancel: &Cancel) -> Result<Option<Evidence>> {
-        let target = &self.target;
-        let shows = |run: &Run| {
-            let closeness = if run.mode == ExecMode::Plain { Closeness::PlainRun } else { Closeness::Exact };
-            target.shows(run, closeness) && run.failure().is_some_and(|failure| failure.kind == target.failure().kind)
+        let target = self.target.without_shortcuts();
+        let whole = target.subject.limits;
+        let run = |mode, limits, closeness| -> Result<bool> {
+            Ok(stops_alike(&target, &target.run_file(case, 1, |_| mode, limits, cancel)?[0], closeness))
         };
-        let runs = target.run_file(case, FEWEST_RUNS, mixed_mode, target.subject.limits, cancel)?;
-        if !runs.iter().all(shows) {
-            return Ok(None);
-        }
-        target.claim(case, Rate { failures: runs.len(), runs: runs.len() }, cancel).map(Some)
+        let plain_limits = if target.failure().kind == Kind::Hang { self.limits(QUICK_CUTOFFS) } else { whole };
+        let (probed, plain) = target.shared.pool.join(
+            || run(ExecMode::SpawnWithProbe, whole, Closeness::Exact),
+            || run(ExecMode::Plain, plain_limits, Closeness::PlainRun),
+        );
+        (probed? && plain?).then(|| target.claim(case, Rate::ONCE, cancel)).transpose()
     }
 }
 
@@ -73,7 +95,7 @@ impl Check for HangCheck {
 
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
         match effort {
-            Effort::Quick => self.target.confirm(case, effort, self.limits(4), cancel),
+            Effort::Quick => self.target.confirm(case, effort, self.limits(QUICK_CUTOFFS), cancel),
             Effort::Thorough if self.target.rate.is_steady() => self.confirm_steady(case, cancel),
             Effort::Thorough => self.target.confirm(case, effort, self.target.subject.limits, cancel),
         }

@@ -10,7 +10,8 @@ use super::calibration::{FirstRuns, find_target};
 use super::crash::{CrashCheck, Crashes};
 use super::diagnostic::{DiagnosticCheck, Diagnostics, reported_diagnostic};
 use super::evidence::Evidence;
-use super::hang::HangCheck;
+use super::hang::{HangCheck, Presumption};
+use super::memory::MemoryCheck;
 use super::script::{Script, ScriptCheck};
 use super::seam::Check;
 use super::subject::{Criterion, Subject};
@@ -51,6 +52,8 @@ pub enum Calibration {
 pub struct Reproduced {
     /// For the input as it came.
     pub input: Evidence,
+    /// Its hang has not had the whole timeout yet.
+    pub presumption: Option<Presumption>,
     target: Target,
 }
 
@@ -60,11 +63,13 @@ pub fn calibrate(
     subject: &Subject,
     input: &Case,
     toolbox: &Toolbox,
+    may_presume_hang: bool,
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<Calibration> {
-    let mut target = match find_target(subject, toolbox, meanwhile, cancel)? {
-        FirstRuns::Fail(target) => *target,
+    let (mut target, presumption) = match find_target(subject, toolbox, may_presume_hang, meanwhile, cancel)? {
+        FirstRuns::Fail(target) => (*target, None),
+        FirstRuns::SeemToHang(target) => (*target.clone(), Some(Presumption(*target))),
         FirstRuns::DoNotFail(run) => return Ok(Calibration::DoesNotFail(run)),
     };
     // From here on there is a result, which running out of time must not lose.
@@ -72,8 +77,11 @@ pub fn calibrate(
     if target.failure().kind == Kind::Script {
         target.writes_header = unless_stopped(ScriptCheck::tolerates_header(&target, &input, cancel))? == Some(true);
     }
-    (toolbox.notify)(&format!("reproduced: {}", target.describe()));
-    Ok(Calibration::Fails(Box::new(Reproduced { input: target.claim(&input, target.rate, cancel)?, target })))
+    if presumption.is_none() {
+        target.announce();
+    }
+    let input = target.claim(&input, target.rate, cancel)?;
+    Ok(Calibration::Fails(Box::new(Reproduced { input, presumption, target })))
 }
 
 impl Reproduced {
@@ -83,7 +91,13 @@ impl Reproduced {
     }
 
     pub fn into_check(self, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
-        let Self { input, target } = self;
+        let Self { input, mut target, .. } = self;
+        if !target.failure().is_caught_at_cause(&target.shared.rules)
+            && let Some(cause) = target.signature.failure.cause.take()
+            && let Some(check) = unless_stopped(MemoryCheck::new(&target, &input.case, *cause, cancel))?.flatten()
+        {
+            return Ok((Box::new(check), input));
+        }
         let check: Box<dyn Check> = match target.failure().kind {
             Kind::Script => Box::new(ScriptCheck(target)),
             Kind::Diagnostic => Box::new(DiagnosticCheck(target)),

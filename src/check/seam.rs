@@ -58,13 +58,11 @@ pub enum Surprise<'a> {
     Unsteady(&'a Case),
     /// No edit of this case keeps the failure, though it is still large.
     StuckAtLarge(&'a Case),
-    /// The same IR shows the failure in one spelling, and not in another.
-    FormMatters { shown: &'a Case, missed: &'a Case },
+    /// The same IR shows the failure in another spelling, and not in this one.
+    FormMatters(&'a Case),
     /// An edit that leaves the meaning as it is, such as dropping an unused argument, loses the failure. Or
     /// `retest` passes a case that `test` did not.
     LayoutMatters,
-    /// The result was confirmed, but loses the failure in custom syntax.
-    OnlyInGenericForm,
 }
 
 /// Which steps of a search make sense.

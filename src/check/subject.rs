@@ -7,7 +7,7 @@ use reducer_passes::Flag;
 
 use super::sampling::Stakes;
 use crate::compiler::{Compiler, Printer, Toolbox};
-use crate::exec::{ExecMode, Job, Limits, Run};
+use crate::exec::{ExecMode, Job, Limits, Run, Tuning};
 use crate::model::{Command, Input, Rate, Record};
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::{Failure, Kind, Outcome, Rules, Signature};
@@ -42,6 +42,7 @@ pub struct Subject {
     pub command: Command,
     pub input: Input,
     pub limits: Limits,
+    pub tuning: Tuning,
     pub criterion: Arc<dyn Criterion>,
     /// Its place in its pipe, from 0, and the commands that follow it there.
     pub stage: usize,
@@ -60,7 +61,8 @@ impl Subject {
     /// The same program on other flags and another input.
     pub fn run_on(&self, flags: &[Flag], input: &[u8], mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();
-        self.criterion.observe(&self.compiler, &Job::new(&arguments, input, limits, cancel), mode)
+        let job = Job { tuning: self.tuning, ..Job::new(&arguments, input, limits, cancel) };
+        self.criterion.observe(&self.compiler, &job, mode)
     }
 
     /// A run for the sake of what the compiler prints.
@@ -97,8 +99,7 @@ impl Subject {
 
     /// A driver may crash in LLVM's back end, and only LLVM's own handler tells which pass was running there.
     pub fn with_context(&self, mut run: Run, cancel: &Cancel) -> Result<Run> {
-        let program = &self.command.program;
-        let may_tell_more = run.mode != ExecMode::Plain && program.is_compiler() && program.is_driver();
+        let may_tell_more = run.mode != ExecMode::Plain && self.command.program.compiles_whole_programs();
         if let Outcome::Failed(failure) = &mut run.outcome
             && may_tell_more
             && failure.signal.is_some()

@@ -9,7 +9,7 @@ use super::kinds;
 use super::script;
 use super::subject::Subject;
 use crate::compiler::{Toolbox, locate};
-use crate::exec::{ExecMode, Limits, Run, default_memory_limit};
+use crate::exec::{ExecMode, Limits, Run, Tuning, default_memory_limit};
 use crate::model::{Command, Input, Invocation, Program, loads_code};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
@@ -158,6 +158,7 @@ impl<'a> Subjects<'a> {
             compiler: self.toolbox.compiler(&command.program)?,
             command: command.clone(),
             limits: self.limits(&command.program, &input),
+            tuning: Tuning::default(),
             input,
             criterion: kinds::criterion(self.reproducer, &self.toolbox.settings)?,
             stage,

@@ -87,9 +87,8 @@ impl Target {
     }
 
     pub fn hints(&self) -> Hints {
-        let program = &self.subject.command.program;
         Hints {
-            has_slow_tests: program.is_compiler() && program.is_driver(),
+            has_slow_tests: self.subject.command.program.compiles_whole_programs(),
             may_fail_in_pass: matches!(self.failure().stage, Some(Stage::Pass) | None),
             fails_in_verifier: self.failure().stage == Some(Stage::Verify),
             cutoff: self.limits().cutoff,
@@ -142,10 +141,16 @@ impl Target {
         Ok(Answer::Other)
     }
 
+    pub fn without_shortcuts(&self) -> Self {
+        let mut target = self.clone();
+        target.subject.tuning.takes_shortcuts = false;
+        target
+    }
+
     /// With tests that are slower and surer. `None` if they are as sure as they get.
     pub fn escalate_verification(&self) -> Option<Self> {
         let (target, how) = if !self.verifies_wins {
-            (Self { verifies_wins: true, ..self.clone() }, "with plain runs for each step")
+            (Self { verifies_wins: true, ..self.without_shortcuts() }, "with plain runs for each step")
         } else if self.mode != ExecMode::Plain {
             (Self { mode: ExecMode::Plain, ..self.clone() }, "with plain runs only")
         } else {
@@ -159,8 +164,11 @@ impl Target {
         (self.shared.notify)(&format!("the result does not hold up in plain runs; starting over, {how}"));
     }
 
-    pub fn describe(&self) -> String {
+    pub fn announce(&self) {
         let mut text = self.failure().headline(&self.shared.rules);
+        text.extend(
+            self.failure().cause.as_ref().map(|cause| format!(", from a {}", cause.headline(&self.shared.rules))),
+        );
         if !self.input_rate.is_steady() {
             text += &format!(", in {} runs", self.input_rate);
         }
@@ -170,6 +178,6 @@ impl Target {
         if self.failure().is_weak() {
             text += "; there are no frames, so the match is weak";
         }
-        text
+        (self.shared.notify)(&format!("reproduced: {text}"));
     }
 }

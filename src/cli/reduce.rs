@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::notes::{choice_of_command, compare_with_report, why_no_failure};
 use super::options::{Jobs, Reducing, Running, Test};
@@ -13,7 +14,7 @@ use crate::model::pass_names;
 use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
 use crate::report::{self, json, markdown, terminal};
-use crate::search::{Observer, Progress};
+use crate::search::{Keep, Observer, Progress};
 use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::Rules;
 
@@ -43,6 +44,9 @@ pub struct Arguments {
     /// For a driver: give only the reproducer for its opt tool, and do not reduce the driver's own input
     #[arg(long, conflicts_with = "test")]
     single_pass: bool,
+    /// Leave the operations and attributes whose name matches as they are
+    #[arg(long, value_name = "REGEX")]
+    keep: Option<Regex>,
     /// Show what was removed
     #[arg(long)]
     diff: bool,
@@ -113,7 +117,8 @@ fn single_pass_output(output: &Path) -> PathBuf {
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let (started, status) = (clock::now(), Status::new(self.quiet));
-        let options = self.reducing.options()?;
+        let mut options = self.reducing.options()?;
+        options.passes.keep = Keep(self.keep.clone());
         let reproducer = self.running.read(&self.input, &self.test, &status)?;
         let output = self.output.clone().unwrap_or_else(|| default_output(&self.input));
         anyhow::ensure!(

@@ -8,6 +8,7 @@ use super::notes::{choice_of_command, command_line, compare_with_report, why_no_
 use super::options::{Running, Test};
 use crate::check::Subjects;
 use crate::check::sampling::Stakes;
+use crate::exec::ExecMode;
 use crate::model::Record;
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
@@ -71,8 +72,10 @@ impl Arguments {
         let attempts = self.attempts.map_or_else(|| Stakes::Reproduction.runs_to_rule_out(rate), usize::from);
         let (subjects, cancel) =
             (Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() }, Cancel::default());
-        let attempt = subjects
-            .reproduce(&cancel, |subject| subject.with_context(subject.provoke(attempts, &cancel)?, &cancel))?;
+        let attempt = subjects.reproduce(&cancel, |subject| {
+            let run = subject.with_context(subject.provoke(attempts, &cancel)?, &cancel)?;
+            subject.with_cause(run, ExecMode::SpawnWithProbe, rules, &cancel)
+        })?;
         let (subject, run) = (&attempt.subject, &attempt.run);
 
         let (mut notes, mut comparison) = (Vec::from_iter(choice_of_command(&reproducer)), None);

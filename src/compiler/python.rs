@@ -21,7 +21,7 @@ pub struct Bindings {
 /// The script under our helper. `None` if the program is no Python script.
 pub fn under_helper(program: &Program, workspace: &Workspace) -> Result<Option<Program>> {
     let Some(mut launcher) = program.python_launcher() else { return Ok(None) };
-    let helper = workspace.fixed_file("bindings.py", include_str!("bindings.py"))?;
+    let helper = workspace.fixed_file("bindings.py", || include_str!("bindings.py").to_owned())?;
     let at = launcher.len() - usize::from(launcher.last().is_some_and(|word| word == "-m" || word == "-c"));
     launcher.insert(at, helper.to_string_lossy().into_owned());
     // Python does not look for its script on PATH.

@@ -13,7 +13,7 @@ use super::version::Build;
 use crate::exec::{ExecMode, Job, Limits, Runner};
 use crate::model::{Command, INPUT, Program};
 use crate::support::cancel::Cancel;
-use crate::trace::build_id;
+use crate::trace::{build_id, is_elf};
 
 pub struct Compiler {
     pub program: Program,
@@ -36,14 +36,18 @@ impl Compiler {
             return Ok(build);
         }
         if let Some(bindings) = self.bindings(command, cancel)? {
-            let version = Some(bindings.version.as_str()).filter(|version| !version.is_empty());
-            let build = Build { version: version.unwrap_or("unknown version").to_owned(), has_assertions: None };
+            let build = Build::new(&bindings.version, None);
             return Ok(self.build.get_or_init(|| build));
         }
         // A fork would go around a wrapper script, which may answer for itself.
-        let can_fork = build_id(&self.path).is_some() && self.program.launcher.is_empty();
+        let can_fork = self.is_binary() || self.runner.trust.has_been_right();
         let answer = self.ask("--version", if can_fork { ExecMode::Forked } else { ExecMode::Plain }, cancel)?;
         Ok(self.build.get_or_init(|| Build::from_version(&answer)))
+    }
+
+    /// No script or launcher stands before it.
+    pub fn is_binary(&self) -> bool {
+        is_elf(&self.path) && self.program.launcher.is_empty()
     }
 
     /// The list of its flags.

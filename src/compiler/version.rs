@@ -19,12 +19,16 @@ impl std::fmt::Display for Build {
 }
 
 impl Build {
+    pub fn new(version: &str, has_assertions: Option<bool>) -> Self {
+        Self { version: if version.is_empty() { "unknown version" } else { version }.to_owned(), has_assertions }
+    }
+
     pub fn from_version(text: &str) -> Self {
         let lines = text.lines().map(str::trim).filter(|line| line.contains("version")).take(2);
-        let version = Some(shorten(&lines.collect::<Vec<_>>().join("; "), 160)).filter(|version| !version.is_empty());
+        let version = shorten(&lines.collect::<Vec<_>>().join("; "), 160);
         let says_how_built = text.contains("Optimized build") || text.contains("DEBUG build");
         let has_assertions = text.contains("with assertions").then_some(true).or(says_how_built.then_some(false));
-        Self { version: version.unwrap_or_else(|| "unknown version".to_owned()), has_assertions }
+        Self::new(&version, has_assertions)
     }
 }
 

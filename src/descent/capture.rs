@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use reducer_passes::{Case, Flag, Level};
 
 use super::phases::Phases;
-use crate::check::Subject;
+use crate::check::{ONE_THREAD, Subject};
 use crate::compiler::{Printer, Syntax, Toolbox, python};
 use crate::exec::{ExecMode, Job, Limits, Run};
 use crate::model::{Input, Program};
@@ -79,7 +79,7 @@ impl<'a> Driver<'a> {
         let text = encoding::to_text(&bytes);
         let text = regex!(r#""(?:[^"\n]*/mlir-crash-[^"\n]*|-|<stdin>)":"#).replace_all(&text, "\"input.mlir\":");
         let (ir, flags) = split_reproducer(&text).with_context(|| format!("the reproducer of {name} names no pass"))?;
-        let pipeline = flags.into_iter().filter(|flag| flag.name() != "mlir-disable-threading").collect();
+        let pipeline = flags.into_iter().filter(|flag| flag.name() != ONE_THREAD).collect();
         let early_stop = phases.and_then(|phases| phases.stop_after_failing());
         Ok(Some(Capture { source, reproducer: Case::new(&ir, pipeline), early_stop }))
     }

@@ -37,7 +37,7 @@ pub fn replay(
     }
     let case = reproducer.with_flags(subject.command.flags.clone());
     let tool = &tool.name;
-    match calibrate(&subject, &case, driver.toolbox, || {}, cancel)? {
+    match calibrate(&subject, &case, driver.toolbox, false, || {}, cancel)? {
         Calibration::Fails(reproduced) if is_wanted(&reproduced.input.signature) => Ok((subject, reproduced)),
         Calibration::Fails(other) => {
             let (failure, found) =

@@ -43,11 +43,19 @@ impl std::fmt::Display for ServerDied {
 
 impl std::error::Error for ServerDied {}
 
+/// Where a server has stopped.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ForkPoint {
+    BeforeMain,
+    InputOpen,
+    InputRead,
+}
+
 pub struct ForkServer {
     control: Mutex<UnixStream>,
     idle_lanes: Mutex<Vec<UnixStream>>,
     workspace: Arc<Workspace>,
-    pub is_before_main: bool,
+    pub point: ForkPoint,
     /// How long it took to get to where it stopped.
     pub startup: Duration,
     _process: Mutex<Box<dyn Process>>,
@@ -59,6 +67,7 @@ pub struct Request<'a> {
     pub actual: &'a Path,
     pub report: &'a Path,
     pub socket: &'a Path,
+    pub options: String,
     /// Only a server before `main` takes any.
     pub arguments: Vec<OsString>,
 }
@@ -76,7 +85,7 @@ impl ForkServer {
     pub fn await_start(
         workspace: &Arc<Workspace>,
         job: &Job,
-        is_before_main: bool,
+        point: ForkPoint,
         start: impl FnOnce(&Path) -> Result<Box<dyn Process>>,
     ) -> Result<Option<Self>> {
         // Other jobs wait for this server too, so cancelling this one must not end it.
@@ -101,14 +110,14 @@ impl ForkServer {
         };
         // A fork copies only the calling thread, so the locks of any other would stay taken. And the library stops
         // before `main` only if the input is the one argument; else this is a wrapper that has opened it.
-        if threads != 1 || (is_before_main && arguments != 2) {
+        if threads != 1 || (point == ForkPoint::BeforeMain && arguments != 2) {
             return Ok(None);
         }
         Ok(Some(Self {
             control: control.into(),
             idle_lanes: Mutex::default(),
             workspace: workspace.clone(),
-            is_before_main,
+            point,
             startup: meter.time(clock::now()),
             _process: process.into(),
         }))
@@ -116,7 +125,10 @@ impl ForkServer {
 
     pub fn start(self: &Arc<Self>, request: &Request, outputs: Outputs, cancel: &Cancel) -> Result<Forked> {
         let paths = [request.watched, request.actual, request.report, request.socket].map(Path::as_os_str);
-        let words = paths.into_iter().chain(request.arguments.iter().map(OsString::as_os_str));
+        let words = paths
+            .into_iter()
+            .chain([request.options.as_ref()])
+            .chain(request.arguments.iter().map(OsString::as_os_str));
         let payload: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
         let ask = || -> io::Result<UnixStream> {
             let mut lane = self.lane()?;

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use super::protocol::option;
 use super::workspace::Workspace;
 use crate::model::Command;
 use crate::support::cancel::Cancel;
@@ -22,6 +23,30 @@ pub enum ExecMode {
     ForkedFromSpare,
 }
 
+/// What the compiler allocates from, once it has its input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heap {
+    #[default]
+    Own,
+    /// Frees nothing and leaves room after each block, so that a misuse of the heap does no harm.
+    Forgiving,
+    /// A use after free or an overflow faults where it happens. Several times as slow.
+    Guarded,
+    /// The same, and it tells where the memory was freed. Slower still.
+    GuardedWithFrees,
+}
+
+/// How a run departs from what the compiler would do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    /// A fork begins at the first read of its input, which has blanks after it, and ends before the exit handlers. A
+    /// new process with the probe is started without its wrapper. LLVM prints its trace as markup, which is now and
+    /// then cut short. Only for a failure that has been seen to survive all this.
+    pub takes_shortcuts: bool,
+    /// A plain run has the compiler's own.
+    pub heap: Heap,
+}
+
 /// Times leave out what a process spends suspended, or waiting for a processor or the disk.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -38,6 +63,7 @@ pub struct Job<'a> {
     pub input: &'a [u8],
     pub limits: Limits,
     pub keeps_stdout: bool,
+    pub tuning: Tuning,
     /// For a user's script: it runs in a private folder that holds the input under each of these names.
     pub private_names: &'a [String],
     pub cancel: &'a Cancel,
@@ -45,7 +71,18 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
-        Self { arguments, input, limits, keeps_stdout: false, private_names: &[], cancel }
+        Self { arguments, input, limits, keeps_stdout: false, tuning: Tuning::default(), private_names: &[], cancel }
+    }
+
+    /// For the preloaded library in the process that does the job.
+    pub(super) fn heap_options(&self) -> String {
+        let heap: &[char] = match self.tuning.heap {
+            Heap::Own => &[],
+            Heap::Forgiving => &[option::FORGIVING_HEAP],
+            Heap::Guarded => &[option::GUARDED_HEAP],
+            Heap::GuardedWithFrees => &[option::GUARDED_HEAP, option::TRACE_FREES],
+        };
+        heap.iter().collect()
     }
 
     pub(super) fn names_input(&self) -> bool {

@@ -1,7 +1,10 @@
 //! Holds the preloaded library's copy of glibc's constants and structures against the `libc` crate.
 
 #[path = "probe/abi.rs"]
-#[allow(dead_code, reason = "`libc` lacks the structures of `_dl_find_object`; real crashes test those")]
+#[allow(
+    dead_code,
+    reason = "`libc` lacks `MADV_GUARD_INSTALL` and the structures of `_dl_find_object`; real crashes test those"
+)]
 mod abi;
 
 use std::mem::offset_of;
@@ -17,7 +20,8 @@ fn constants_are_glibcs() {
     assert_same!(SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGSEGV SIGCHLD SIGURG SIG_DFL SIG_IGN SS_DISABLE);
     assert_same!(EACCES SA_SIGINFO SA_ONSTACK SA_RESTART SA_NODEFER PR_SET_PDEATHSIG PR_SET_DUMPABLE);
     assert_eq!([abi::RTLD_DEFAULT, abi::RTLD_NEXT], [libc::RTLD_DEFAULT as isize, libc::RTLD_NEXT as isize]);
-    assert_eq!(abi::SYS_GETTID, libc::SYS_gettid);
+    assert_same!(ENOMEM PROT_NONE MAP_NORESERVE MADV_DONTNEED MADV_NOHUGEPAGE);
+    assert_eq!([abi::SYS_GETTID, abi::SYS_MMAP], [libc::SYS_gettid, libc::SYS_mmap]);
     assert_eq!([abi::O_PATH, abi::PR_SET_NO_NEW_PRIVS], [libc::O_PATH, libc::PR_SET_NO_NEW_PRIVS]);
     assert_eq!(
         [abi::SYS_CREATE_RULESET, abi::SYS_ADD_RULE, abi::SYS_RESTRICT_SELF],

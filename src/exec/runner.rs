@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::confinement::{Confinement, Inspection};
 use super::exhaustion::exhaustion;
-use super::fork_server::ServerDied;
+use super::fork_server::{ForkPoint, ServerDied};
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
 use super::servers::Servers;
@@ -26,7 +26,6 @@ pub struct Runner {
     path: PathBuf,
     spawner: Spawner,
     servers: Servers,
-    spare_servers: Servers,
     workspace: Arc<Workspace>,
     symbols: Symbols,
     libraries: OnceLock<Vec<PathBuf>>,
@@ -37,13 +36,11 @@ impl Runner {
     /// `path` is the program's own file. `forked` is what fork servers start: as a rule, the same program.
     pub fn new(program: &Program, forked: &Program, path: &Path, trust: Trust, workspace: Arc<Workspace>) -> Self {
         let spawner = Spawner::new(program.clone(), path, workspace.clone());
-        let server_spawner = Arc::new(Spawner::new(forked.clone(), path, workspace.clone()));
         Self {
             trust,
             name: program.name.clone(),
             path: path.to_owned(),
-            servers: Servers::new(server_spawner.clone(), workspace.clone()),
-            spare_servers: Servers::new(server_spawner, workspace.clone()),
+            servers: Servers::new(Spawner::new(forked.clone(), path, workspace.clone()), workspace.clone()),
             spawner,
             workspace,
             symbols: Symbols::default(),
@@ -119,19 +116,20 @@ impl Runner {
         // The probe acts when the input is opened by its name.
         let can_probe = wanted != ExecMode::Plain && job.names_input() && self.workspace.probe().is_some();
         let wanted = if can_probe { wanted } else { ExecMode::Plain };
-        let servers = if wanted == ExecMode::ForkedFromSpare { &self.spare_servers } else { &self.servers };
-        while matches!(self.trust.allowed(wanted), ExecMode::Forked | ExecMode::ForkedFromSpare) {
-            match self.fork(servers, job) {
-                Ok(Some(raw)) => return Ok((raw, ExecMode::Forked)),
+        let may_reload = wanted == ExecMode::SpawnWithProbe && job.tuning.takes_shortcuts;
+        let needs_server = may_reload || matches!(wanted, ExecMode::Forked | ExecMode::ForkedFromSpare);
+        while needs_server && self.trust.may_fork() {
+            match self.fork(job, wanted) {
+                Ok(Some(raw)) => return Ok((raw, if may_reload { wanted } else { ExecMode::Forked })),
                 Ok(None) => break,
                 Err(error) if !error.is::<ServerDied>() => return Err(error),
                 Err(_) => {
-                    servers.stop();
+                    self.servers.stop();
                     self.trust.count_server_death();
                 }
             }
         }
-        let is_plain = self.trust.allowed(wanted) == ExecMode::Plain;
+        let is_plain = wanted == ExecMode::Plain || !self.trust.may_preload();
         if !is_plain || (matches!(self.spawner.confinement, Confinement::ByProbe) && self.trust.may_preload()) {
             let raw = self
                 .spawn(job, |report| if is_plain { Preload::Confinement(report) } else { Preload::Report(report) })?;
@@ -144,16 +142,21 @@ impl Runner {
         Ok((self.spawn(job, |_| Preload::Nothing)?, ExecMode::Plain))
     }
 
-    fn fork(&self, servers: &Servers, job: &Job) -> Result<Option<RawRun>> {
-        let Some(server) = servers.for_job(job)? else { return Ok(None) };
-        self.supervise(job, |files, outputs| servers.fork(&server, job, files, outputs)).map(Some)
+    fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
+        let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
+        let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
+        self.supervise(job, |files, outputs| self.servers.fork(&server, job, mode, files, outputs)).map(Some)
     }
 
     /// `preload` takes the path of the probe's report.
     fn spawn(&self, job: &Job, preload: impl FnOnce(&Path) -> Preload) -> Result<RawRun> {
-        let cutoff = job.limits.cutoff.map(|cutoff| cutoff + self.servers.startup() * 2);
-        let job = &Job { limits: Limits { cutoff, ..job.limits }, ..*job };
+        let job = &self.with_time_to_start(job);
         self.supervise(job, |[input, report], outputs| self.spawner.start_job(job, input, preload(report), outputs))
+    }
+
+    fn with_time_to_start<'a>(&self, job: &Job<'a>) -> Job<'a> {
+        let cutoff = job.limits.cutoff.map(|cutoff| cutoff + self.servers.startup() * 2);
+        Job { limits: Limits { cutoff, ..job.limits }, ..*job }
     }
 
     /// `start` takes the paths of the input and of the probe's report.

@@ -1,38 +1,53 @@
-//! The fork servers of one program: one that has stopped before `main`, and one at the input's open for each command.
+//! The fork servers of one program: one that has stopped before `main`, and one at its input for each command.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::fork_server::{ForkServer, Request};
-use super::job::Job;
+use super::fork_server::{ForkPoint, ForkServer, Request};
+use super::job::{ExecMode, Job};
 use super::process::{Outputs, Process, discard};
+use super::protocol::option;
 use super::spawn::Spawner;
 use super::workspace::Workspace;
 use crate::support::lock;
 
 /// Commands come and go while passes are dropped; each server holds a compiler's memory.
 const MAX_SERVERS: usize = 8;
+/// The blanks of a server that stops at the first read of its input. LLVM maps a file of 16 KiB or more, unless it
+/// fills its last page. Beside a larger input, what that server saves is small.
+const BLANK_BYTES: usize = (64 << 10) - 1;
 
 /// Empty until a start has been tried to its end; then the server, if the program could be one.
 type Slot = Arc<Mutex<Option<Option<Arc<ForkServer>>>>>;
 
+/// What sets a server at the input apart from the others.
+#[derive(PartialEq)]
+struct Key {
+    arguments: Vec<String>,
+    point: ForkPoint,
+    is_spare: bool,
+}
+
 pub struct Servers {
-    spawner: Arc<Spawner>,
+    spawner: Spawner,
     workspace: Arc<Workspace>,
     /// The others are its children, which saves loading the program again.
     root: Mutex<Slot>,
-    /// By arguments, the most recently used last.
-    at_open: Mutex<Vec<(Vec<String>, Slot)>>,
+    /// The most recently used last.
+    at_input: Mutex<Vec<(Key, Slot)>>,
+    /// It copies its input and does not map it, or has threads by the time that it reads.
+    cannot_stop_at_read: AtomicBool,
     startup: Mutex<Duration>,
 }
 
 impl Servers {
-    pub fn new(spawner: Arc<Spawner>, workspace: Arc<Workspace>) -> Self {
-        let (root, at_open, startup) = Default::default();
-        Self { spawner, workspace, root, at_open, startup }
+    pub fn new(spawner: Spawner, workspace: Arc<Workspace>) -> Self {
+        let (root, at_input, cannot_stop_at_read, startup) = Default::default();
+        Self { spawner, workspace, root, at_input, cannot_stop_at_read, startup }
     }
 
     /// The longest that the program has taken to get to its input: what a fork saves.
@@ -42,70 +57,109 @@ impl Servers {
 
     /// The next job starts new ones.
     pub fn stop(&self) {
-        lock(&self.at_open).clear();
+        lock(&self.at_input).clear();
         *lock(&self.root) = Slot::default();
     }
 
-    /// `None` if the program cannot be a fork server.
-    pub fn for_job(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
-        // A program that ends before it opens its input, as on an unknown flag, can still be forked before `main`.
-        match self.at_open(job)? {
-            Some(server) => Ok(Some(server)),
-            None => self.root(job),
+    /// The one that saves the job most. `None` if the program cannot be a fork server.
+    pub fn for_job(&self, job: &Job, mode: ExecMode) -> Result<Option<Arc<ForkServer>>> {
+        let (root, is_spare) = (self.root(job)?, mode == ExecMode::ForkedFromSpare);
+        // A run on nothing asks a question, such as `--version`, and each is asked once.
+        let is_question = job.input.is_empty() && root.is_some() && !is_spare;
+        if mode == ExecMode::SpawnWithProbe || is_question {
+            return Ok(root);
         }
+        // Blanks would spoil bytecode, which always has a NUL.
+        let fits_blanks = job.input.len() <= BLANK_BYTES && !job.input.contains(&0);
+        let tries_read =
+            job.tuning.takes_shortcuts && fits_blanks && root.is_some() && !self.cannot_stop_at_read.load(Relaxed);
+        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, is_spare, &root)? {
+            return Ok(Some(server));
+        }
+        let server = self.at_input(job, ForkPoint::InputOpen, is_spare, &root)?;
+        self.cannot_stop_at_read.fetch_or(tries_read && server.is_some(), Relaxed);
+        // A program that ends before it opens its input, as on an unknown flag, can still be forked before `main`.
+        Ok(server.or(root))
     }
 
+    /// Under `ExecMode::SpawnWithProbe`, the child loads the program anew.
     pub fn fork(
         &self,
         server: &Arc<ForkServer>,
         job: &Job,
+        mode: ExecMode,
         [input, report]: [&Path; 2],
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
-        let (watched, arguments) = if server.is_before_main {
-            (input, job.arguments_with(input, &self.workspace))
-        } else {
-            (self.workspace.empty_input(), Vec::new())
+        let (watched, arguments) = match server.point {
+            ForkPoint::BeforeMain => (input.to_owned(), job.arguments_with(input, &self.workspace)),
+            point => (self.placeholder(point)?, Vec::new()),
         };
-        let request = Request { watched, actual: input, report, socket: Path::new(""), arguments };
+        let mut options = job.heap_options();
+        if mode == ExecMode::SpawnWithProbe {
+            options.push(option::RELOAD);
+        } else if job.tuning.takes_shortcuts {
+            options.push(option::SKIP_EXIT_HANDLERS);
+        }
+        let request = Request { watched: &watched, actual: input, report, socket: Path::new(""), options, arguments };
         Ok(Box::new(server.start(&request, outputs, job.cancel)?))
     }
 
+    /// What a server has for its input until a job gives it one.
+    fn placeholder(&self, point: ForkPoint) -> Result<std::path::PathBuf> {
+        match point {
+            // Short lines, as a diagnostic at the end of the input repeats its line.
+            ForkPoint::InputRead => self.workspace.fixed_file("blank.mlir", || {
+                (0..BLANK_BYTES).map(|at| if at % 128 == 0 { '\n' } else { ' ' }).collect()
+            }),
+            _ => self.workspace.fixed_file("input.mlir", String::new),
+        }
+    }
+
     fn root(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
-        let input = self.workspace.empty_input();
+        let input = &self.placeholder(ForkPoint::BeforeMain)?;
         if !Request::has_room_for(&job.arguments_with(input, &self.workspace)) {
             return Ok(None);
         }
         let slot = lock(&self.root).clone();
         fill(&slot, || {
-            let server = ForkServer::await_start(&self.workspace, job, true, |socket| {
-                let settings = [("INPUT", input), ("SOCKET", socket), ("AT_MAIN", Path::new("1"))];
+            let server = ForkServer::await_start(&self.workspace, job, ForkPoint::BeforeMain, |socket| {
+                let options = option::SERVE_AT_MAIN.to_string();
+                let settings = [("INPUT", input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
                 self.spawner.start_server(&[input.into()], &settings)
             })?;
             Ok(server.inspect(|server| self.note_startup(server.startup)))
         })
     }
 
-    fn at_open(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
+    fn at_input(
+        &self,
+        job: &Job,
+        point: ForkPoint,
+        is_spare: bool,
+        root: &Option<Arc<ForkServer>>,
+    ) -> Result<Option<Arc<ForkServer>>> {
         let (slot, _evicted) = {
-            let mut servers = lock(&self.at_open);
-            let known =
-                servers.iter().position(|(arguments, _)| arguments == job.arguments).map(|at| servers.remove(at));
-            let (arguments, slot) = known.unwrap_or_else(|| (job.arguments.to_vec(), Slot::default()));
-            servers.push((arguments, slot.clone()));
+            let (mut servers, key) = (lock(&self.at_input), Key { arguments: job.arguments.to_vec(), point, is_spare });
+            let known = servers.iter().position(|(other, _)| *other == key).map(|at| servers.remove(at).1);
+            let slot = known.unwrap_or_default();
+            servers.push((key, slot.clone()));
             (slot, (servers.len() > MAX_SERVERS).then(|| servers.remove(0)))
         };
         fill(&slot, || {
-            let (root, input) = (self.root(job)?, self.workspace.empty_input());
+            let input = &self.placeholder(point)?;
             let arguments = job.arguments_with(input, &self.workspace);
-            let server = ForkServer::await_start(&self.workspace, job, false, |socket| match &root {
-                Some(root) => {
-                    let request = Request { watched: input, actual: input, report: Path::new(""), socket, arguments };
-                    Ok(Box::new(root.start(&request, [discard()?, discard()?], job.cancel)?))
-                }
-                None => self.spawner.start_server(&arguments, &[("INPUT", input), ("SOCKET", socket)]),
+            let server = ForkServer::await_start(&self.workspace, job, point, |socket| {
+                let Some(root) = root else {
+                    return self.spawner.start_server(&arguments, &[("INPUT", input), ("SOCKET", socket)]);
+                };
+                let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
+                let options = late.into_iter().chain(is_spare.then_some(option::RELOAD)).collect();
+                let request =
+                    Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
+                Ok(Box::new(root.start(&request, [discard()?, discard()?], job.cancel)?))
             })?;
-            let before_main = root.map_or(Duration::ZERO, |root| root.startup);
+            let before_main = root.as_ref().map_or(Duration::ZERO, |root| root.startup);
             Ok(server.inspect(|server| self.note_startup(before_main + server.startup)))
         })
     }

@@ -19,12 +19,15 @@ use super::process::{Outputs, Process, discard};
 use super::workspace::Workspace;
 use crate::model::Program;
 use crate::support::{files, resources};
+use crate::trace::build_id;
 
 pub struct Spawner {
     pub confinement: Confinement,
     program: Program,
     /// Where pip has put the packages of a program that it installed with `--target`.
     packages: Option<PathBuf>,
+    /// LLVM's markup leaves out a module that has none.
+    has_build_id: bool,
     workspace: Arc<Workspace>,
 }
 
@@ -52,7 +55,8 @@ struct Spawned {
 impl Spawner {
     /// `path` is the program's own file.
     pub fn new(program: Program, path: &Path, workspace: Arc<Workspace>) -> Self {
-        Self { confinement: Confinement::of(&program, path), program, packages: pip_target(path), workspace }
+        let (confinement, has_build_id) = (Confinement::of(&program, path), build_id(path).is_some());
+        Self { confinement, program, packages: pip_target(path), has_build_id, workspace }
     }
 
     pub fn start_job(&self, job: &Job, input: &Path, preload: Preload, outputs: Outputs) -> Result<Box<dyn Process>> {
@@ -61,11 +65,17 @@ impl Spawner {
             _ if !job.private_names.is_empty() => self.script(files::folder_of(input))?,
             Preload::Nothing => self.compiler(),
             Preload::Confinement(report) => self.preloaded(&arguments, &[("DENIALS", report)]),
-            Preload::Report(report) => self.preloaded(&arguments, &[("INPUT", input), ("REPORT", report)]),
+            Preload::Report(report) => {
+                let options = job.heap_options();
+                self.preloaded(&arguments, &[("INPUT", input), ("REPORT", report), ("OPTIONS", options.as_ref())])
+            }
             Preload::Inspection(maps) => {
                 self.preloaded(&arguments, &[("MAPS", maps), ("ARGUMENTS", INSPECTED.as_ref())])
             }
         };
+        if job.tuning.takes_shortcuts && self.has_build_id && job.private_names.is_empty() {
+            command.env("LLVM_ENABLE_SYMBOLIZER_MARKUP", "1");
+        }
         command.args(arguments);
         command.stdin(if job.names_input() { Stdio::null() } else { File::open(input)?.into() });
         self.start(command, outputs)

@@ -47,8 +47,13 @@ impl Trust {
             // A plain run would take another whole timeout, and show no frames.
             Some(failure) if failure.was_stopped() => true,
             Some(failure) => lock(&self.confirmed).contains(&failure.fingerprint(rules).id),
-            None => !lock(&self.confirmed).is_empty(),
+            None => self.has_been_right(),
         }
+    }
+
+    /// A fork has shown the same failure as a plain run, so it is of the compiler that the command runs.
+    pub fn has_been_right(&self) -> bool {
+        !lock(&self.confirmed).is_empty()
     }
 
     pub fn stop_forking(&self, reason: &str) {
@@ -57,13 +62,8 @@ impl Trust {
         }
     }
 
-    /// `wanted`, or the fastest slower mode that is still allowed.
-    pub(super) fn allowed(&self, wanted: ExecMode) -> ExecMode {
-        match wanted {
-            _ if !self.may_preload() => ExecMode::Plain,
-            ExecMode::Forked | ExecMode::ForkedFromSpare if !self.may_fork.load(Relaxed) => ExecMode::SpawnWithProbe,
-            mode => mode,
-        }
+    pub(super) fn may_fork(&self) -> bool {
+        self.may_preload() && self.may_fork.load(Relaxed)
     }
 
     pub(super) fn may_preload(&self) -> bool {

@@ -1,17 +1,18 @@
 //! The private temporary folder, and what else all runs of this process share.
 
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tempfile::{TempDir, TempPath};
 
 use super::janitor::{Group, Janitor, PREFIX};
-use crate::support::{cancel, files, resources};
+use crate::support::{cancel, lock, resources};
 
 /// Empty on targets that it does not support.
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libmlir_crash_probe.so"));
@@ -19,7 +20,7 @@ const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libmlir_crash_pro
 pub struct Workspace {
     folder: TempDir,
     janitor: Arc<Janitor>,
-    empty_input: PathBuf,
+    fixed_files: Mutex<HashSet<&'static str>>,
     writable: PathBuf,
     probe: OnceLock<Option<PathBuf>>,
     serial: AtomicU64,
@@ -56,14 +57,12 @@ impl Workspace {
             .tempdir_in(&parent)
             .with_context(cannot)?;
         let janitor = Janitor::start(folder.path()).context("cannot start the process that cleans up after us")?;
-        let empty_input = folder.path().join("input.mlir");
-        fs::write(&empty_input, "").with_context(cannot)?;
         let writable = folder.path().join("out");
         fs::create_dir(&writable).with_context(cannot)?;
         Ok(Arc::new(Self {
             folder,
             janitor,
-            empty_input,
+            fixed_files: Mutex::default(),
             writable,
             probe: OnceLock::new(),
             serial: AtomicU64::new(0),
@@ -90,11 +89,6 @@ impl Workspace {
         Group::new(leader, self.janitor.clone())
     }
 
-    /// What a fork server has for its input until a job gives it one.
-    pub(super) fn empty_input(&self) -> &Path {
-        &self.empty_input
-    }
-
     /// The one folder in which a confined compiler can write. The inputs and the preloaded library are not in it.
     pub(super) fn writable(&self) -> &Path {
         &self.writable
@@ -119,10 +113,11 @@ impl Workspace {
     }
 
     /// A file of ours, which stays to the end.
-    pub fn fixed_file(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let path = self.folder.path().join(name);
-        if !path.exists() {
-            files::write(&path, text.as_bytes())?;
+    pub fn fixed_file(&self, name: &'static str, text: impl FnOnce() -> String) -> Result<PathBuf> {
+        let (path, mut written) = (self.folder.path().join(name), lock(&self.fixed_files));
+        if !written.contains(name) {
+            fs::write(&path, text()).with_context(|| format!("cannot write in {}", self.folder.path().display()))?;
+            written.insert(name);
         }
         Ok(path)
     }

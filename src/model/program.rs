@@ -68,6 +68,11 @@ impl Program {
         !matches!(self.family(), Some("opt" | "translate"))
     }
 
+    /// Whether it is known to be a driver, and no mere wrapper or script.
+    pub fn compiles_whole_programs(&self) -> bool {
+        self.is_compiler() && self.is_driver()
+    }
+
     /// What has Python run it, if it is a script of the user's: its launcher, with its `#!` line if that takes one.
     pub fn python_launcher(&self) -> Option<Vec<String>> {
         let is_python = |word: &String| regex!(r"^(python[0-9.]*|pypy3?)$").is_match(file_name(word));

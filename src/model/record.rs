@@ -12,9 +12,25 @@ use crate::support::regex;
 
 const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 2;
-const KEYS: [&str; 15] = [
-    "kind", "signal", "message", "file", "error", "name", "stage", "rate", "timeout", "memory", "build", "top",
-    "frame", "variant", "function",
+const KEYS: [&str; 18] = [
+    "kind",
+    "signal",
+    "message",
+    "file",
+    "error",
+    "name",
+    "stage",
+    "rate",
+    "timeout",
+    "memory",
+    "build",
+    "top",
+    "frame",
+    "variant",
+    "function",
+    "cause",
+    "misused-in",
+    "freed-in",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -31,6 +47,13 @@ pub struct StoredFailure {
     pub top_moves: bool,
     pub frames: Vec<String>,
     pub variants: Vec<String>,
+    /// The misuse of the heap that it comes of, with the frames of that and of the free before it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cause: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub misused_in: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub freed_in: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,6 +100,9 @@ impl Record {
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
+            "cause" => self.failure.cause = value,
+            "misused-in" => self.failure.misused_in.push(value),
+            "freed-in" => self.failure.freed_in.push(value),
             "error" => self.error = value,
             "name" => self.name = value,
             "build" => self.build = value,
@@ -121,10 +147,16 @@ impl Record {
             &self.build,
             top,
         ];
-        let frames = failure.frames.iter().map(|frame| ("frame", frame.as_str()));
-        let frames = frames.chain(failure.variants.iter().map(|variant| ("variant", variant.as_str())));
-        // Last, as the first release stops reading at a key that it does not know.
-        let frames = frames.chain([("function", failure.function.as_str())]);
+        let lists: [(&str, &[String]); 6] = [
+            ("frame", &failure.frames),
+            ("variant", &failure.variants),
+            // Last, as the first release stops reading at a key that it does not know.
+            ("function", std::slice::from_ref(&failure.function)),
+            ("cause", std::slice::from_ref(&failure.cause)),
+            ("misused-in", &failure.misused_in),
+            ("freed-in", &failure.freed_in),
+        ];
+        let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
         // That release would take a script for a compiler, and not find a header in other comments.
         let mark = comment_mark(command);
         let version = if self.is_for_script() || mark != "//" { 2 } else { 1 };

@@ -37,13 +37,14 @@ impl<'a> Reducer<'a> {
         printer: &Option<Printer>,
         head_start: HeadStart,
         observer: &dyn Observer,
+        cancel: &Cancel,
     ) -> Result<Found> {
         let setup = Setup {
             passes: &self.options.passes,
             rewriter: printer,
             observer,
             pool: &self.subjects.toolbox.pool,
-            cancel: self.cancel.clone(),
+            cancel: cancel.clone(),
             started: self.started,
         };
         let (check, input) = reproduced.into_check(&self.reproducing)?;

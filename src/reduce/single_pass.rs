@@ -100,8 +100,9 @@ impl<'a> SinglePassStage<'a> {
         // Printed anew, it would lose its locations.
         let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
         let watcher = LocationWatcher::new(self.request.observer, &capture.reproducer);
+        let cancel = &self.reducer.cancel;
         let found =
-            self.reducer.search(*reproduced, &subject.printer(toolbox, &self.reducer.cancel)?, head_start, &watcher)?;
+            self.reducer.search(*reproduced, &subject.printer(toolbox, cancel)?, head_start, &watcher, cancel)?;
         let leads =
             if self.request.skips_driver { Vec::new() } else { descent::leads(&capture.source, &watcher.lines()) };
         Ok(Some(OptToolResult { found, source: capture.source, leads, early_stop: capture.early_stop }))

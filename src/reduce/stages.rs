@@ -4,13 +4,14 @@ use anyhow::{Context, Result};
 use reducer_passes::Case;
 
 use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
+use super::presumed_hang::search_while_timing;
 use super::printing::as_text;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
 use crate::check::{Attempt, Calibration, Subject, Subjects, calibrate};
 use crate::model::Input;
 use crate::search::{self, Found, HeadStart, Observer};
-use crate::support::cancel::{Stopped, was_interrupted};
+use crate::support::cancel::{Cancel, Stopped, was_interrupted};
 
 pub fn reduce(
     subjects: Subjects,
@@ -28,7 +29,7 @@ impl Reducer<'_> {
     fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<SinglePassRequest>) -> Result<Ending> {
         let mut miss = None;
         for subject in self.subjects.all(&self.reproducing)? {
-            match self.reduce_subject(subject?, observer, request)? {
+            match self.reduce_subject(subject?, observer, request, true)? {
                 Ending::DoesNotFail(attempt) => miss = Some(Attempt::more_telling(miss, *attempt)),
                 ending => return Ok(ending),
             }
@@ -41,6 +42,7 @@ impl Reducer<'_> {
         mut subject: Subject,
         observer: &dyn Observer,
         request: Option<SinglePassRequest>,
+        may_presume_hang: bool,
     ) -> Result<Ending> {
         let (toolbox, reproducing) = (self.subjects.toolbox, &self.reproducing);
         let printer = subject.printer(toolbox, reproducing)?;
@@ -50,7 +52,8 @@ impl Reducer<'_> {
 
         let mut head_start = HeadStart::default();
         let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, reproducing);
-        let reproduce = || calibrate(&subject, &original, toolbox, print_generic, reproducing);
+        let may_presume_hang = may_presume_hang && stage.is_none();
+        let reproduce = || calibrate(&subject, &original, toolbox, may_presume_hang, print_generic, reproducing);
         let (calibration, capture) = match &stage {
             Some(stage) => stage.capture_during(reproduce)?,
             None => (reproduce()?, Ok(None)),
@@ -59,6 +62,11 @@ impl Reducer<'_> {
             Calibration::Fails(reproduced) => *reproduced,
             Calibration::DoesNotFail(run) => return Ok(Ending::DoesNotFail(Box::new(Attempt { subject, run }))),
         };
+
+        if let Some(pattern) = self.options.passes.keep.in_vain(head_start.generic.as_ref().unwrap_or(&original)) {
+            toolbox
+                .notify_once(format!("--keep `{pattern}` matches the name of no operation or attribute in the input"));
+        }
 
         let mut single_pass = None;
         if let Some(stage) = &stage
@@ -76,8 +84,19 @@ impl Reducer<'_> {
         if stage.is_some() {
             observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
         }
-        let found = self.search(reproduced, &printer, head_start, observer)?;
-        Ok(reduced(&subject, &original, found, single_pass))
+        let presumption = reproduced.presumption.take();
+        let search =
+            |observer: &dyn Observer, cancel: &Cancel| self.search(reproduced, &printer, head_start, observer, cancel);
+        let found = match presumption {
+            Some(presumption) => {
+                search_while_timing(presumption, observer, [reproducing.detached(), self.cancel.detached()], search)?
+            }
+            None => Some(search(observer, &self.cancel)?),
+        };
+        match found {
+            Some(found) => Ok(reduced(&subject, &original, found, single_pass)),
+            None => self.reduce_subject(subject.clone(), observer, request, false),
+        }
     }
 }
 

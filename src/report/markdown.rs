@@ -20,7 +20,7 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
     const MOST_FRAMES: usize = 12;
     let failure = bug.failure;
     let passes = bug.passes.last().map(|pass| format!("--{pass}: ")).unwrap_or_default();
-    let title = shorten(&format!("{passes}{}", failure.headline(rules).replace('`', "")), 160);
+    let title = shorten(&format!("{passes}{}", failure.title(rules).replace('`', "")), 160);
     let mut trace: Vec<String> = [&failure.file, &failure.function, &failure.message]
         .into_iter()
         .filter(|line| !line.is_empty())
@@ -52,6 +52,16 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         fenced("mlir", bug.ir),
         fenced("text", &if trace.is_empty() { "no stack trace".to_owned() } else { trace.join("\n") }),
     );
+    if let Some(cause) = &failure.cause {
+        let stack = |(heading, frames): (&str, Vec<String>)| {
+            let frames = frames.iter().take(MOST_FRAMES).map(|frame| format!("  {frame}\n"));
+            format!("{heading}:\n{}", String::from_iter(frames))
+        };
+        text += &format!(
+            "\nCause, seen with a guard page after each allocation and freed memory made inaccessible:\n\n{}",
+            fenced("text", &String::from_iter(cause.traces(rules).into_iter().map(stack)))
+        );
+    }
     if let Some((command, ir)) = bug.reached_by {
         text += &format!(
             "\nThe driver reaches it with:\n\n{}\n`model.mlir`:\n\n{}",

@@ -32,7 +32,7 @@ pub fn failure(failure: &Failure, rules: &Rules) -> String {
     if !failure.message.is_empty() && !text.contains(&failure.message) {
         text += &field("message", &failure.message);
     }
-    text += &context(failure);
+    text += &context(failure, rules);
     if !failure.function.is_empty() {
         text += &field("function", &failure.function);
     }
@@ -50,9 +50,10 @@ pub fn failure(failure: &Failure, rules: &Rules) -> String {
     text
 }
 
-fn context(failure: &Failure) -> String {
+fn context(failure: &Failure, rules: &Rules) -> String {
+    let cause = failure.cause.as_ref().map(|cause| field("cause", cause.headline(rules)));
     let line = |(index, line): (usize, &String)| field(if index == 0 { "context" } else { "" }, shorten(line, 300));
-    failure.context.iter().enumerate().map(line).collect()
+    cause.into_iter().chain(failure.context.iter().enumerate().map(line)).collect()
 }
 
 pub fn progress(progress: &Progress, tests: usize) -> String {
@@ -88,7 +89,7 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     let ir = result.ir();
     let mut text = listing(&ir);
     text += &field("failure", result.failure().headline(rules));
-    text += &context(result.failure());
+    text += &context(result.failure(), rules);
     let operations = reduction
         .found
         .ops_before

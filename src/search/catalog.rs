@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use reducer_passes::{Level, Pass};
 
+use super::keep::Keep;
 use super::rewrites;
 
 #[derive(serde::Serialize)]
@@ -35,6 +36,7 @@ pub fn catalog() -> Vec<Entry> {
 #[derive(Clone, Default)]
 pub struct Selection {
     left_out: Vec<&'static str>,
+    pub keep: Keep,
 }
 
 impl Selection {
@@ -48,7 +50,10 @@ impl Selection {
             bail!("there is no pass `{unknown}`; `mlir-crash passes` lists them");
         }
         let is_left_out = |entry: &&Entry| names(skip, entry) || (!only.is_empty() && !names(only, entry));
-        Ok(Self { left_out: catalog.iter().filter(is_left_out).map(|entry| entry.name).collect() })
+        Ok(Self {
+            left_out: catalog.iter().filter(is_left_out).map(|entry| entry.name).collect(),
+            keep: Keep::default(),
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use reducer_passes::{Case, Level, Odds, Pass, Proposals};
 
+use super::keep::Keep;
 use crate::check::{Answer, Hints};
 
 /// Up to this many edits with poor odds are tried one by one from the start.
@@ -31,6 +32,7 @@ pub struct Cursor {
     swept: usize,
     pub memory: Memory,
     hints: Hints,
+    keep: Keep,
 }
 
 /// What one cursor hands on to the next.
@@ -88,7 +90,12 @@ impl Cursor {
             swept: 0,
             memory,
             hints,
+            keep: Keep::default(),
         }
+    }
+
+    pub fn keeping(self, keep: &Keep) -> Self {
+        Self { keep: keep.clone(), ..self }
     }
 
     /// The next candidate, or `None` at the fixed point. Follow it with `record`.
@@ -101,7 +108,7 @@ impl Cursor {
             let chunk = work.chunks[0].edits.clone();
             let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk.clone()]].concat());
             match case {
-                Some(case) if case.size() < self.best.size() => {
+                Some(case) if case.size() < self.best.size() && self.keep.allows(&self.best, &case) => {
                     return Some(Candidate {
                         case,
                         pass: self.passes[self.pass],

@@ -161,9 +161,6 @@ fn reason_to_go_on(search: &mut Search, result: &Fallback) -> Result<Option<Case
     {
         return Ok(Some(case.clone()));
     }
-    if search.forms.is_generic && search.recalibrate(Surprise::OnlyInGenericForm)? {
-        return Ok(Some(search.input.clone()));
-    }
     Ok(None)
 }
 

@@ -1,21 +1,18 @@
-//! The same IR in another form: generic for the passes, custom for people. Printing loses locations and the order of
-//! uses, so each change of form is tested.
+//! The way to generic form, which the operation passes need. Printing loses locations and the order of uses, so each
+//! change of form is tested.
 
 use anyhow::Result;
-use rayon::prelude::*;
 use reducer_passes::{Case, Flag, Level, Pass};
 
 use super::cache::{Key, key};
 use super::setup::Rewriter;
 use super::state::{Phase, Search};
-use crate::check::{Answer, Surprise};
+use crate::check::Surprise;
 use crate::compiler::Syntax;
 use crate::support::cancel::Cancel;
-use crate::support::regex;
 
 const GENERIC: &str = "generic-form";
-const CUSTOM: &str = "custom-syntax";
-const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];
+pub const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];
 /// Newer builds can print IR that crashes their verifier.
 const UNVERIFIED: &[&str] =
     &["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false", "--mlir-print-assume-verified"];
@@ -30,7 +27,7 @@ pub fn early_generic_form(rewriter: &dyn Rewriter, case: &Case, cancel: &Cancel)
     rewriter.print(case, &[], Syntax::Generic, None, cancel).ok()?
 }
 
-fn flags(words: &[&str]) -> Vec<Flag> {
+pub fn flags(words: &[&str]) -> Vec<Flag> {
     words.iter().copied().map(Flag::new).collect()
 }
 
@@ -39,7 +36,7 @@ fn text_key(case: &Case) -> Key {
 }
 
 impl Search<'_> {
-    fn print(&self, case: &Case, extra: &[Flag], syntax: Syntax, cancel: &Cancel) -> Result<Option<Case>> {
+    pub fn print(&self, case: &Case, extra: &[Flag], syntax: Syntax, cancel: &Cancel) -> Result<Option<Case>> {
         self.setup.rewriter.print(case, extra, syntax, None, cancel)
     }
 
@@ -99,115 +96,14 @@ impl Search<'_> {
         Ok(self.forms.is_generic)
     }
 
-    pub fn return_to_custom_syntax(&mut self) -> Result<()> {
-        let is_last_step = self.adopt_custom_form()?;
-        let is_chosen = |pass: &Pass| pass.level() != Level::Structure || self.setup.passes.has(pass.name());
-        self.forms.phase = Phase::Finish { has_seen_all: is_last_step && Pass::all().iter().all(is_chosen) };
-        Ok(())
-    }
-
-    /// A memory bug may need the heap as generic form leaves it. A reader is then better served by an earlier step
-    /// that holds in custom syntax, if it is about as small. Returns whether the best case is still the last step.
-    fn adopt_custom_form(&mut self) -> Result<bool> {
-        let (last, steps, cancel) =
-            (self.best.clone(), std::mem::take(&mut self.forms.recent_steps), &self.setup.cancel);
-        let is_as_small = |case: &Case| {
-            case.size().generic_operations() <= last.size().generic_operations() + 2
-                && case.text().len() <= last.text().len() * 3
-        };
-        self.forms.is_generic = false;
-        if let Some(custom) = self.custom_form(&last, cancel)? {
-            if self.adopt_form(CUSTOM, &custom)? {
-                return Ok(true);
-            }
-            for step in steps.iter().skip(1).filter(|step| is_as_small(step)) {
-                let Some(custom) = self.custom_form(step, cancel)? else { break };
-                if self.adopt(CUSTOM, &custom)? {
-                    return Ok(false);
-                }
-            }
-        }
-        let was_custom = |case: &Case| case.operations().is_none() && case.flags() == last.flags();
-        if let Some(given) = self.forms.before_generic.take().filter(|given| was_custom(given) && is_as_small(given))
-            && self.adopt(CUSTOM, &given)?
-        {
-            return Ok(false);
-        }
-        self.forms.is_generic = true;
-        Ok(true)
-    }
-
-    /// The best case for people to read, if it is in generic form now.
-    pub fn in_custom_syntax(&mut self, cancel: &Cancel) -> Result<Option<Case>> {
-        if self.forms.is_generic { self.custom_form(&self.best.clone(), cancel) } else { Ok(None) }
-    }
-
-    fn custom_form(&mut self, case: &Case, cancel: &Cancel) -> Result<Option<Case>> {
-        if let Some((_, custom)) = self.forms.last_custom.as_ref().filter(|(known, _)| *known == key(case)) {
-            return Ok(custom.clone());
-        }
-        // The printer would make up locations for a case that has done without them.
-        let is_needless = self.forms.print_flags == flags(LOCATIONS) && !case.text().contains("loc(");
-        let print_flags = if is_needless { &[] } else { &self.forms.print_flags[..] };
-        let custom = match self.print(case, print_flags, Syntax::Custom, cancel)? {
-            Some(custom) => Some(custom),
-            None => self.partly_custom_form(case, cancel)?,
-        };
-        self.forms.last_custom = Some((key(case), custom.clone()));
-        Ok(custom)
-    }
-
-    /// If an operation crashes its verifier or printer, the functions around it can still be printed: it poses as
-    /// one of an unknown dialect, which stays generic.
-    fn partly_custom_form(&self, case: &Case, cancel: &Cancel) -> Result<Option<Case>> {
-        const MASK: &str = "masked_";
-        let mask = |name: &regex::Captures| {
-            if matches!(&name[1], "builtin" | "func") {
-                name[0].to_owned()
-            } else {
-                format!("\"{MASK}{}", &name[0][1..])
-            }
-        };
-        let masked = case.with_text(&regex!(r#""([a-z_0-9]+)\.[^" ]+"\("#).replace_all(case.text(), mask));
-        let printed = self.print(&masked, &flags(&["--allow-unregistered-dialect"]), Syntax::Custom, cancel)?;
-        Ok(printed.map(|printed| printed.with_text(&printed.text().replace(&format!("\"{MASK}"), "\""))))
-    }
-
     /// Takes the same IR in another spelling, if it shows the failure. If it does not, the failure depends on more
     /// than the IR, and the check may learn from that.
-    fn adopt_form(&mut self, name: &'static str, case: &Case) -> Result<bool> {
+    pub fn adopt_form(&mut self, name: &'static str, case: &Case) -> Result<bool> {
         while !self.adopt(name, case)? {
-            if !self.recalibrate_within_bounds(Surprise::FormMatters { shown: &self.best.clone(), missed: case })? {
+            if !self.recalibrate_within_bounds(Surprise::FormMatters(case))? {
                 return Ok(false);
             }
         }
         Ok(true)
-    }
-
-    /// Whether what holds the search back may be the luck of one process's addresses. A read of stray memory can
-    /// fail nineteen times in twenty, and yet never in the forks of one server.
-    pub fn depends_on_address_layout(&mut self) -> Result<bool> {
-        if !self.hints().may_depend_on_address_layout {
-            return Ok(false);
-        }
-        let (misses, cache, setup) = (std::mem::take(&mut self.forms.misses), self.cache.clone(), self.setup);
-        let retest =
-            || misses.par_iter().map(|case| cache.check.retest(case, &setup.cancel)).collect::<Result<Vec<_>>>();
-        let (loses_it, answers) = setup.pool.join(|| self.neutral_edit_loses_failure(), retest);
-        Ok(loses_it? || answers?.contains(&Answer::Same))
-    }
-
-    /// An edit that keeps the meaning, or another spelling, should not matter.
-    fn neutral_edit_loses_failure(&mut self) -> Result<bool> {
-        let passes = self.setup.passes.of_levels(&[Level::Structure]).into_iter().filter(|pass| pass.keeps_meaning());
-        let edited = passes.filter_map(|pass| pass.propose(&self.best, 0)?.apply(&[0]));
-        let mut neutral: Vec<Case> = edited.filter(|case| case.size() < self.best.size()).collect();
-        neutral.extend(self.in_custom_syntax(&self.setup.cancel)?);
-        for case in &neutral {
-            if self.test(case)? == Answer::Other {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

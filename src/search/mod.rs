@@ -4,8 +4,11 @@ mod cache;
 mod catalog;
 mod checkpoints;
 mod cursor;
+mod custom;
 mod driver;
 mod forms;
+mod keep;
+mod luck;
 mod plan;
 #[cfg(test)]
 mod properties;
@@ -18,5 +21,6 @@ mod tally;
 pub use catalog::{Entry, Selection, catalog};
 pub use driver::{Found, search};
 pub use forms::early_generic_form;
+pub use keep::Keep;
 pub use setup::{HeadStart, Observer, Rewriter, Setup};
 pub use tally::{PassTally, Progress};

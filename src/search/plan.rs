@@ -91,7 +91,7 @@ impl Search<'_> {
 
     fn follow_leads(&mut self) -> Result<bool> {
         for lead in std::mem::take(&mut self.leads) {
-            if self.adopt("follow-locations", &lead)? {
+            if self.setup.passes.keep.allows(&self.best, &lead) && self.adopt("follow-locations", &lead)? {
                 return Ok(true);
             }
         }
@@ -114,6 +114,7 @@ impl Search<'_> {
                 self.setup.pool.install(|| batch.par_iter().map(cook).collect::<Result<_>>())?;
             for ((rewrite, _), case) in batch.iter().zip(cases) {
                 if let Some(case) = case.filter(|case| rewrite.may_grow || case.size() < self.best.size())
+                    && self.setup.passes.keep.allows(&self.best, &case)
                     && self.adopt(rewrite.name, &case)?
                 {
                     self.run_passes(rewrite.then)?;

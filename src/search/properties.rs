@@ -108,7 +108,7 @@ impl Check for Fake {
     /// It never runs out of new checks to offer, so any bound is the search's own.
     fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
         self.count_call(cancel)?;
-        if matches!(why, Surprise::NotConfirmed(_) | Surprise::Unsteady(_) | Surprise::OnlyInGenericForm) {
+        if matches!(why, Surprise::NotConfirmed(_) | Surprise::Unsteady(_)) {
             self.recalibrations.fetch_add(1, Relaxed);
         }
         let next = Self { generation: self.generation + 1, ..self.clone() };

@@ -1,6 +1,6 @@
 //! A search under way: its best case, and the three ways in which that or its check can change.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,7 +16,6 @@ use crate::check::{Answer, Check, Hints, Surprise};
 
 /// Whatever a check does, a search takes a new one no more often than this between its restarts.
 const MAX_RECALIBRATIONS: usize = 8;
-const RECENT_STEPS: usize = 8;
 const MAX_MISSES: usize = 12;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,8 +39,6 @@ pub struct Forms {
     pub print_flags: Vec<Flag>,
     /// The last case before generic form.
     pub before_generic: Option<Case>,
-    /// In generic form, the last first.
-    pub recent_steps: VecDeque<Case>,
     /// Since the last win: valid cases with fewer operations, which did not show the failure.
     pub misses: Vec<Case>,
     /// The generic form of the text with this key, printed ahead of need.
@@ -126,7 +123,8 @@ impl<'a> Search<'a> {
     pub fn run_passes(&mut self, levels: &[Level]) -> Result<bool> {
         let mut passes = self.setup.passes.of_levels(levels);
         passes.retain(|pass| pass.suits(&self.best));
-        let cursor = Cursor::new(self.best.clone(), passes, self.memory.clone(), self.hints());
+        let cursor =
+            Cursor::new(self.best.clone(), passes, self.memory.clone(), self.hints()).keeping(&self.setup.passes.keep);
         let (mut has_won, mut pass) = (false, "");
         let mut scheduler = Scheduler::new(self.cache.clone(), self.setup.pool.clone(), self.setup.cancel.clone());
         let end = scheduler.run(cursor, |event| {
@@ -168,10 +166,6 @@ impl<'a> Search<'a> {
             self.setup.observer.improve(case);
             if self.forms.is_generic {
                 self.tally.size(case);
-                let steps = &mut self.forms.recent_steps;
-                steps.retain(|step| step.text().len() <= case.text().len() * 3);
-                steps.push_front(case.clone());
-                steps.truncate(if case.text().len() < 1 << 16 { RECENT_STEPS } else { 0 });
             }
         }
         self.show_progress(name);

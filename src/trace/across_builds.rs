@@ -57,6 +57,9 @@ impl<'a> Names<'a> {
 
 impl Signature {
     pub fn compare(&self, other: &Self, rules: &Rules) -> Match {
+        if let Some((ours, theirs)) = self.misuses(other) {
+            return ours.compare(&theirs, rules);
+        }
         let (ours, theirs) = (&self.failure, &other.failure);
         if ours.is_weak() || theirs.is_weak() {
             return ours.compare_kinds(theirs).unwrap_or_else(|| {
@@ -73,8 +76,9 @@ impl Signature {
 impl Failure {
     fn compare_by_names(&self, other: &Self, top_moves: bool, rules: &Rules) -> Match {
         let frames = self.compare_frames(other, top_moves, rules);
-        let is_unchecked =
-            |a: &Self, b: &Self| (a.kind.needs_assertions() || a.kind == Kind::Sanitizer) && b.kind.is_memory_fault();
+        let is_unchecked = |a: &Self, b: &Self| {
+            b.kind.may_follow_skipped(a.kind) || (a.kind == Kind::Sanitizer && b.kind.is_memory_fault())
+        };
         if (is_unchecked(self, other) || is_unchecked(other, self)) && frames.likeness == Likeness::Same {
             return answer(Likeness::Same, format!("{}; one build checks for what the other runs into", frames.reason));
         }

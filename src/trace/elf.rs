@@ -3,49 +3,73 @@
 
 use std::ffi::CStr;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
-use object::read::elf::{ElfFile64, Sym, SymbolTable};
-use object::{Endianness, Object, ObjectSection, ReadCache, elf};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use object::{Endianness, ReadCache, elf};
 
 use super::names::normalize;
 
-type ElfFile<'a> = ElfFile64<'a, Endianness, &'a ReadCache<File>>;
-type Table<'a> = SymbolTable<'a, elf::FileHeader64<Endianness>, &'a ReadCache<File>>;
+type Header = elf::FileHeader64<Endianness>;
+type Sections<'a> = SectionTable<'a, Header, &'a ReadCache<File>>;
 
+#[derive(Clone, Copy)]
 struct Symbol {
     address: u64,
-    size: u64,
-    /// Where the name is in the file. Few are ever needed, and together they take tens of megabytes.
-    name_at: u64,
+    size: u32,
+    /// Where the name is in its table. Few are ever needed, and together they take tens of megabytes.
+    name_at: u32,
 }
 
 pub struct Elf {
+    path: PathBuf,
     file: File,
     pub build: String,
     /// It is not position-independent.
     pub has_fixed_address: bool,
     symbols: Vec<Symbol>,
-    function_starts: Vec<u64>,
+    /// Where the table of names is in the file.
+    names: Range<u64>,
+    /// Only a function without a name needs them.
+    function_starts: OnceLock<Vec<u64>>,
 }
 
 fn open(path: &Path) -> Option<File> {
     File::open(path).inspect_err(crate::support::resources::notice).ok()
 }
 
-fn parse<T>(path: &Path, read: impl FnOnce(&ElfFile) -> Option<T>) -> Option<T> {
-    let cache = ReadCache::new(open(path).filter(|file| file.metadata().is_ok_and(|data| data.is_file()))?);
-    read(&ElfFile::parse(&cache).ok()?)
+fn cached(path: &Path) -> Option<ReadCache<File>> {
+    open(path).filter(|file| file.metadata().is_ok_and(|data| data.is_file())).map(ReadCache::new)
 }
 
-fn id_of(file: &ElfFile) -> Option<String> {
-    Some(file.build_id().ok()??.iter().take(4).map(|byte| format!("{byte:02x}")).collect())
+/// The sections alone. `object::File` also reads all symbols into memory, which takes longer than a compiler's start.
+fn sections(cache: &ReadCache<File>) -> Option<(&Header, Sections<'_>)> {
+    let header = Header::parse(cache).ok()?;
+    Some((header, header.sections(header.endian().ok()?, cache).ok()?))
+}
+
+/// Its address and its content.
+fn section<'a>(cache: &'a ReadCache<File>, name: &str) -> Option<(u64, &'a [u8])> {
+    let (header, sections) = sections(cache)?;
+    let endian = header.endian().ok()?;
+    let (_, section) = sections.section_by_name(endian, name.as_bytes())?;
+    Some((section.sh_addr(endian), section.data(endian, cache).ok()?))
+}
+
+fn id_of(cache: &ReadCache<File>) -> Option<String> {
+    let (header, sections) = sections(cache)?;
+    let endian = header.endian().ok()?;
+    let mut notes = sections.iter().filter_map(|section| section.notes(endian, cache).ok()?).flatten().flatten();
+    let id = notes.find(|note| note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID)?;
+    Some(id.desc().iter().take(4).map(|byte| format!("{byte:02x}")).collect())
 }
 
 pub fn build_id(path: &Path) -> Option<String> {
-    parse(path, id_of)
+    id_of(&cached(path)?)
 }
 
 pub fn is_elf(path: &Path) -> bool {
@@ -61,25 +85,33 @@ pub fn has_symbol_starting(path: &Path, start: &str) -> bool {
 pub fn defines_function(path: &Path, name: &str) -> bool {
     // Demangling is slow, and a mangled name holds the function's own as it is.
     let own = memchr::memmem::Finder::new(name.rsplit("::").next().unwrap_or(name));
-    let search = |file: &ElfFile| {
-        let table = fullest_table(file);
-        let names = file.section_by_index(table.string_section()).ok()?.data().ok()?;
-        let mut symbols = functions(file, table).filter_map(|symbol| {
-            CStr::from_bytes_until_nul(names.get(symbol.st_name(file.endian()) as usize..)?).ok()?.to_str().ok()
-        });
-        symbols.find(|symbol| own.find(symbol.as_bytes()).is_some() && normalize(symbol).as_deref() == Some(name))?;
-        Some(())
+    let search = || {
+        let elf = Elf::open(path)?;
+        let mut names = vec![0; usize::try_from(elf.names.end - elf.names.start).ok()?];
+        elf.file.read_exact_at(&mut names, elf.names.start).ok()?;
+        let mut symbols = (elf.symbols.iter())
+            .filter_map(|symbol| CStr::from_bytes_until_nul(names.get(symbol.name_at as usize..)?).ok()?.to_str().ok());
+        Some(symbols.any(|symbol| own.find(symbol.as_bytes()).is_some() && normalize(symbol).as_deref() == Some(name)))
     };
-    parse(path, search).is_some()
+    search() == Some(true)
 }
 
-fn fullest_table<'a, 'b>(file: &'b ElfFile<'a>) -> &'b Table<'a> {
-    Some(file.elf_symbol_table()).filter(|table| !table.is_empty()).unwrap_or(file.elf_dynamic_symbol_table())
-}
-
-fn functions<'a>(file: &ElfFile, table: &Table<'a>) -> impl Iterator<Item = &'a elf::Sym64<Endianness>> {
-    let endian = file.endian();
-    table.iter().filter(move |symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(endian))
+/// The functions in a table of symbols, read a piece at a time.
+fn functions(file: &File, table: Range<u64>, endian: Endianness) -> Option<Vec<Symbol>> {
+    const PIECE: u64 = 4096;
+    let entry = size_of::<elf::Sym64<Endianness>>() as u64;
+    let (mut functions, mut piece) = (Vec::new(), vec![elf::Sym64::<Endianness>::default(); PIECE as usize]);
+    for at in table.clone().step_by((PIECE * entry) as usize) {
+        let piece = &mut piece[..((table.end - at) / entry).min(PIECE) as usize];
+        file.read_exact_at(object::pod::bytes_of_slice_mut(piece), at).ok()?;
+        let defined = piece.iter().filter(|symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(endian));
+        functions.extend(defined.map(|symbol| Symbol {
+            address: symbol.st_value(endian),
+            size: symbol.st_size(endian) as u32,
+            name_at: symbol.st_name(endian),
+        }));
+    }
+    Some(functions)
 }
 
 /// Whether its constants name this source file, as they do for each assertion in it.
@@ -87,60 +119,68 @@ pub fn holds_file_name(path: &Path, name: &str) -> bool {
     section_has(path, ".rodata", &format!(r"(?-u:\b){}\x00", regex::escape(name)))
 }
 
-fn section_has(path: &Path, section: &str, pattern: &str) -> bool {
+fn section_has(path: &Path, name: &str, pattern: &str) -> bool {
     let Ok(pattern) = regex::bytes::Regex::new(pattern) else { return false };
-    parse(path, |file| Some(pattern.is_match(file.section_by_name(section)?.data().ok()?))) == Some(true)
+    cached(path).is_some_and(|cache| section(&cache, name).is_some_and(|(_, bytes)| pattern.is_match(bytes)))
 }
 
 impl Elf {
     pub fn open(path: &Path) -> Option<Self> {
-        parse(path, |file| {
-            let (endian, table) = (file.endian(), fullest_table(file));
-            let names_at = file
-                .section_by_index(table.string_section())
-                .ok()
-                .and_then(|section| section.file_range())
-                .map_or(0, |range| range.0);
-            let symbols = functions(file, table).map(|symbol| Symbol {
-                address: symbol.st_value(endian),
-                size: symbol.st_size(endian),
-                name_at: names_at + u64::from(symbol.st_name(endian)),
-            });
-            let function_starts = indexed_starts(file).or_else(|| unindexed_starts(file)).unwrap_or_default();
-            Some(Self {
-                file: open(path)?,
-                build: id_of(file).unwrap_or_default(),
-                has_fixed_address: file.kind() == object::ObjectKind::Executable,
-                symbols: symbols.collect(),
-                function_starts,
-            })
+        let (cache, file) = (cached(path)?, open(path)?);
+        let (header, sections) = sections(&cache)?;
+        let endian = header.endian().ok()?;
+        let of_type = |kind| sections.iter().find(|section| section.sh_type(endian) == kind);
+        let table = of_type(elf::SHT_SYMTAB).or(of_type(elf::SHT_DYNSYM));
+        let names = table.and_then(|table| sections.section(table.link(endian)).ok());
+        let [table, names] = [table, names].map(|section| {
+            let (start, size) = section.and_then(|section| section.file_range(endian)).unwrap_or_default();
+            start..start.saturating_add(size)
+        });
+        Some(Self {
+            path: path.to_owned(),
+            build: id_of(&cache).unwrap_or_default(),
+            has_fixed_address: header.e_type(endian) == elf::ET_EXEC,
+            symbols: functions(&file, table, endian)?,
+            file,
+            names,
+            function_starts: OnceLock::new(),
         })
     }
 
     pub fn function_start(&self, address: u64) -> Option<u64> {
-        self.function_starts[..self.function_starts.partition_point(|&start| start <= address)].last().copied()
+        let starts = self.function_starts.get_or_init(|| {
+            cached(&self.path)
+                .and_then(|cache| indexed_starts(&cache).or_else(|| unindexed_starts(&cache)))
+                .unwrap_or_default()
+        });
+        starts[..starts.partition_point(|&start| start <= address)].last().copied()
     }
 
     /// A reduction looks up few addresses, so a scan is cheaper than sorting.
     pub fn symbol_at(&self, address: u64) -> Option<String> {
-        self.name(self.symbols.iter().find(|symbol| address.wrapping_sub(symbol.address) < symbol.size)?)
+        self.name(self.symbols.iter().find(|symbol| address.wrapping_sub(symbol.address) < symbol.size.into())?)
     }
 
     /// Where the module was loaded, from run-time addresses at which named functions start.
     pub fn load_base(&self, functions: &[(u64, &str)]) -> Option<u64> {
         const PAGE: u64 = 4096;
-        let in_page = |address: u64| self.symbols.iter().filter(move |symbol| symbol.address % PAGE == address % PAGE);
-        let places: Vec<Vec<&Symbol>> =
-            functions.iter().take(4).map(|&(address, _)| in_page(address).collect()).collect();
+        let in_page = |&(address, _): &(u64, &str)| {
+            let mut symbols =
+                Vec::from_iter(self.symbols.iter().copied().filter(|s| s.address % PAGE == address % PAGE));
+            symbols.sort_unstable_by_key(|symbol| symbol.address);
+            symbols
+        };
+        let places: Vec<Vec<Symbol>> = functions.iter().take(4).map(in_page).collect();
         let fits = |base: u64, check_names: bool| {
             functions.iter().zip(&places).all(|(&(address, name), symbols)| {
                 let word =
                     name.rsplit("::").next().filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'));
                 let is_called =
                     |symbol: &Symbol| self.name(symbol).is_some_and(|mangled| mangled.contains(word.unwrap_or("")));
-                symbols
-                    .iter()
-                    .any(|symbol| base.wrapping_add(symbol.address) == address && (!check_names || is_called(symbol)))
+                let wanted = address.wrapping_sub(base);
+                let from_there = &symbols[symbols.partition_point(|symbol| symbol.address < wanted)..];
+                let mut there = from_there.iter().take_while(|symbol| symbol.address == wanted);
+                there.any(|symbol| !check_names || is_called(symbol))
             })
         };
         let mut bases: Vec<u64> =
@@ -153,16 +193,16 @@ impl Elf {
 
     fn name(&self, symbol: &Symbol) -> Option<String> {
         let mut name = vec![0; 8192];
-        let length = self.file.read_at(&mut name, symbol.name_at).ok()?;
+        let length = self.file.read_at(&mut name, self.names.start + u64::from(symbol.name_at)).ok()?;
         name.truncate(memchr::memchr(0, &name).unwrap_or(length));
         String::from_utf8(name).ok()
     }
 }
 
-fn indexed_starts(file: &ElfFile) -> Option<Vec<u64>> {
-    let section = file.section_by_name(".eh_frame_hdr")?;
-    let bases = BaseAddresses::default().set_eh_frame_hdr(section.address());
-    let header = EhFrameHdr::new(section.data().ok()?, NativeEndian).parse(&bases, 8).ok()?;
+fn indexed_starts(cache: &ReadCache<File>) -> Option<Vec<u64>> {
+    let (address, bytes) = section(cache, ".eh_frame_hdr")?;
+    let bases = BaseAddresses::default().set_eh_frame_hdr(address);
+    let header = EhFrameHdr::new(bytes, NativeEndian).parse(&bases, 8).ok()?;
     let table = header.table()?;
     let (mut entries, mut starts) = (table.iter(&bases), Vec::new());
     while let Some((start, _)) = entries.next().ok()? {
@@ -172,10 +212,10 @@ fn indexed_starts(file: &ElfFile) -> Option<Vec<u64>> {
 }
 
 /// Static programs often have no index.
-fn unindexed_starts(file: &ElfFile) -> Option<Vec<u64>> {
-    let section = file.section_by_name(".eh_frame")?;
-    let bases = BaseAddresses::default().set_eh_frame(section.address());
-    let frames = EhFrame::new(section.data().ok()?, NativeEndian);
+fn unindexed_starts(cache: &ReadCache<File>) -> Option<Vec<u64>> {
+    let (address, bytes) = section(cache, ".eh_frame")?;
+    let bases = BaseAddresses::default().set_eh_frame(address);
+    let frames = EhFrame::new(bytes, NativeEndian);
     let (mut entries, mut starts) = (frames.entries(&bases), Vec::new());
     while let Some(entry) = entries.next().ok()? {
         if let CieOrFde::Fde(partial) = entry {

@@ -7,6 +7,9 @@ use super::frame::Frame;
 use super::rules::{Rules, Weight};
 use crate::support::{regex, shorten};
 
+/// Nameless frames may be plumbing, so a reduction looks this far for a name.
+pub(super) const FARTHEST: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -68,10 +71,21 @@ pub struct Failure {
     pub also_seen: Vec<Frame>,
     /// The program jumped to an address with no code, so its innermost frame is chance.
     pub is_wild_jump: bool,
+    /// The misuse of the heap that it comes of.
+    pub cause: Option<Box<Cause>>,
     /// What the compiler said besides: the errors before it failed, and the LLVM passes that were running.
     pub context: Vec<String>,
     /// More that a person would want to know.
     pub notes: Vec<String>,
+}
+
+/// A misuse of the heap, as the guarded heap shows it. The crash that it leads to can be anywhere.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    /// Where it happens. Its message says what does.
+    pub misuse: Failure,
+    /// Innermost first. Empty unless it is a use after free, and frees were traced.
+    pub freed_by: Vec<Frame>,
 }
 
 /// A frame tells either its function's name, or the file name of the binary that holds it.
@@ -92,6 +106,9 @@ pub struct Fingerprint {
     pub frames: Vec<String>,
     /// There is no frame and no message to tell it from another failure of its kind.
     pub weak: bool,
+    /// `use after free in X, freed in Y`
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<String>,
     pub notes: Vec<String>,
@@ -110,6 +127,7 @@ impl Failure {
             frames,
             also_seen,
             is_wild_jump: false,
+            cause: None,
             context,
             notes,
         }
@@ -118,6 +136,15 @@ impl Failure {
     /// We ended the run, or would have: the compiler did not end by itself.
     pub fn was_stopped(&self) -> bool {
         matches!(self.kind, Kind::Hang | Kind::Deadlock) || (self.kind == Kind::OutOfMemory && self.signal.is_none())
+    }
+
+    /// It died of a signal, of its own accord.
+    pub fn is_crash(&self) -> bool {
+        self.signal.is_some() && !matches!(self.kind, Kind::Sanitizer | Kind::OutOfMemory)
+    }
+
+    pub fn ends_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.signal == other.signal
     }
 
     /// The frames above the pass manager, without plumbing and repeats; of a stack overflow, its cycle.
@@ -154,9 +181,28 @@ impl Failure {
             Kind::StackOverflow => {}
             // The innermost shared frames depend on the luck of the samples, so the outer ones name a hang.
             Kind::Hang => _ = frames.drain(..frames.len().saturating_sub(rules.depth)),
-            _ => frames.truncate(rules.depth),
+            _ => frames.truncate(self.nameless_reporters() + rules.depth),
         }
         frames
+    }
+
+    /// How many frames on top may only report the failure, in a stripped program that has LLVM or the C++ runtime
+    /// inside. They are the same for all its bugs, so they do not count toward the depth. The linker keeps each
+    /// library's code together, which tells where they end.
+    pub(super) fn nameless_reporters(&self) -> usize {
+        const NEAR: u64 = 256 << 10;
+        let top = &self.frames[..self.frames.len().min(FARTHEST)];
+        let is_stripped = top.iter().all(|frame| frame.name().is_none());
+        let (Kind::FatalError | Kind::Unreachable, true, Some(Frame::Function { module, start, .. })) =
+            (self.kind, is_stripped, top.first())
+        else {
+            return 0;
+        };
+        let is_near = |frame: &&Frame| match frame {
+            Frame::Function { module: other, start: at, .. } => other == module && at.abs_diff(*start) < NEAR,
+            _ => false,
+        };
+        top.iter().take_while(is_near).count()
     }
 
     /// The message without what changes from input to input.
@@ -189,7 +235,7 @@ impl Failure {
     }
 
     pub fn is_weak(&self) -> bool {
-        self.frames.is_empty() && self.gist().is_empty()
+        self.frames.is_empty() && self.gist().is_empty() && self.cause.is_none()
     }
 
     /// The function to name the failure by.
@@ -206,9 +252,14 @@ impl Failure {
             _ if self.gist().is_empty() => self.kind.to_string(),
             kind => format!("{kind} `{}`", shorten(&self.message, 100)),
         };
-        let is_innermost = self.significant(rules).first().and_then(|frame| frame.name()) == self.culprit(rules);
-        let place = self.culprit(rules).map(|name| format!(" {} {name}", if is_innermost { "in" } else { "under" }));
-        what + &place.unwrap_or_default()
+        what + &self.whereabouts(rules).unwrap_or_default()
+    }
+
+    /// ` in mlir::foo`, or ` under mlir::foo` if the frames above that have no names.
+    pub(super) fn whereabouts(&self, rules: &Rules) -> Option<String> {
+        let name = self.culprit(rules)?;
+        let is_innermost = self.significant(rules).first().and_then(|frame| frame.name()) == Some(name);
+        Some(format!(" {} {name}", if is_innermost { "in" } else { "under" }))
     }
 
     pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
@@ -223,7 +274,11 @@ impl Failure {
             .map_or(self.kind.to_string(), |name| name.chars().filter(char::is_ascii_alphanumeric).take(32).collect());
         let names = self.weighed(rules).into_iter().filter_map(|(frame, _)| frame.name());
         Fingerprint {
-            id: format!("{label}-{:08x}", hash as u32),
+            // The crash can be elsewhere in each run.
+            id: match &self.cause {
+                Some(cause) => cause.misuse.fingerprint(rules).id,
+                None => format!("{label}-{:08x}", hash as u32),
+            },
             kind: self.kind,
             message: Some(self.message.clone())
                 .filter(|text| !text.is_empty())
@@ -232,6 +287,7 @@ impl Failure {
             function: self.function.clone(),
             frames: names.take(MOST_FRAMES).map(str::to_owned).collect(),
             weak: self.is_weak(),
+            cause: self.cause.as_ref().map(|cause| cause.headline(rules)),
             context: self.context.clone(),
             notes: self.notes.clone(),
         }

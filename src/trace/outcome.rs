@@ -6,8 +6,8 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 
 use super::complaints::python_exception;
-use super::failure::{Failure, Kind};
-use super::formats::{self, probe};
+use super::failure::{Cause, Failure, Kind};
+use super::formats::{self, markup, probe};
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
 use super::{log, messages};
@@ -111,7 +111,7 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     // With our handler in place LLVM prints nothing. So a printed trace is from a program that we did not reach.
     let printed = formats::stacks(stderr).into_iter().find(|stack| stack.frames.len() > 1);
     let Some(caught) = report.crash.as_ref().filter(|_| printed.is_none()) else {
-        let frames = printed.map(|stack| stack.frames).unwrap_or_default();
+        let frames = printed.map_or_else(|| markup::frames(stderr), |stack| stack.frames);
         // Python tells of the signal of a compiler that it ran in the exception.
         let signal = signal.map(name).or_else(|| messages::signal(python_exception(stderr)?));
         return log::crash(stderr, &frames, signal, symbols, Source::Run);
@@ -119,6 +119,10 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     let mut failure = log::crash(stderr, &caught.stack.frames, Some(name(caught.signal)), symbols, Source::Probe);
     if caught.is_overflow && failure.kind == Kind::Signal {
         failure.kind = Kind::StackOverflow;
+    }
+    if let Some(what) = caught.misuse {
+        let freed_by = symbols.resolve(&report.freed_by, Source::Probe);
+        failure.cause = Some(Box::new(Cause::new(what, failure.frames.clone(), freed_by)));
     }
     if caught.is_wild_jump {
         failure.is_wild_jump = true;

@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result};
 
-use super::failure::{Failure, Kind};
+use super::failure::{Cause, FARTHEST, Failure, Kind};
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
-use super::stacks::FARTHEST;
 use crate::model::StoredFailure;
+
+const CALLED_BY: &str = " < ";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
@@ -14,7 +15,7 @@ pub struct Signature {
     pub failure: Failure,
     /// The innermost frame is chance: the program jumped to a wild address, or runs were seen to differ there.
     pub top_moves: bool,
-    /// Other stacks in which the same input was seen to crash.
+    /// Other stacks in which the same input was seen to crash. Only files from the first release have any.
     variants: Vec<Vec<Frame>>,
 }
 
@@ -46,6 +47,9 @@ impl Signature {
     /// `Closeness::SameBug`, where both sides may have several forms.
     pub fn is_same_bug(&self, other: &Self, rules: &Rules) -> bool {
         let (ours, theirs) = (&self.failure, &other.failure);
+        if let Some((ours, theirs)) = self.misuses(other) {
+            return ours.is_same_bug(&theirs, rules);
+        }
         let is_variant = self.has_variant(theirs, rules) || other.has_variant(ours, rules);
         if is_variant || ((self.top_moves || other.top_moves) && ours.has_callers_of(theirs, rules)) {
             return true;
@@ -59,6 +63,12 @@ impl Signature {
             && ours.core(rules) == theirs.core(rules)
             && !ours.is_other_instance(theirs, rules)
             && signals_agree
+    }
+
+    /// Where both have a cause, that is what to compare.
+    pub(super) fn misuses(&self, other: &Self) -> Option<(Self, Self)> {
+        let misuse = |signature: &Self| Some(Self::of(&signature.failure.cause.as_ref()?.misuse));
+        misuse(self).zip(misuse(other))
     }
 
     fn is_exactly(&self, seen: &Failure, rules: &Rules) -> bool {
@@ -101,37 +111,22 @@ impl Signature {
         seen.kind.is_memory_fault() && self.variants.iter().any(is_seen)
     }
 
-    pub fn add_variant(&mut self, seen: &Failure, rules: &Rules) {
-        self.top_moves = true;
-        if !self.matches(seen, Closeness::SameBug, rules) {
-            self.variants.push(seen.core(rules).into_iter().cloned().collect());
-        }
-    }
-
-    /// Of a failure with variants: the same, but named by the one that these runs show most.
+    /// For a crash that moves: the same, but in the form that these runs show most.
     pub fn as_mostly_seen(&self, seen: &[&Failure], rules: &Rules) -> Self {
-        let times = |one: &&&Failure| seen.iter().filter(|other| other.core(rules) == one.core(rules)).count();
-        let Some(&most) = seen.iter().filter(|one| !self.variants.is_empty() && !one.is_weak()).max_by_key(times)
-        else {
-            return self.clone();
-        };
-        let all = self.variants.iter().cloned().chain([self.failure.core(rules).into_iter().cloned().collect()]);
-        let variants = all.filter(|frames: &Vec<Frame>| frames.iter().ne(most.core(rules))).collect();
-        Self { failure: Failure { stage: self.failure.stage, ..most.clone() }, top_moves: true, variants }
+        // LLVM's own trace may be cut short or missing, so a run is held against the fullest one that it fits.
+        let fits = |one: &Failure, other: &Failure| Self::of(one).matches(other, Closeness::PlainRun, rules);
+        let fitting = |one: &Failure| seen.iter().filter(|other| fits(one, other)).count();
+        let alike = |one: &Failure| seen.iter().filter(|other| one.ends_like(other)).count();
+        let own = Failure { cause: None, ..self.failure.clone() };
+        let forms = seen.iter().copied().chain([&own]);
+        let most = forms.max_by_key(|one| (alike(one), fitting(one), !one.frames.is_empty())).unwrap_or(&own);
+        let failure = Failure { stage: own.stage.or(most.stage), cause: self.failure.cause.clone(), ..most.clone() };
+        Self { top_moves: most.is_wild_jump || fitting(most) < seen.len(), ..Self::of(&failure) }
     }
 
-    /// Keeps enough frames to match by name on a build that hides or inlines some, and at a greater depth.
     pub fn store(&self, rules: &Rules) -> StoredFailure {
-        let failure = &self.failure;
-        let (all, mut names) = (Rules { ignored: Vec::new(), ..rules.clone() }, 0);
-        let keeps_all = failure.was_stopped() || failure.kind == Kind::StackOverflow;
-        let frames = failure.weighed(&all).into_iter().take_while(|(frame, _)| {
-            let is_wanted = keeps_all || names < rules.depth.max(3) + 2;
-            names +=
-                usize::from(frame.name().is_some() && matches!(rules.weight(frame), Weight::Telling | Weight::Driver));
-            is_wanted
-        });
-        let variant = |frames: &Vec<Frame>| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(" < ");
+        let (failure, cause) = (&self.failure, self.failure.cause.as_deref());
+        let variant = |frames: &Vec<Frame>| frames.iter().map(Frame::to_string).collect::<Vec<_>>().join(CALLED_BY);
         StoredFailure {
             kind: failure.kind.to_string(),
             signal: failure.signal.clone().unwrap_or_default(),
@@ -141,23 +136,42 @@ impl Signature {
             stage: failure.stage.map(|stage| stage.to_string()).unwrap_or_default(),
             top_moves: self.top_moves,
             variants: self.variants.iter().map(variant).collect(),
-            frames: frames.take(48).map(|(frame, _)| frame.to_string()).collect(),
+            frames: frames_to_store(failure, rules),
+            cause: cause.map(|cause| cause.misuse.message.clone()).unwrap_or_default(),
+            misused_in: cause.map(|cause| frames_to_store(&cause.misuse, rules)).unwrap_or_default(),
+            freed_in: cause.map(|cause| frames_to_store(&cause.free(), rules)).unwrap_or_default(),
         }
     }
 
     pub fn load(stored: &StoredFailure) -> Result<Self> {
         let unknown = || format!("unknown kind of failure `{}`; correct or delete the header", stored.kind);
+        let frames = |frames: &[String]| Vec::from_iter(frames.iter().map(|frame| Frame::parse(frame)));
+        let cause = Cause::new(&stored.cause, frames(&stored.misused_in), frames(&stored.freed_in));
         let failure = Failure {
             signal: Some(stored.signal.clone()).filter(|signal| !signal.is_empty()),
             file: stored.file.clone(),
             function: stored.function.clone(),
             stage: stored.stage.parse().ok(),
-            frames: stored.frames.iter().map(|frame| Frame::parse(frame)).collect(),
+            frames: frames(&stored.frames),
+            cause: (!stored.cause.is_empty()).then(|| Box::new(cause)),
             ..Failure::new(stored.kind.parse().ok().with_context(unknown)?, &stored.message)
         };
-        let variants = stored.variants.iter().map(|frames| frames.split(" < ").map(Frame::parse).collect()).collect();
+        let variants =
+            stored.variants.iter().map(|frames| frames.split(CALLED_BY).map(Frame::parse).collect()).collect();
         Ok(Self { failure, top_moves: stored.top_moves, variants })
     }
+}
+
+/// Enough to match by name on a build that hides or inlines some, and at a greater depth.
+fn frames_to_store(failure: &Failure, rules: &Rules) -> Vec<String> {
+    let (all, mut names) = (Rules { ignored: Vec::new(), ..rules.clone() }, 0);
+    let keeps_all = failure.was_stopped() || failure.kind == Kind::StackOverflow;
+    let frames = failure.weighed(&all).into_iter().take_while(|(frame, _)| {
+        let is_wanted = keeps_all || names < rules.depth.max(3) + 2;
+        names += usize::from(frame.name().is_some() && matches!(rules.weight(frame), Weight::Telling | Weight::Driver));
+        is_wanted
+    });
+    frames.take(48).map(|(frame, _)| frame.to_string()).collect()
 }
 
 #[cfg(test)]

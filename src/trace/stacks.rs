@@ -1,20 +1,10 @@
 //! Comparing the stacks of two failures of one build, where each function has one identity.
 
-use super::failure::Failure;
+use super::failure::{FARTHEST, Failure};
 use super::frame::Frame;
 use super::rules::{Rules, Weight};
 
-/// Nameless frames may be plumbing, so a reduction looks this far for a name.
-pub(super) const FARTHEST: usize = 8;
-
 impl Failure {
-    /// Both are in one stage, as far as they tell, and under some one function below the pass manager.
-    pub fn shares_a_caller_with(&self, other: &Self, rules: &Rules) -> bool {
-        let theirs = other.significant(rules);
-        self.stage.zip(other.stage).is_none_or(|(ours, theirs)| ours == theirs)
-            && self.significant(rules).iter().any(|frame| theirs.contains(frame))
-    }
-
     /// Two memory faults that differ in their innermost frames only.
     pub fn has_callers_of(&self, other: &Self, rules: &Rules) -> bool {
         const MOVING_FRAMES: usize = 2;
@@ -34,9 +24,10 @@ impl Failure {
     pub(super) fn top(&self, rules: &Rules) -> Vec<&Frame> {
         // Where no frame has a name, the pass manager cannot be told from the pass, and its frames vary.
         let is_nameless = self.significant(rules).iter().take(FARTHEST).all(|frame| frame.name().is_none());
-        let (farthest, mut count, mut has_name) = (if is_nameless { rules.depth + 1 } else { FARTHEST }, 0, false);
+        let depth = self.nameless_reporters() + rules.depth;
+        let (farthest, mut count, mut has_name) = (if is_nameless { depth + 1 } else { FARTHEST }, 0, false);
         let wanted = self.weighed(rules).into_iter().take_while(|(frame, weight)| {
-            let is_wanted = count < rules.depth || (!has_name && count < farthest);
+            let is_wanted = count < depth || (!has_name && count < farthest);
             if *weight != Weight::Accessor {
                 count += 1;
                 has_name |= frame.name().is_some();

@@ -149,7 +149,7 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
     let name = store::safe_name(&id);
     Bucket {
         fingerprint: Fingerprint { id, ..failure.fingerprint(rules) },
-        title: failure.headline(rules),
+        title: failure.title(rules),
         count: inputs.len(),
         inputs,
         new,

@@ -13,7 +13,7 @@ use super::store::{Finding, Store};
 use crate::check::sampling::Stakes;
 use crate::check::{Attempt, Subject, Subjects};
 use crate::compiler::Toolbox;
-use crate::exec::ExecMode;
+use crate::exec::{ExecMode, Run};
 use crate::model::{Program, Rate};
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
@@ -28,11 +28,12 @@ pub struct Tester<'a> {
     tool: Option<&'a str>,
     choices: &'a Choices,
     identities: Mutex<HashMap<Program, String>>,
+    without_cause: Mutex<HashSet<String>>,
 }
 
 impl<'a> Tester<'a> {
     pub fn new(toolbox: &'a Toolbox, tool: Option<&'a str>, choices: &'a Choices) -> Self {
-        Self { toolbox, tool, choices, identities: Mutex::default() }
+        Self { toolbox, tool, choices, identities: Mutex::default(), without_cause: Mutex::default() }
     }
 
     /// A mistyped command must not pass for a campaign without bugs.
@@ -164,7 +165,9 @@ impl<'a> Tester<'a> {
             let subjects = Subjects { toolbox, reproducer: &reproducer, tool: self.tool };
             let attempt = subjects.reproduce(&cancel, |subject| {
                 tried += 1;
-                subject.provoke_fast(Stakes::Reproduction.runs_to_rule_out(Rate::default()), rules, &cancel)
+                let run =
+                    subject.provoke_fast(Stakes::Reproduction.runs_to_rule_out(Rate::default()), rules, &cancel)?;
+                self.with_cause(subject, run, &cancel)
             })?;
             let outcome = attempt.run.outcome.name().to_owned();
             let Some(failure) = attempt.run.failure() else {
@@ -174,6 +177,17 @@ impl<'a> Tester<'a> {
             Ok(Finding { outcome, group, failure, subject: tried - 1, ..finding.clone() })
         };
         or_unreadable(finding.clone(), attempt())
+    }
+
+    /// A crash that has come of no misuse of the heap in one finding is not searched for one in the next.
+    fn with_cause(&self, subject: &Subject, run: Run, cancel: &Cancel) -> Result<Run> {
+        let group = run.failure().map(|failure| self.group(subject, failure));
+        let Some(group) = group.filter(|group| !lock(&self.without_cause).contains(group)) else { return Ok(run) };
+        let run = subject.with_cause(run, ExecMode::Forked, &self.toolbox.settings.rules, cancel)?;
+        if run.failure().is_some_and(|failure| failure.cause.is_none() && !failure.is_weak()) {
+            lock(&self.without_cause).insert(group);
+        }
+        Ok(run)
     }
 
     /// Failures without frames look alike, so only those of one command are put together.

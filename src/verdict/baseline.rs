@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::check::sampling::{self, STEADY_RUNS, Stakes};
 use crate::check::{Attempt, Subject, Subjects, reported_diagnostic};
 use crate::compiler::Toolbox;
+use crate::exec::ExecMode;
 use crate::model::Rate;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
@@ -53,8 +54,15 @@ impl Baseline {
         }
         let is_from_report = reproducer.report.is_some() || reproducer.quoted_error.is_some();
         let attempts = Stakes::Reproduction.runs_to_rule_out(Rate::default());
-        if let Some(Attempt { subject, run }) =
-            if_possible(subjects.reproduce(&cancel, |subject| subject.provoke(attempts, &cancel)))?
+        let run = |subject: &Subject| {
+            subject.with_cause(
+                subject.provoke(attempts, &cancel)?,
+                ExecMode::SpawnWithProbe,
+                &toolbox.settings.rules,
+                &cancel,
+            )
+        };
+        if let Some(Attempt { subject, run }) = if_possible(subjects.reproduce(&cancel, run))?
             && let Some(failure) = run.failure()
         {
             let (signature, failing_stage) = (Some(Signature::of(failure)), Some(subject.stage));

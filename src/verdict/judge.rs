@@ -76,6 +76,9 @@ impl<'a> Judge<'a> {
     }
 
     fn on_subject(&self, subject: &Subject, may_convert: bool) -> Result<Judgement> {
+        if let Some(judgement) = self.on_guarded_heap(subject)? {
+            return Ok(judgement);
+        }
         let toolbox = self.subjects.toolbox;
         let (mut other_failures, mut rejected, mut runs) = (Vec::new(), None, 0);
         while runs == 0 || runs < Stakes::Verdict.runs_to_rule_out(self.baseline.rate(toolbox)?) {
@@ -113,6 +116,22 @@ impl<'a> Judge<'a> {
             (None, None) => self.of_success(subject, runs)?,
         };
         Ok(Judgement { subject: judgement.subject.clone().or(Some(subject.clone())), ..judgement })
+    }
+
+    /// A misuse of the heap that happens to do no harm on this build is not fixed. `None` if there is none.
+    fn on_guarded_heap(&self, subject: &Subject) -> Result<Option<Judgement>> {
+        let rules = &self.subjects.toolbox.settings.rules;
+        let Some(known) = self.baseline.signature.as_ref().filter(|known| known.failure.cause.is_some()) else {
+            return Ok(None);
+        };
+        let Some(failure) = subject.misuse(ExecMode::SpawnWithProbe, &self.cancel)? else { return Ok(None) };
+        let (found, title) = (known.compare(&Signature::of(&failure), rules), failure.title(rules));
+        let (verdict, reason) = match found.likeness {
+            Likeness::Same => (Verdict::Same, format!("{title}; {}", found.reason)),
+            Likeness::CannotTell => (Verdict::Same, format!("{title}; the two cannot be told apart: {}", found.reason)),
+            Likeness::Different => (Verdict::Different, format!("now {title}; {}", found.reason)),
+        };
+        Ok(Some(Judgement { fingerprint: Some(failure.fingerprint(rules)), ..self.judgement(verdict, reason) }))
     }
 
     /// Whether a run that ends in this error got as far as the bug, which could then strike in another.

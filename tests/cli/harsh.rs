@@ -86,7 +86,7 @@ fn a_compiler_that_is_rebuilt_ends_the_reduction() {
 fn a_fork_server_that_dies_is_replaced() {
     let scratch = Scratch::new();
     // The first compiler to be started as a server is ended a moment later, by its own wrapper.
-    scratch.script("mortal-opt", "if [ -n \"$MLIR_CRASH_PROBE_AT_MAIN\" ] && mkdir once 2>/dev/null; then\n(until [ -e out.mlir ]; do sleep 0.01; done; kill -KILL $$) &\nfi\nexec mlir-opt-19 \"$@\"");
+    scratch.script("mortal-opt", "if [ \"$MLIR_CRASH_PROBE_OPTIONS\" = m ] && mkdir once 2>/dev/null; then\n(until [ -e out.mlir ]; do sleep 0.01; done; kill -KILL $$) &\nfi\nexec mlir-opt-19 \"$@\"");
     let ran = scratch
         .run(&format!("reduce {FINDING} -o out.mlir --json --tool ./mortal-opt"))
         .exits(0)

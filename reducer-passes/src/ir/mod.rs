@@ -3,6 +3,7 @@
 mod control_flow;
 mod function;
 mod layout;
+mod lists;
 mod module;
 mod parser;
 pub mod passes;

@@ -18,8 +18,13 @@ pub fn print(module: &Module, changes: &Changes, layout: &Layout) -> String {
     let mut printer = Printer { module, changes, layout, out: String::new(), values, labels };
     printer.items(TOP, 0);
     let mut text = with_aliases(module, printer.out);
-    for (old, new) in &changes.retyped {
-        text = text.replace(old, new);
+    // In two steps, as the new form of one type may be the old form of another.
+    let mark = |index: usize| format!("\0{index}\0");
+    for (index, (old, _)) in changes.retyped.iter().enumerate() {
+        text = text.replace(old, &mark(index));
+    }
+    for (index, (_, new)) in changes.retyped.iter().enumerate() {
+        text = text.replace(&mark(index), new);
     }
     let sections: Vec<String> = module.metadata.iter().filter_map(|section| with_used_blobs(section, &text)).collect();
     sections.iter().for_each(|section| text.extend([section, "\n"]));

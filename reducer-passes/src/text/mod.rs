@@ -1,6 +1,8 @@
 //! Any text, valid or not: its tokens, and edits of it.
 
+pub mod affine_map;
 pub mod lexer;
+pub mod named;
 pub mod passes;
 pub mod shaped;
 mod splice;

@@ -9,6 +9,7 @@ pub const SYS_ADD_RULE: std::ffi::c_long = 445;
 pub const SYS_RESTRICT_SELF: std::ffi::c_long = 446;
 pub const PR_SET_NO_NEW_PRIVS: c_int = 38;
 pub const O_PATH: c_int = 0o1000_0000;
+pub const ENOMEM: c_int = 12;
 pub const EACCES: c_int = 13;
 pub const O_ACCMODE: c_int = 3;
 pub const O_WRONLY: c_int = 0o1;
@@ -33,15 +34,21 @@ pub const SA_RESTART: c_int = 0x1000_0000;
 pub const SA_NODEFER: c_int = 0x4000_0000;
 pub const SS_DISABLE: c_int = 2;
 
+pub const PROT_NONE: c_int = 0;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
 pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MAP_NORESERVE: c_int = 0x4000;
+pub const MADV_DONTNEED: c_int = 4;
+pub const MADV_NOHUGEPAGE: c_int = 15;
+pub const MADV_GUARD_INSTALL: c_int = 102;
 pub const PR_SET_PDEATHSIG: c_int = 1;
 pub const PR_SET_DUMPABLE: c_int = 4;
 pub const RTLD_DEFAULT: isize = 0;
 pub const RTLD_NEXT: isize = -1;
 pub const PT_LOAD: u32 = 1;
+pub const SYS_MMAP: c_long = if cfg!(target_arch = "x86_64") { 9 } else { 222 };
 pub const SYS_GETTID: c_long = if cfg!(target_arch = "x86_64") { 186 } else { 178 };
 
 /// Where `ucontext_t` keeps the registers, in words.

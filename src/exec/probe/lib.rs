@@ -1,7 +1,8 @@
 //! The library that is preloaded into an unmodified compiler. `build.rs` compiles it.
 //!
 //! It reports crashes and samples as raw addresses (`report`), and can turn the process into a fork server (`serve`)
-//! at two points: before `main`, where a request brings new arguments, and at the first open of the input.
+//! at three points: before `main`, where a request brings new arguments; at the first open of the input; and at the
+//! first read of its bytes (`late`). From there on it can give the compiler another heap (`heap`).
 //!
 //! The signal handlers allocate nothing, as a crash can leave malloc's lock taken. Nor does the rest, so that the heap
 //! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find. Behind a
@@ -9,7 +10,10 @@
 
 mod abi;
 mod confine;
+mod guard;
+mod heap;
 mod landlock;
+mod late;
 mod modules;
 mod protocol;
 mod report;
@@ -20,7 +24,8 @@ mod sys;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
-use settings::{ACTUAL, REPORT, SOCKET, WATCHED};
+use protocol::option;
+use settings::{ACTUAL, OPTIONS, REPORT, SOCKET, WATCHED};
 
 type Main = unsafe extern "C-unwind" fn(c_int, *const *const c_char, *const *const c_char) -> c_int;
 type StartMain = unsafe extern "C-unwind" fn(Main, c_int, usize, usize, usize, usize, usize) -> c_int;
@@ -65,6 +70,7 @@ unsafe extern "C-unwind" fn before_main(
         ACTUAL.set(WATCHED.get());
         REPORT.set(sys::environment(c"MLIR_CRASH_PROBE_REPORT"));
         SOCKET.set(sys::environment(c"MLIR_CRASH_PROBE_SOCKET"));
+        OPTIONS.set(sys::environment(c"MLIR_CRASH_PROBE_OPTIONS"));
     }
     // SAFETY: `argv` holds `argc` C strings.
     confine::if_compiler((1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }));
@@ -72,12 +78,16 @@ unsafe extern "C-unwind" fn before_main(
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
     // SAFETY: `argv` holds `argc` C strings.
     let is_compiler = argc == 2 && Some(unsafe { CStr::from_ptr(*argv.add(1)) }) == WATCHED.get();
-    if is_compiler && sys::environment(c"MLIR_CRASH_PROBE_AT_MAIN").is_some() {
+    if is_compiler && settings::has(option::SERVE_AT_MAIN) {
         // SAFETY: as above.
         (argc, argv) = serve::at_main(unsafe { *argv });
     }
     // SAFETY: this is the program's `main`, with arguments of the form that it expects.
-    MAIN.get().map_or(1, |main| unsafe { main(argc, argv, env) })
+    let status = MAIN.get().map_or(1, |main| unsafe { main(argc, argv, env) });
+    if settings::has(option::SKIP_EXIT_HANDLERS) {
+        sys::_exit(status);
+    }
+    status
 }
 
 /// # Safety
@@ -85,14 +95,22 @@ unsafe extern "C-unwind" fn before_main(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
     // SAFETY: the caller passes a C string.
-    if !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) }) {
-        serve::at_open();
-        // By now LLVM has installed its handlers, so ours replace them.
-        report::arm();
+    let is_input = !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) });
+    let serves_late = is_input && settings::has(option::SERVE_LATE);
+    if is_input && !serves_late {
+        serve::at_input();
+        heap::switch_on();
         path = ACTUAL.get().map_or(path, CStr::as_ptr);
+    }
+    // By now LLVM has installed its handlers, so ours replace them.
+    if serves_late || (is_input && REPORT.get().is_some()) {
+        report::arm();
     }
     // SAFETY: the arguments are the caller's, or a C string of ours.
     let fd = unsafe { sys::openat(abi::AT_FDCWD, path, flags, mode) };
+    if serves_late {
+        late::await_mapping_of(fd);
+    }
     if flags & abi::O_ACCMODE == 0 { fd } else { confine::watch(fd) }
 }
 

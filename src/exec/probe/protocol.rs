@@ -6,6 +6,20 @@ use std::path::Path;
 pub const LONGEST_REQUEST: usize = 1 << 18;
 pub const MOST_ARGUMENTS: usize = 8190;
 
+/// What a process can be asked to do, a letter for each.
+pub mod option {
+    pub const SERVE_AT_MAIN: char = 'm';
+    /// Serve at the first read of the input, and not at its open.
+    pub const SERVE_LATE: char = 'l';
+    /// For a child of a server before `main`: load the program anew, and so at other addresses.
+    pub const RELOAD: char = 'r';
+    pub const SKIP_EXIT_HANDLERS: char = 'x';
+    pub const FORGIVING_HEAP: char = 'f';
+    pub const GUARDED_HEAP: char = 'g';
+    /// The guarded heap keeps the stack of each `free`.
+    pub const TRACE_FREES: char = 't';
+}
+
 /// Written to stderr when a report cannot be, so that missing frames do not pass for another failure.
 pub const CANNOT_REPORT: &str = "mlir-crash: the report of this run cannot be written\n";
 

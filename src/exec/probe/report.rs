@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use crate::abi::{self, context};
 use crate::protocol::CANNOT_REPORT;
 use crate::settings::REPORT;
-use crate::{modules, sys};
+use crate::{guard, heap, late, modules, serve, sys};
 
 const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
 const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
@@ -27,7 +27,7 @@ static FIRST_SIGNAL: AtomicI32 = AtomicI32::new(0);
 type Handler = extern "C" fn(c_int, &abi::SignalInfo, *mut usize);
 
 pub fn arm() {
-    if REPORT.get().is_none() || IS_ARMED.swap(true, SeqCst) {
+    if IS_ARMED.swap(true, SeqCst) {
         return;
     }
     if let Some(stack) = map_signal_stack() {
@@ -43,9 +43,7 @@ pub fn arm() {
 }
 
 fn map_signal_stack() -> Option<*mut c_void> {
-    let (protection, flags) = (abi::PROT_READ | abi::PROT_WRITE, abi::MAP_PRIVATE | abi::MAP_ANONYMOUS);
-    // SAFETY: a new private mapping touches no other memory.
-    Some(unsafe { sys::mmap(0, SIGNAL_STACK_BYTES, protection, flags, -1, 0) }).filter(|&stack| stack as isize != -1)
+    sys::map_zeros(SIGNAL_STACK_BYTES)
 }
 
 fn use_signal_stack(base: *mut c_void, is_enabled: bool) {
@@ -95,6 +93,12 @@ unsafe extern "C-unwind" fn thread_main(stack: *mut c_void) -> *mut c_void {
 }
 
 extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut usize) {
+    let is_fault = signal == abi::SIGSEGV && info.code > 0;
+    if is_fault && let Some(blanks) = late::blanks_at(info.address) {
+        serve::at_input();
+        late::fill(blanks);
+        return heap::switch_on();
+    }
     let thread = sys::thread_id();
     match CRASHED_THREAD.compare_exchange(0, thread, SeqCst, SeqCst) {
         Ok(_) => FIRST_SIGNAL.store(signal, SeqCst),
@@ -107,14 +111,20 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
     }
     // SAFETY: the kernel passes a `ucontext_t`.
     let (pc, sp) = unsafe { (*registers.add(context::PC), *registers.add(context::SP)) };
-    let is_fault = signal == abi::SIGSEGV && info.code > 0;
-    let how = match info.address {
-        address if is_fault && address == pc => "wild",
-        address if is_fault && address.abs_diff(sp) < NEAR_STACK_POINTER => "overflow",
+    let misused = guard::arena().filter(|_| is_fault).and_then(|arena| arena.block_at(info.address));
+    let how = match (info.address, misused) {
+        (address, _) if is_fault && address == pc => "wild",
+        (_, Some((_, block))) if block.is_freed() => "freed",
+        (_, Some(_)) => "past-end",
+        (address, _) if is_fault && address.abs_diff(sp) < NEAR_STACK_POINTER => "overflow",
         _ => "fault",
     };
-    if let Some(report) = Report::open() {
+    if let Some(mut report) = Report::open() {
         report.line(format_args!("crash {thread:x} {signal:x} {how}"), &[]);
+        for address in misused.into_iter().flat_map(|(_, block)| block.freed_by()) {
+            report.module_of(address - 1);
+            report.line(format_args!("free {:x}", address - 1), &[]);
+        }
         if how == "wild" {
             return_to_caller(registers);
         }
@@ -199,12 +209,8 @@ impl Report {
             return;
         }
         let Some(module) = modules::containing(address) else { return };
-        let (mut own_path, mut path) = ([0; 1024], module.path.to_bytes());
-        if path.is_empty() {
-            // SAFETY: the buffer has the size stated.
-            let length = unsafe { sys::readlink(c"/proc/self/exe".as_ptr(), own_path.as_mut_ptr(), own_path.len()) };
-            path = &own_path[..length.max(0) as usize];
-        }
+        let mut buffer = [0; 1024];
+        let path = if module.path.is_empty() { sys::own_path(&mut buffer) } else { module.path.to_bytes() };
         self.module = module.addresses;
         self.line(format_args!("module {:x} {:x} {:x} ", module.base, self.module.start, self.module.end), path);
     }

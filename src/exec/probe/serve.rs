@@ -7,8 +7,8 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 
-use crate::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS};
-use crate::settings::{ACTUAL, REPORT, SOCKET, WATCHED};
+use crate::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS, option};
+use crate::settings::{self, ACTUAL, OPTIONS, REPORT, SOCKET, WATCHED};
 use crate::{abi, sys};
 
 /// With the program's name before them and a null after.
@@ -31,11 +31,29 @@ pub fn at_main(program: *const c_char) -> (c_int, *const *const c_char) {
     let (request, arguments) = unsafe { (&mut *MAIN_REQUEST.0.get(), &mut *ARGUMENTS.0.get()) };
     let words = [program].into_iter().chain(serve(request).map(CStr::as_ptr));
     let count = arguments[..ARGUMENT_SLOTS - 1].iter_mut().zip(words).map(|(slot, word)| *slot = word).count();
+    if settings::has(option::RELOAD) {
+        reload(arguments.as_ptr());
+    }
     (count as c_int, arguments.as_ptr())
 }
 
+/// A new process of the compiler itself, which costs nothing of what a wrapper does first.
+fn reload(arguments: *const *const c_char) -> ! {
+    for (name, setting) in [
+        (c"MLIR_CRASH_PROBE_INPUT", &WATCHED),
+        (c"MLIR_CRASH_PROBE_REPORT", &REPORT),
+        (c"MLIR_CRASH_PROBE_SOCKET", &SOCKET),
+        (c"MLIR_CRASH_PROBE_OPTIONS", &OPTIONS),
+    ] {
+        sys::set_environment(name, setting.get().unwrap_or_default());
+    }
+    // SAFETY: the path has a NUL after it, and the arguments a null.
+    unsafe { sys::execv(sys::own_path(&mut [0; 1024]).as_ptr().cast(), arguments) };
+    sys::_exit(127)
+}
+
 /// Returns in each child, or at once if no server is wanted.
-pub fn at_open() {
+pub fn at_input() {
     if SOCKET.get().is_some() {
         // SAFETY: a request at this point names no socket, so this runs once.
         _ = serve(unsafe { &mut *OPEN_REQUEST.0.get() });
@@ -53,7 +71,7 @@ fn serve(buffer: &'static mut [u8]) -> impl Iterator<Item = &'static CStr> {
     let Some(length) = run_lane(lane, buffer) else { sys::_exit(0) };
     let mut words =
         buffer[..length].split_inclusive(|&byte| byte == 0).filter_map(|word| CStr::from_bytes_with_nul(word).ok());
-    for setting in [&WATCHED, &ACTUAL, &REPORT, &SOCKET] {
+    for setting in [&WATCHED, &ACTUAL, &REPORT, &SOCKET, &OPTIONS] {
         setting.set(words.next());
     }
     words

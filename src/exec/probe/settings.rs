@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-/// A path that lives as long as the process: it is in the environment or in a request.
+/// A text that lives as long as the process: it is in the environment or in a request.
 pub struct Setting(AtomicPtr<c_char>);
 
 impl Setting {
@@ -30,3 +30,9 @@ pub static ACTUAL: Setting = Setting::unset();
 pub static REPORT: Setting = Setting::unset();
 /// Where to offer a fork server.
 pub static SOCKET: Setting = Setting::unset();
+/// The letters of `protocol::option`.
+pub static OPTIONS: Setting = Setting::unset();
+
+pub fn has(option: char) -> bool {
+    OPTIONS.get().is_some_and(|options| options.to_bytes().contains(&(option as u8)))
+}

@@ -20,10 +20,12 @@ unsafe extern "C" {
     pub fn openat(folder: c_int, path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn mkdirat(folder: c_int, path: *const c_char, mode: std::ffi::c_uint) -> c_int;
     pub fn write(fd: c_int, bytes: *const u8, length: usize) -> isize;
-    pub fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
+    fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     pub fn sigaltstack(stack: &SignalStack, old: *mut SignalStack) -> c_int;
-    pub fn mmap(at: usize, size: usize, protection: c_int, flags: c_int, fd: c_int, offset: isize) -> *mut c_void;
+    pub fn mprotect(at: *mut c_void, size: usize, protection: c_int) -> c_int;
+    pub fn madvise(at: *mut c_void, size: usize, advice: c_int) -> c_int;
+    pub fn execv(program: *const c_char, arguments: *const *const c_char) -> c_int;
     pub fn munmap(at: *mut c_void, size: usize) -> c_int;
     pub fn dl_iterate_phdr(
         visit: extern "C" fn(&LoadedModule, usize, *mut c_void) -> c_int,
@@ -31,6 +33,7 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
     pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
+    safe fn getpagesize() -> c_int;
     fn sigaction(signal: c_int, action: &SignalAction, old: *mut SignalAction) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
     fn setenv(name: *const c_char, value: *const c_char, overwrites: c_int) -> c_int;
@@ -57,6 +60,27 @@ pub fn environment(name: &CStr) -> Option<&'static CStr> {
 pub fn set_environment(name: &CStr, value: &CStr) {
     // SAFETY: both are C strings, which glibc copies, and no other thread reads the environment yet.
     unsafe { setenv(name.as_ptr(), value.as_ptr(), 1) };
+}
+
+pub fn page_size() -> usize {
+    getpagesize() as usize
+}
+
+/// Memory that costs nothing until it is touched.
+pub fn map_zeros(size: usize) -> Option<*mut c_void> {
+    let (access, flags) =
+        (abi::PROT_READ | abi::PROT_WRITE, abi::MAP_PRIVATE | abi::MAP_ANONYMOUS | abi::MAP_NORESERVE);
+    // SAFETY: a new private mapping touches no other memory.
+    let start = unsafe { syscall(abi::SYS_MMAP, 0usize, size, access as isize, flags as isize, -1isize, 0usize) };
+    (start != -1).then_some(start as *mut c_void)
+}
+
+/// The file of this program. The buffer ends up with a NUL after it.
+pub fn own_path(buffer: &mut [u8; 1024]) -> &[u8] {
+    buffer.fill(0);
+    // SAFETY: the buffer is larger than the size stated.
+    let length = unsafe { readlink(c"/proc/self/exe".as_ptr(), buffer.as_mut_ptr(), buffer.len() - 1) };
+    &buffer[..length.max(0) as usize]
 }
 
 pub fn thread_id() -> c_int {

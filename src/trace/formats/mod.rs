@@ -5,6 +5,7 @@ mod glog;
 mod line;
 mod lldb;
 mod llvm;
+pub mod markup;
 pub mod probe;
 mod sanitizer;
 mod valgrind;

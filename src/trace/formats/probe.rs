@@ -2,10 +2,13 @@
 //!
 //! ```text
 //! module BASE START END PATH
-//! crash THREAD SIGNAL fault|wild|overflow
+//! crash THREAD SIGNAL fault|wild|overflow|freed|past-end
+//! free ADDRESS
 //! sample THREAD
 //! frame THREAD ADDRESS
 //! ```
+//!
+//! `freed` and `past-end` are faults on the guarded heap. The `free` lines are the stack that freed the block.
 
 use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};
@@ -14,12 +17,15 @@ use crate::trace::frame::{RawFrame, Stack};
 pub struct Report {
     pub crash: Option<Crash>,
     pub samples: Vec<Stack>,
+    pub freed_by: Vec<RawFrame>,
 }
 
 pub struct Crash {
     pub signal: i32,
     pub is_wild_jump: bool,
     pub is_overflow: bool,
+    /// What the guarded heap has caught, in words.
+    pub misuse: Option<&'static str>,
     pub stack: Stack,
 }
 
@@ -30,6 +36,15 @@ pub fn read(text: &str) -> Report {
         Some((hex(base)?, hex(start)?..hex(end)?, path))
     };
     let modules: Vec<_> = text.lines().filter_map(module).collect();
+    let frame = |address: &str| {
+        let address = hex(address)?;
+        let (base, _, path) = modules.iter().find(|(_, range, _)| range.contains(&address))?;
+        Some(RawFrame {
+            module: (*path).to_owned(),
+            module_offset: Some(address.wrapping_sub(*base)),
+            ..RawFrame::default()
+        })
+    };
     let mut report = Report::default();
     for line in text.lines() {
         let stack = |thread: &str| Stack { thread: thread.to_owned(), ..Stack::default() };
@@ -40,21 +55,21 @@ pub fn read(text: &str) -> Report {
                     signal,
                     is_wild_jump: how == "wild",
                     is_overflow: how == "overflow",
+                    misuse: match how {
+                        "freed" => Some("use after free"),
+                        "past-end" => Some("heap overflow"),
+                        _ => None,
+                    },
                     stack: stack(thread),
                 });
             }
             ["sample", thread] => report.samples.push(stack(thread)),
+            ["free", address] => report.freed_by.extend(frame(address)),
             ["frame", thread, address] => {
-                let address = hex(address).unwrap_or(0);
                 let crashed = report.crash.as_mut().map(|crash| &mut crash.stack);
                 let stack =
                     crashed.into_iter().chain(report.samples.iter_mut().rev()).find(|stack| stack.thread == thread);
-                if let (Some(stack), Some((base, _, path))) =
-                    (stack, modules.iter().find(|(_, range, _)| range.contains(&address)))
-                {
-                    let module_offset = Some(address.wrapping_sub(*base));
-                    stack.frames.push(RawFrame { module: (*path).to_owned(), module_offset, ..RawFrame::default() });
-                }
+                stack.into_iter().for_each(|stack| stack.frames.extend(frame(address)));
             }
             _ => {}
         }

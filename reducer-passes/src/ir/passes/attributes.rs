@@ -24,6 +24,20 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     (round < 2).then_some(edits)
 }
 
+/// Adds a copy of each entry that the same operation lacks in `printed`, or has with another value.
+pub fn copy_lost(module: &Module, printed: &Module, prefix: &str) -> Option<Edit> {
+    if module.ops.len() != printed.ops.len() {
+        return None;
+    }
+    let of_op = |op| {
+        let lost = module
+            .entries(op)
+            .filter(move |&(_, name, value)| printed.entry(op, name).is_none_or(|(_, new)| new != value));
+        lost.map(move |(_, name, value)| Step::AddAttribute(op, format!("{prefix}{name}"), value.to_owned()))
+    };
+    Some(Edit::from_iter(module.op_ids().flat_map(of_op))).filter(|edit| !edit.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use crate::testing::each;

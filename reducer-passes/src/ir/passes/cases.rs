@@ -1,6 +1,6 @@
 //! One of several regions, such as a case of a switch, with the value that selects it.
 
-use super::operands::drop_from_lists;
+use crate::ir::lists::drop_from_lists;
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
@@ -11,7 +11,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         // The first region is the default, and a list has an item for each of the others.
         let cases = module.ops[op].regions.len().saturating_sub(1);
         let edit = move |case: usize| -> Edit {
-            drop_from_lists(module, op, cases, case).chain([Step::DropRegion(op, case + 1)]).collect()
+            [drop_from_lists(module, op, cases, case), vec![Step::DropRegion(op, case + 1)]].concat()
         };
         (0..cases).map(edit).filter(|edit| edit.len() > 1)
     };

@@ -5,6 +5,7 @@ use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
 use crate::text::shaped::Shaped;
+use crate::zero;
 
 const CONSTANT: &str = "arith.constant";
 
@@ -14,9 +15,11 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let is_plain = op.results.len() == 1 && op.regions.is_empty() && op.successors.is_empty();
         let result =
             Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
+        let mut uses = module.values[result].uses.iter();
+        let is_zero_odd = uses.any(|&(user, position)| zero::is_odd_as_operand(&module.ops[user].name, position));
         let mut edit = vec![
             Step::Become(id, CONSTANT.to_owned(), None),
-            Step::AddAttribute(id, "value".to_owned(), zero(module.ty(result))?),
+            Step::AddAttribute(id, "value".to_owned(), constant(module.ty(result), is_zero_odd.into())?),
         ];
         edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));
         Some(edit)
@@ -24,10 +27,10 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || module.op_ids().filter_map(edit).collect())
 }
 
-fn zero(ty: &str) -> Option<String> {
+fn constant(ty: &str, number: u8) -> Option<String> {
     let literal = |element: &str| match element.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        "i" | "index" => Some("0"),
-        "f" | "bf" => Some("0.0"),
+        "i" | "index" => Some(format!("{number}")),
+        "f" | "bf" => Some(format!("{number}.0")),
         _ => None,
     };
     match Shaped::parse(ty) {

@@ -2,17 +2,46 @@
 
 use indexmap::IndexMap;
 
-use super::operands::drop_from_lists;
+use crate::ir::lists::{drop_from_lists, dynamic_items};
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
+use crate::text::affine_map::{drop_inputs, drop_results};
 use crate::text::shaped::Shaped;
-use crate::text::{Splice, Tokens};
+use crate::text::{self, Splice, Tokens};
 
 const HIGHEST_RANK: usize = 6;
 
-/// Rounds drop each dimension, last to first so that positions stay; the final round makes types static.
+/// A shaped type, with the operations that take or give a value of it.
+struct Use<'a> {
+    text: &'a str,
+    ty: Shaped<'a>,
+    ops: Vec<OpId>,
+}
+
+/// Rounds drop each dimension, last to first so that positions stay: from each type, and then from all types of one
+/// rank, which operations tie to each other. Then loops go, and the final round makes types static.
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let uses = uses(module);
+    let Some(dimension) = (HIGHEST_RANK - 1).checked_sub(round / 2) else {
+        return match round - 2 * HIGHEST_RANK {
+            0 => Some(module.op_ids().flat_map(|op| drop_loops(module, op, &uses)).collect()),
+            1 => Some(uses.iter().filter_map(|used| make_static(module, used)).collect()),
+            _ => None,
+        };
+    };
+    let droppable = uses.iter().filter(|used| used.ty.can_drop(dimension));
+    if round.is_multiple_of(2) {
+        return Some(droppable.map(|used| drop_everywhere(module, used, dimension)).collect());
+    }
+    let mut by_rank = IndexMap::<usize, Vec<Edit>>::new();
+    droppable.for_each(|used| {
+        by_rank.entry(used.ty.extents.len()).or_default().push(drop_everywhere(module, used, dimension))
+    });
+    Some(by_rank.into_values().filter(|edits| edits.len() > 1).map(|edits| edits.concat()).collect())
+}
+
+fn uses(module: &Module) -> Vec<Use<'_>> {
     let mut touching = IndexMap::<&str, Vec<OpId>>::new();
     for value in 0..module.values.len() {
         touching.entry(module.ty(value)).or_default();
@@ -22,23 +51,74 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
             touching[module.ty(value)].push(id);
         }
     }
-    let edit = |(&text, ops): (&&str, &Vec<OpId>)| {
-        let (ty, mut edit) = (Shaped::parse(text)?, Vec::new());
-        let mut smaller = ty.clone();
-        if let Some(dimension) = (HIGHEST_RANK - 1).checked_sub(round) {
-            ty.can_drop(dimension).then(|| smaller.extents.remove(dimension))?;
-            edit.extend(ops.iter().flat_map(|&op| drop_dimension(module, op, text, &ty, dimension)));
-        } else {
-            smaller.extents.iter_mut().filter(|extent| **extent == "?").for_each(|extent| *extent = "1");
-            let sizes = |&op: &OpId| {
-                (0..ty.extents.len()).filter_map(|at| drop_size(module, op, text, &ty, at)).collect::<Edit>()
-            };
-            edit.extend(ops.iter().flat_map(sizes));
-        }
-        edit.push(Step::Retype(text.to_owned(), smaller.to_string()));
-        (smaller != ty).then_some(edit)
+    touching.into_iter().filter_map(|(text, ops)| Some(Use { text, ty: Shaped::parse(text)?, ops })).collect()
+}
+
+fn drop_everywhere(module: &Module, used: &Use, dimension: usize) -> Edit {
+    let steps = used.ops.iter().flat_map(|&op| drop_dimension(module, op, used.text, &used.ty, dimension));
+    steps.chain([Step::Retype(used.text.to_owned(), without_dimension(&used.ty, dimension))]).collect()
+}
+
+/// A layout has a stride or an input for each dimension.
+fn without_dimension(ty: &Shaped, dimension: usize) -> String {
+    let extra = |extra: &&str| {
+        let tokens = Tokens::new(extra);
+        let edit = match tokens.get(0) {
+            "strided" => tokens.items(2).get(dimension).map(|item| vec![Splice::delete(tokens.item_with_comma(item))]),
+            "affine_map" => drop_inputs(extra).into_iter().nth(dimension),
+            _ => None,
+        };
+        text::apply(extra, &edit.unwrap_or_default())
     };
-    (round <= HIGHEST_RANK).then(|| touching.iter().filter_map(edit).collect())
+    let extras: Vec<String> = ty.extras.iter().map(extra).collect();
+    let mut smaller = Shaped { extras: extras.iter().map(String::as_str).collect(), ..ty.clone() };
+    smaller.extents.remove(dimension);
+    smaller.to_string()
+}
+
+fn make_static(module: &Module, used: &Use) -> Option<Edit> {
+    let (ty, mut smaller, mut edit) = (&used.ty, used.ty.clone(), Vec::new());
+    smaller.extents.iter_mut().filter(|extent| **extent == "?").for_each(|extent| *extent = "1");
+    for &op in &used.ops {
+        edit.extend((0..ty.extents.len()).filter_map(|at| drop_size(module, op, used.text, ty, at)));
+        let is_size = |name: &str| name.contains("sizes") || name.contains("shape");
+        let sizes =
+            dynamic_items(module, op).into_iter().filter(|item| is_size(&module.ops[op].entries[item.entry].name));
+        edit.extend(sizes.flat_map(|item| item.make_static(op, "1")));
+    }
+    edit.push(Step::Retype(used.text.to_owned(), smaller.to_string()));
+    (smaller != *ty).then_some(edit)
+}
+
+/// For each loop of an operation with `indexing_maps`, the edit that drops it from the maps and from the operands.
+fn drop_loops(module: &Module, op: OpId, uses: &[Use]) -> Vec<Edit> {
+    let Some((entry, list)) = module.entry(op, "indexing_maps") else { return Vec::new() };
+    let tokens = Tokens::new(list);
+    let maps =
+        Vec::from_iter(tokens.items(0).iter().map(|map| (tokens.span(map), module.unaliased(tokens.spelling(map)))));
+    let loops = maps.first().map_or(0, |(_, map)| drop_inputs(map).len());
+    let edit = |dropped: usize| {
+        let (mut edit, mut lost) = (drop_from_lists(module, op, loops, dropped), IndexMap::new());
+        for ((place, map), &operand) in maps.iter().zip(&module.ops[op].operands) {
+            let mut splices = drop_inputs(map).into_iter().nth(dropped)?;
+            let results = drop_results(map);
+            let dimension = results.iter().position(|(_, input)| *input == Some(dropped));
+            splices.extend(dimension.map(|at| results[at].0.clone()));
+            edit.push(Step::EditEntry(op, entry, Splice::new(place.clone(), text::apply(map, &splices))));
+            // A type changes in all its places, so operands that share one have to lose the same dimension.
+            if *lost.entry(module.ty(operand)).or_insert(dimension) != dimension {
+                return None;
+            }
+        }
+        for (text, dimension) in lost.into_iter().filter_map(|(text, dimension)| Some((text, dimension?))) {
+            let used = uses.iter().find(|used| used.text == text).filter(|used| used.ty.can_drop(dimension))?;
+            let others =
+                Use { ops: used.ops.iter().copied().filter(|&other| other != op).collect(), ty: used.ty.clone(), text };
+            edit.extend(drop_everywhere(module, &others, dimension));
+        }
+        Some(edit)
+    };
+    (0..loops).filter_map(edit).collect()
 }
 
 /// An operation that makes a value of the type from nothing but indices takes one for each `?`.
@@ -58,13 +138,21 @@ fn drop_dimension(module: &Module, op: OpId, text: &str, ty: &Shaped, dimension:
         return edit;
     }
     edit.extend(drop_from_lists(module, op, rank, dimension));
+    let drop_result = |(entry, map): (usize, &str)| {
+        drop_results(map).into_iter().nth(dimension).map(|(splice, _)| Step::EditEntry(op, entry, splice))
+    };
+    // It leads from the dimensions of the memory to those of the vector.
+    if let Some((entry, map)) = module.entry(op, "permutation_map") {
+        let input = drop_inputs(map).into_iter().nth(dimension).filter(|_| ty.kind != "vector");
+        edit.extend(input.into_iter().flatten().map(|splice| Step::EditEntry(op, entry, splice)));
+        edit.extend(drop_result((entry, map)).filter(|_| ty.kind == "vector"));
+    }
     let Some(position) = operands.iter().position(|&operand| module.ty(operand) == text) else { return edit };
-    if let Some((entry, map)) = module.entry(op, "map") {
-        let tokens = Tokens::new(map);
-        let results = tokens.close_of(1).and_then(|close| tokens.partner(close - 1)).map(|open| tokens.items(open));
-        let result = results.unwrap_or_default().into_iter().nth(dimension);
-        edit.extend(result.map(|item| Step::EditEntry(op, entry, Splice::delete(tokens.item_with_comma(&item)))));
-    } else if operands[position + 1..].iter().take_while(|&&operand| module.ty(operand) == "index").count() == rank {
+    if let Some(map) = module.entry(op, "map") {
+        edit.extend(drop_result(map));
+    } else if dynamic_items(module, op).is_empty()
+        && operands[position + 1..].iter().take_while(|&&operand| module.ty(operand) == "index").count() == rank
+    {
         edit.push(Step::DropOperand(op, position + 1 + dimension));
     }
     edit
@@ -85,5 +173,31 @@ mod tests {
         assert_offers("drop-dimensions", &before, &alloc_and_load(0, "memref<4xi8>", 1));
         assert_offers("drop-dimensions", &before, &alloc_and_load(1, "memref<?xi8>", 1));
         assert_offers("drop-dimensions", &before, &alloc_and_load(0, "memref<4x1xi8>", 2));
+    }
+
+    #[test]
+    fn a_rank_goes_with_its_offsets_strides_and_permutations() {
+        let view = |operands: &str, lists: &str, [source, view]: [&str; 2]| {
+            let body = format!("%v = \"d.view\"(%m{operands}) {{{lists}}} : () -> {view} \"d.use\"(%o) : () -> ()");
+            procedure(&format!("%m: {source}, %i: index, %o: tensor<3xi8>"), &body)
+        };
+        let lists = "perm = array<i64: 1, 0>, static_offsets = array<i64: -9223372036854775808, 2>";
+        let before = view(", %i", lists, ["memref<4x8xi8>", "memref<2x3xi8, strided<[8, 1]>>"]);
+        let lists = "perm = array<i64: 0>, static_offsets = array<i64: 2>";
+        assert_offers("drop-dimensions", &before, &view("", lists, ["memref<8xi8>", "memref<3xi8, strided<[1]>>"]));
+    }
+
+    #[test]
+    fn a_loop_goes_from_its_maps_and_operands() {
+        let generic = |maps: &str, iterators: &str, types: [&str; 2]| {
+            let op = format!(
+                "\"d.generic\"(%a, %b) {{indexing_maps = [{maps}], iterator_types = [{iterators}]}} : () -> ()"
+            );
+            procedure(&format!("%a: {}, %b: {}", types[0], types[1]), &op)
+        };
+        let maps = "affine_map<(d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d1)>";
+        let before = generic(maps, "\"r\", \"p\"", ["tensor<2x3xi8>", "tensor<2xi8>"]);
+        let maps = "affine_map<(d1) -> (d1)>, affine_map<(d1) -> (d1)>";
+        assert_offers("drop-dimensions", &before, &generic(maps, "\"p\"", ["tensor<2xi8>", "tensor<2xi8>"]));
     }
 }

@@ -11,7 +11,7 @@ const MOST_ELEMENTS: usize = 16;
 /// With more, deleting whole parts pays better.
 const MOST_OPERATIONS: usize = 100;
 
-/// One round for zeros, and one for ones.
+/// One round for ones, and one for zeros: an axis may have to be 0, and an extent should not be.
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     if round > 1 || module.ops.len() > MOST_OPERATIONS {
         return None;
@@ -30,7 +30,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         }
         let shape: String = extents.iter().map(|extent| format!("{extent}x")).collect();
         let attribute = |(_, name, value): (usize, &str, &str)| {
-            let splat = element_type(value).map(|element| format!("dense<{round}> : tensor<{shape}{element}>"));
+            let splat = element_type(value).map(|element| format!("dense<{}> : tensor<{shape}{element}>", 1 - round));
             Step::AddAttribute(op, name.to_owned(), splat.unwrap_or(value.to_owned()))
         };
         let mut edit = vec![Step::Become(op, module.ops[template].name.to_string(), None)];

@@ -4,7 +4,8 @@ use crate::ir::module::OpId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
-use crate::text::{self, Splice, Tokens};
+use crate::text;
+use crate::text::affine_map::drop_inputs;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || module.op_ids().flat_map(|op| of_op(module, op)).collect())
@@ -24,19 +25,6 @@ fn of_op(module: &Module, op: OpId) -> Vec<Edit> {
         splices.chain([Step::DropOperand(op, first + position)]).collect()
     };
     inputs.into_iter().enumerate().map(edit).collect()
-}
-
-fn drop_inputs(map: &str) -> Vec<text::Edit> {
-    let tokens = Tokens::new(map);
-    let symbols = Some(tokens.skip(2)).filter(|&at| tokens.get(at) == "[");
-    let body = tokens.skip(symbols.unwrap_or(2))..tokens.indices().end;
-    let edit = |input: std::ops::Range<usize>| {
-        let uses = body.clone().filter(|&at| tokens.get(at) == tokens.get(input.start));
-        uses.map(|at| Splice::new(tokens.range(at), "0"))
-            .chain([Splice::delete(tokens.item_with_comma(&input))])
-            .collect()
-    };
-    [2].into_iter().chain(symbols).flat_map(|open| tokens.items(open)).map(edit).collect()
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ pub mod branches;
 pub mod carried;
 pub mod cases;
 pub mod constants;
+pub mod containers;
 pub mod delete;
 pub mod dimensions;
 pub mod empty;

@@ -1,22 +1,45 @@
-//! Operands and results of variadic operations.
+//! Operands and results of variadic operations, and the items of their lists.
 
-use crate::ir::function::item_splices;
+use indexmap::IndexSet;
+
+use crate::ir::lists::{DynamicItem, drop_from_lists, dynamic_items, lists};
 use crate::ir::module::{OpId, segment_sizes};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
+use crate::text::shaped::Shaped;
+use crate::zero;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    let of_op: fn(&Module, OpId) -> Vec<Edit> = *[operands, results, loop_dimensions].get(round)?;
+    let of_op: fn(&Module, OpId) -> Vec<Edit> = *[dynamic_operands, operands, results, loop_dimensions].get(round)?;
     // The lists of these follow a function's type or a block's arguments, and have passes of their own.
     let is_free = |&op: &OpId| !module.is_call(op) && !module.is_known_terminator(op);
     Some(module.op_ids().filter(is_free).flat_map(|op| of_op(module, op)).collect())
 }
 
-/// Drops an item from each list-valued entry of this length.
-pub fn drop_from_lists(module: &Module, op: OpId, length: usize, position: usize) -> impl Iterator<Item = Step> {
-    let lists = module.entries(op).filter(|(_, name, _)| !name.contains("egment"));
-    let fitting = lists.map(|(entry, _, text)| (entry, item_splices(text))).filter(move |(_, all)| all.len() == length);
-    fitting.map(move |(entry, mut splices)| Step::EditEntry(op, entry, splices.swap_remove(position)))
+/// Drops the last item, and then the first, from all lists of one length. Those that follow a rank have their own pass.
+pub fn list_items(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let of_op = |op: OpId| {
+        let values = module.ops[op].operands.iter().copied().chain(module.ops[op].results.clone());
+        let ranks: Vec<usize> =
+            values.filter_map(|value| Some(Shaped::parse(module.ty(value))?.extents.len())).collect();
+        let is_free = |&length: &usize| length > 1 && !ranks.contains(&length);
+        let lists =
+            lists(module, op).filter(|(_, name, _)| !matches!(*name, "iterator_types" | "arg_attrs" | "res_attrs"));
+        let lengths: IndexSet<usize> = lists.map(|(.., items)| items.len()).filter(is_free).collect();
+        lengths
+            .into_iter()
+            .map(move |length| drop_from_lists(module, op, length, if round == 0 { length - 1 } else { 0 }))
+    };
+    (round < 2).then(|| module.op_ids().flat_map(of_op).collect())
+}
+
+/// An operand that gives an offset or a stride becomes a number in its list.
+fn dynamic_operands(module: &Module, op: OpId) -> Vec<Edit> {
+    let edit = |item: DynamicItem| {
+        let is_place = zero::is_natural_in_attribute(&module.ops[op].entries[item.entry].name);
+        Edit::from(item.make_static(op, if is_place { "0" } else { "1" }))
+    };
+    dynamic_items(module, op).into_iter().map(edit).collect()
 }
 
 /// Where a region has one argument for each operand, that goes too, and so does its indexing map.
@@ -31,7 +54,7 @@ fn operands(module: &Module, op: OpId) -> Vec<Edit> {
         }
         edit
     };
-    (0..count).map(edit).collect()
+    (0..count - dynamic_items(module, op).len()).map(edit).collect()
 }
 
 fn results(module: &Module, op: OpId) -> Vec<Edit> {

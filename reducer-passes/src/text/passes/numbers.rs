@@ -1,24 +1,42 @@
 //! Small numbers in place of large and odd ones.
 
+use rustc_hash::FxHashSet;
+
+use crate::text::lexer::Kind;
 use crate::text::{Edit, Splice, Tokens};
+use crate::zero;
 
 /// How static sizes and offsets say "dynamic".
 const DYNAMIC: &str = "9223372036854775808";
 
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
-    (round < 3).then_some(())?;
-    let (mut edits, mut at) = (Vec::new(), 0);
+    if round > 2 {
+        return None;
+    }
+    let odd_as_zero = values_that_are_odd_as_zero(tokens);
+    // The first token of the line, and the name of the attribute, that the next number is in.
+    let (mut edits, mut at, mut result, mut attribute) = (Vec::new(), 0, "", "");
     while at < tokens.indices().end {
         let word = tokens.get(at);
         if word.contains("egment") && tokens.get(at + 2) == "array" {
             at = tokens.skip(at + 3);
             continue;
         }
-        // A constant is plainest as 0. A step, a bound or a divisor of 0 would be a corner case of its own.
+        if tokens.starts_line(at) {
+            (result, attribute) = (word, "");
+        }
+        if matches!(tokens.get(at + 1), "=" | ":")
+            && word.starts_with(char::is_alphabetic)
+            && tokens.before(at, 1) != "<"
+        {
+            attribute = word;
+        }
         let is_constant = (2..=3)
             .any(|distance| matches!(tokens.before(at, distance), "value" | "dense" | "arith.constant"))
             || tokens.before(at, 1) == "arith.constant";
-        let small = if is_constant { ["0", "1", "2"] } else { ["1", "2", "0"] }[round];
+        let is_zero_natural =
+            if is_constant { !odd_as_zero.contains(result) } else { zero::is_natural_in_attribute(attribute) };
+        let small = if is_zero_natural { ["0", "1", "2"] } else { ["1", "2", "2"] }[round];
         let is_negative = tokens.before(at, 1) == "-" && tokens.end(at - 1) == tokens.start(at);
         let is_hex = word.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
         let value = word.starts_with(|c: char| c.is_ascii_digit()).then(|| word.parse::<f64>().ok()).flatten();
@@ -34,14 +52,36 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     Some(edits)
 }
 
+fn values_that_are_odd_as_zero<'a>(tokens: &Tokens<'a>) -> FxHashSet<&'a str> {
+    let operations = tokens.groups().filter(|&(open, _)| tokens.kind(open.wrapping_sub(1)) == Kind::String);
+    let odd_operands = |(open, _): (usize, usize)| {
+        let (name, operands) = (tokens.before(open, 1).trim_matches('"'), tokens.items(open).into_iter().enumerate());
+        operands
+            .filter(move |(position, _)| zero::is_odd_as_operand(name, *position))
+            .map(|(_, value)| tokens.get(value.start))
+    };
+    operations.flat_map(odd_operands).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::testing::together;
+    use crate::testing::{each, together};
 
     #[test]
     fn keeps_floats_floats_and_leaves_shapes_and_segments() {
         let before = "value = -73, step = 4, 2.5e+01 0x7F800000 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         let after = "value = 0, step = 1, 1.0 1.0 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         assert_eq!(together("small-numbers", 0, before), after);
+    }
+
+    #[test]
+    fn no_size_step_or_divisor_becomes_zero() {
+        let constant = |name| format!("{name} = \"arith.constant\"() {{value = 7 : i8}}\n");
+        let uses =
+            "\"arith.divsi\"(%a, %b) {static_offsets = array<i64: 5>, static_sizes = array<i64: 6>} : !d.array<9 x i8>";
+        let before = constant("%a") + &constant("%b") + uses;
+        let zeroed: Vec<String> =
+            each("small-numbers", &before).into_iter().filter(|text| text.contains('0')).collect();
+        assert_eq!(zeroed, [before.replacen('7', "0", 1), before.replace('5', "0")]);
     }
 }

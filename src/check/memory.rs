@@ -1,0 +1,198 @@
+//! A crash that comes of a misuse of the heap. Where it strikes, and whether it does, follows the heap's layout, which
+//! every edit changes. So candidates are tested for the misuse itself, on the guarded heap.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use reducer_passes::Case;
+
+use super::confirmation::mixed_mode;
+use super::evidence::Evidence;
+use super::sampling::{self, FEWEST_RUNS, FLAKY_RUNS, STEADY_RUNS};
+use super::seam::{Answer, Check, Effort, Hints, Surprise};
+use super::subject::Subject;
+use super::target::Target;
+use crate::exec::{ExecMode, Heap, Run, Tuning};
+use crate::model::{Input, Rate};
+use crate::support::cancel::Cancel;
+use crate::trace::{Cause, Closeness, Failure, Outcome, Rules, Signature};
+
+impl Subject {
+    pub(super) fn on_heap(&self, heap: Heap) -> Self {
+        Self { tuning: Tuning { heap, ..self.tuning }, ..self.clone() }
+    }
+
+    /// The fault at a run's first misuse of the heap, whether or not that would do harm. It has a `cause`.
+    pub fn misuse(&self, mode: ExecMode, cancel: &Cancel) -> Result<Option<Failure>> {
+        let run = self.on_heap(Heap::GuardedWithFrees).run(mode, cancel)?;
+        Ok(run.failure().filter(|failure| failure.cause.is_some()).cloned())
+    }
+
+    /// The misuse that this failure comes of. A crash that also shows on the forgiving heap comes of none, whatever
+    /// else the compiler does wrong.
+    pub fn cause_of(&self, failure: &Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Option<Cause>> {
+        if !failure.is_crash() || !self.criterion.runs_compiler() || mode == ExecMode::Plain {
+            return Ok(None);
+        }
+        let forgiven = self.on_heap(Heap::Forgiving).run(mode, cancel)?;
+        let is_as_before = |seen: &Failure| Signature::of(seen).matches(failure, Closeness::PlainRun, rules);
+        if forgiven.mode == ExecMode::Plain || forgiven.failure().is_some_and(is_as_before) {
+            return Ok(None);
+        }
+        Ok(self.misuse(mode, cancel)?.and_then(|fault| Some(*fault.cause?)))
+    }
+
+    /// The run with the cause of its failure. Under a driver that would take several whole compiles.
+    pub fn with_cause(&self, mut run: Run, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Run> {
+        if let Outcome::Failed(failure) = &mut run.outcome
+            && !self.command.program.compiles_whole_programs()
+        {
+            failure.cause = self.cause_of(failure, mode, rules, cancel)?.map(Box::new);
+        }
+        Ok(run)
+    }
+}
+
+fn cause_in(run: &Run) -> Option<&Cause> {
+    run.failure()?.cause.as_deref()
+}
+
+fn crash_in(run: &Run) -> Option<&Failure> {
+    run.failure().filter(|failure| failure.is_crash())
+}
+
+#[derive(Clone)]
+pub struct MemoryCheck {
+    /// What the input does on the compiler's own heap.
+    target: Target,
+    /// The same on the guarded heap.
+    guarded: Target,
+    /// A candidate has to crash on the compiler's own heap too, in this mode.
+    must_crash: Option<ExecMode>,
+}
+
+impl MemoryCheck {
+    /// `None` if the guarded heap does not show the cause on this case in every run, as for a race.
+    pub fn new(target: &Target, case: &Case, cause: Cause, cancel: &Cancel) -> Result<Option<Self>> {
+        let mut target = target.clone();
+        target.signature.failure.cause = Some(Box::new(cause));
+        let mut guarded = Target { mode: ExecMode::Forked, rate: Rate::ONCE, verifies_wins: false, ..target.clone() };
+        guarded.subject.tuning = Tuning { takes_shortcuts: true, heap: Heap::Guarded };
+        let run = |_| guarded.run(&guarded.flags(case), case.text(), guarded.mode, guarded.subject.limits, cancel);
+        let runs = sampling::survey(&target.shared.pool, FEWEST_RUNS, run)?;
+        if !runs.iter().all(|run| cause_in(run).is_some() && guarded.shows(run, Closeness::SameBug)) {
+            return Ok(None);
+        }
+        guarded.mode = runs[0].mode;
+        guarded.duration = runs.iter().map(|run| run.elapsed).max().unwrap_or(Duration::ZERO);
+        Ok(Some(Self { target, guarded, must_crash: None }))
+    }
+
+    /// For a target that has surprised the search on this case.
+    pub fn if_heap_is_misused(target: &Target, case: &Case, cancel: &Cancel) -> Result<Option<Self>> {
+        let cause = subject_for(target, case).cause_of(target.failure(), target.mode, &target.shared.rules, cancel)?;
+        cause.map_or(Ok(None), |cause| Self::new(target, case, cause, cancel))
+    }
+
+    fn shows_misuse(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
+        let guarded = &self.guarded;
+        let run = guarded.run(&guarded.flags(case), case.text(), guarded.mode, guarded.limits(), cancel)?;
+        Ok(match &run.outcome {
+            Outcome::Failed(failure) if failure.cause.is_none() => {
+                guarded.shared.others.note(case, failure, &guarded.signature, &guarded.shared.rules);
+                Answer::Other
+            }
+            Outcome::Failed(_) if guarded.shows(&run, Closeness::SameBug) => Answer::Same,
+            Outcome::Error | Outcome::CannotTell(_) => Answer::Invalid,
+            _ => Answer::Other,
+        })
+    }
+
+    fn crashes(&self, case: &Case, mode: ExecMode, cancel: &Cancel) -> Result<Answer> {
+        let target = &self.target;
+        let once = || {
+            let run = target.run(&target.flags(case), case.text(), mode, target.limits(), cancel)?;
+            Ok(if crash_in(&run).is_some() { Answer::Same } else { Answer::Other })
+        };
+        if target.rate.is_steady() { once() } else { sampling::keeps_up(target.rate, once) }
+    }
+
+    /// Runs the file with the header of `claim`, and says what it does.
+    fn observe(
+        &self,
+        claim: &Target,
+        case: &Case,
+        count: usize,
+        mode: fn(usize) -> ExecMode,
+        cancel: &Cancel,
+    ) -> Result<(Target, Rate)> {
+        let runs = claim.run_file(case, count, mode, claim.limits(), cancel)?;
+        let crashes: Vec<&Failure> = runs.iter().filter_map(crash_in).collect();
+        let signature = claim.signature.as_mostly_seen(&crashes, &claim.shared.rules);
+        Ok((Target { signature, ..claim.clone() }, Rate { failures: crashes.len(), runs: runs.len() }))
+    }
+
+    fn confirm_thoroughly(&self, case: &Case, cancel: &Cancel) -> Result<Option<Evidence>> {
+        // The header is part of the file, and moves the heap. So it has to be about right before the runs that count.
+        let (mut claim, _) = self.observe(&self.target, case, 1, |_| ExecMode::SpawnWithProbe, cancel)?;
+        let (subject, rules) = (subject_for(&claim, case), &claim.shared.rules);
+        // The misuse has to be what this crash comes of, and not a harmless one beside it.
+        let Some(cause) = subject.cause_of(claim.failure(), self.guarded.mode, rules, cancel)? else { return Ok(None) };
+        claim.signature.failure.cause = Some(Box::new(cause));
+
+        let (mut seen, mut rate) = self.observe(&claim, case, STEADY_RUNS, mixed_mode, cancel)?;
+        if !rate.is_steady() || seen.signature.top_moves || !seen.failure().ends_like(claim.failure()) {
+            (seen, rate) = self.observe(&seen, case, FLAKY_RUNS, |_| ExecMode::Plain, cancel)?;
+        }
+        sampling::is_about_as_often(rate, self.target.rate).then(|| seen.claim(case, rate, cancel)).transpose()
+    }
+
+    fn with_surer_tests(&self) -> Option<Self> {
+        let (mode, how) = match self.must_crash {
+            None => (self.target.mode, "with steps that crash on the compiler's own heap too"),
+            Some(ExecMode::Plain) => return None,
+            Some(_) => (ExecMode::Plain, "with plain runs for each step"),
+        };
+        self.target.announce_restart(how);
+        Some(Self { must_crash: Some(mode), ..self.clone() })
+    }
+}
+
+fn subject_for(target: &Target, case: &Case) -> Subject {
+    let command = target.subject.command.with_flags(&target.flags(case));
+    Subject { command, input: Input::Text(case.clone()), ..target.subject.clone() }
+}
+
+impl Check for MemoryCheck {
+    fn test(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
+        let Some(mode) = self.must_crash else { return self.shows_misuse(case, cancel) };
+        // The cheaper of the two goes first.
+        if mode == ExecMode::Forked {
+            let answer = self.crashes(case, mode, cancel)?;
+            return if answer == Answer::Same { self.shows_misuse(case, cancel) } else { Ok(answer) };
+        }
+        let answer = self.shows_misuse(case, cancel)?;
+        if answer == Answer::Same { self.crashes(case, mode, cancel) } else { Ok(answer) }
+    }
+
+    fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
+        if effort == Effort::Thorough {
+            return self.confirm_thoroughly(case, cancel);
+        }
+        let (seen, rate) = self.observe(&self.target, case, 1, |_| ExecMode::Plain, cancel)?;
+        rate.is_steady().then(|| seen.claim(case, self.target.rate, cancel)).transpose()
+    }
+
+    fn recalibrate(&self, why: Surprise, _: &Cancel) -> Result<Option<Box<dyn Check>>> {
+        let Surprise::NotConfirmed(_) = why else { return Ok(None) };
+        Ok(self.with_surer_tests().map(|check| Box::new(check) as _))
+    }
+
+    fn hints(&self) -> Hints {
+        self.target.hints()
+    }
+
+    fn other_failures(&self, cancel: &Cancel) -> Result<Vec<Evidence>> {
+        self.target.other_failures(self.target.limits(), cancel)
+    }
+}

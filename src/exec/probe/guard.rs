@@ -1,0 +1,149 @@
+//! The guarded heap. Each block has pages of its own and ends at an inaccessible one. A freed block becomes
+//! inaccessible and is never used again. So an overflow or a use after free faults where it happens.
+//!
+//! Past any of its bounds it declines, and the program's own allocator serves.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use crate::{abi, sys};
+
+/// Addresses for a million small blocks.
+const ARENA_BYTES: usize = 8 << 30;
+const MOST_LIVE_BYTES: usize = 512 << 20;
+/// Before Linux 6.13 each live block takes two mappings, of the 65,530 that a process has by default.
+const MOST_LIVE_PAGES_BY_MAPPINGS: usize = 24_000;
+const FRAMES_OF_FREE: usize = 30;
+
+/// Each page has one, which is all zeros unless a block begins there.
+pub struct Block {
+    start: AtomicUsize,
+    size: AtomicUsize,
+    is_freed: AtomicBool,
+    /// Return addresses, up to the first that is 0.
+    freed_by: [AtomicUsize; FRAMES_OF_FREE],
+}
+
+pub struct Arena {
+    start: usize,
+    page: usize,
+    blocks: &'static [Block],
+    used_pages: AtomicUsize,
+    live_pages: AtomicUsize,
+    /// The kernel can make a page inaccessible without a mapping for it.
+    has_guard_pages: bool,
+    traces_frees: bool,
+}
+
+static ARENA: OnceLock<Arena> = OnceLock::new();
+
+pub fn arena() -> Option<&'static Arena> {
+    ARENA.get()
+}
+
+/// Does nothing if the addresses cannot be had, as under `ulimit -v`.
+pub fn switch_on(traces_frees: bool) {
+    let page = sys::page_size();
+    let pages = ARENA_BYTES / page;
+    let Some(start) = sys::map_zeros(ARENA_BYTES + pages * size_of::<Block>()) else { return };
+    // SAFETY: the mapping is new, its end has room for the blocks, and all zeros are a valid `Block`.
+    let (blocks, has_guard_pages) = unsafe {
+        sys::madvise(start, ARENA_BYTES, abi::MADV_NOHUGEPAGE);
+        let blocks = std::slice::from_raw_parts(start.byte_add(ARENA_BYTES).cast(), pages);
+        (blocks, sys::madvise(start, page, abi::MADV_GUARD_INSTALL) == 0)
+    };
+    let (start, used_pages, live_pages) = (start as usize, 1.into(), 0.into());
+    ARENA.get_or_init(|| Arena { start, page, blocks, used_pages, live_pages, has_guard_pages, traces_frees });
+}
+
+impl Arena {
+    /// Zeroed memory. `alignment` is a power of two.
+    pub fn allocate(&self, size: usize, alignment: usize) -> Option<*mut c_void> {
+        if size > MOST_LIVE_BYTES || alignment > self.page {
+            return None;
+        }
+        let most = if self.has_guard_pages { MOST_LIVE_BYTES / self.page } else { MOST_LIVE_PAGES_BY_MAPPINGS };
+        let padded = size.max(1).next_multiple_of(alignment);
+        let pages = padded.div_ceil(self.page);
+        if self.live_pages.load(Relaxed) + pages > most {
+            return None;
+        }
+        let first = self.used_pages.fetch_add(pages + 1, Relaxed);
+        if first + pages >= self.blocks.len() {
+            return None;
+        }
+        self.live_pages.fetch_add(pages, Relaxed);
+        self.forbid(first + pages, 1);
+        let start = self.start + (first + pages) * self.page - padded;
+        self.blocks[first].start.store(start, Relaxed);
+        self.blocks[first].size.store(size, Relaxed);
+        Some(start as *mut c_void)
+    }
+
+    /// The block that this address is in or after, with the number of its first page.
+    pub fn block_at(&self, address: usize) -> Option<(usize, &Block)> {
+        let before = self.blocks.get(..=address.checked_sub(self.start)? / self.page)?;
+        before.iter().enumerate().rfind(|(_, block)| block.start.load(Relaxed) != 0)
+    }
+
+    /// Returns whether the memory was ours.
+    pub fn free(&self, pointer: *mut c_void) -> bool {
+        let Some((first, block)) = self.block_at(pointer as usize) else { return false };
+        // SAFETY: a live block can be read. A freed one faults, which reports this free as a use.
+        unsafe { pointer.cast::<u8>().read_volatile() };
+        if block.start.load(Relaxed) != pointer as usize {
+            std::process::abort();
+        }
+        if self.traces_frees {
+            block.note_callers();
+        }
+        block.is_freed.store(true, Relaxed);
+        let pages = (pointer as usize % self.page + block.size().max(1)).div_ceil(self.page);
+        self.forbid(first, pages);
+        self.live_pages.fetch_sub(pages, Relaxed);
+        true
+    }
+
+    /// Makes pages inaccessible, and gives their memory back.
+    fn forbid(&self, first: usize, pages: usize) {
+        let (start, length) = ((self.start + first * self.page) as *mut c_void, pages * self.page);
+        // SAFETY: the pages are in the arena, and belong to no live block.
+        unsafe {
+            if self.has_guard_pages {
+                sys::madvise(start, length, abi::MADV_GUARD_INSTALL);
+            } else {
+                sys::mprotect(start, length, abi::PROT_NONE);
+                sys::madvise(start, length, abi::MADV_DONTNEED);
+            }
+        }
+    }
+}
+
+impl Block {
+    pub fn size(&self) -> usize {
+        self.size.load(Relaxed)
+    }
+
+    pub fn is_freed(&self) -> bool {
+        self.is_freed.load(Relaxed)
+    }
+
+    /// Innermost first. Empty unless frees are traced.
+    pub fn freed_by(&self) -> impl Iterator<Item = usize> {
+        self.freed_by.iter().map(|address| address.load(Relaxed)).take_while(|&address| address != 0)
+    }
+
+    fn note_callers(&self) {
+        extern "C" fn note(unwinder: *mut c_void, slots: *mut c_void) -> c_int {
+            // SAFETY: the unwinder passes its context, and the caller an iterator over the slots.
+            let (slots, address) = unsafe {
+                (&mut *slots.cast::<std::slice::Iter<AtomicUsize>>(), sys::_Unwind_GetIPInfo(unwinder, &mut 0))
+            };
+            c_int::from(slots.next().map(|slot| slot.store(address, Relaxed)).is_none())
+        }
+        let mut slots = self.freed_by.iter();
+        // SAFETY: `note` takes such an iterator.
+        unsafe { sys::_Unwind_Backtrace(note, (&raw mut slots).cast()) };
+    }
+}

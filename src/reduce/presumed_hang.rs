@@ -1,0 +1,75 @@
+//! A search for a hang that begins before the input has had its whole timeout. Nothing is saved until it has.
+
+use std::sync::Mutex;
+
+use anyhow::{Result, anyhow};
+use reducer_passes::Case;
+
+use crate::check::{Evidence, Presumption};
+use crate::search::{Found, Observer, Progress};
+use crate::support::cancel::Cancel;
+use crate::support::lock;
+
+/// Holds saves back until it is opened.
+struct Gate<'a> {
+    observer: &'a dyn Observer,
+    state: Mutex<State>,
+}
+
+enum State {
+    /// With the last save.
+    Closed(Option<Box<Evidence>>),
+    Open,
+}
+
+impl Gate<'_> {
+    fn open(&self) -> Result<()> {
+        let mut state = lock(&self.state);
+        match std::mem::replace(&mut *state, State::Open) {
+            State::Closed(Some(evidence)) => self.observer.save(&evidence),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Observer for Gate<'_> {
+    fn progress(&self, progress: &Progress) {
+        self.observer.progress(progress);
+    }
+
+    fn improve(&self, case: &Case) {
+        self.observer.improve(case);
+    }
+
+    fn save(&self, evidence: &Evidence) -> Result<()> {
+        match &mut *lock(&self.state) {
+            State::Closed(last) => *last = Some(Box::new(evidence.clone())),
+            State::Open => self.observer.save(evidence)?,
+        }
+        Ok(())
+    }
+}
+
+/// `None` if the input turns out not to hang as was presumed. `search` takes its observer and what cancels it.
+pub fn search_while_timing(
+    presumption: Presumption,
+    observer: &dyn Observer,
+    [timing, searching]: [Cancel; 2],
+    search: impl FnOnce(&dyn Observer, &Cancel) -> Result<Found>,
+) -> Result<Option<Found>> {
+    let gate = Gate { observer, state: Mutex::new(State::Closed(None)) };
+    let time_input = || {
+        let holds =
+            presumption.holds(&timing).and_then(|holds| if holds { gate.open().map(|()| true) } else { Ok(false) });
+        if !matches!(holds, Ok(true)) {
+            searching.cancel();
+        }
+        holds
+    };
+    std::thread::scope(|scope| {
+        let timer = std::thread::Builder::new().spawn_scoped(scope, time_input)?;
+        let found = search(&gate, &searching).inspect_err(|_| timing.cancel())?;
+        let holds = timer.join().map_err(|_| anyhow!("the thread that times the input has panicked"))??;
+        Ok(holds.then_some(found))
+    })
+}
