@@ -1,4 +1,4 @@
-//! The list of passes. Within a level they run in this order.
+//! The list of passes. Those of one step of a reduction run in this order.
 
 use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts};
 use crate::ir::passes as ir;
@@ -25,6 +25,13 @@ pub static PASSES: &[Pass] = passes! {
     "drop-passes", Command, Good, Flags(pipeline::drop_passes), "drop flags, and passes of a --pass-pipeline";
     "drop-options", Command, Good, Flags(pipeline::drop_options), "drop the options of passes";
 
+    "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
+    "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
+
+    "comments", Tidy, Good, Text(text::comments::list), "drop comments and blank lines";
+    "top-module", Tidy, Good, Text(text::lines::top_module), "drop the `module { }` that the parser adds by itself";
+    "short-names", Tidy, Good, Text(text::names::symbols), "give symbols short plain names";
+
     "fold-shapes", Structure, Poor, Ir(ir::fold_shapes::list, Arguments), "replace a computed shape by a constant, spelled as the input spells its own";
     "delete-ops", Structure, Good, Ir(ir::delete::by_depth, Arguments), "delete functions and operations, and repair their uses";
     "unnest", Structure, Poor, IrAndFlags(ir::unnest::list), "take wrappers off the IR and off the --pass-pipeline together";
@@ -48,32 +55,28 @@ pub static PASSES: &[Pass] = passes! {
     "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
     "plain-functions", Structure, Poor, Ir(ir::containers::list, Casts), "make a dialect's own function or circuit a func.func";
 
+    // Types go after loops, which need operands of different types, and before dimensions, which have edits for each.
+    "drop-loops", Detail, Poor, Ir(ir::loops::list, Casts), "drop a loop of an operation with indexing maps, and its dimensions";
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
-    "map-operands", Detail, Good, Ir(ir::map_operands::list, Casts), "drop an input of an affine map or set, with its operand";
-    "drop-operands", Detail, Poor, Ir(ir::operands::list, Casts), "drop operands and unused results, keeping segment sizes right";
-    "shorten-lists", Detail, Poor, Ir(ir::operands::list_items, Casts), "drop an item from all lists of an operation that have one length";
-    "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
-    "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension or a loop, or make a shape static, with its indices, lists and maps";
-    "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)";
-    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
-
     "locations", Spelling, Good, Text(text::locations::list), "drop locations";
     "splat-constants", Spelling, Good, Raw(text::constants::splat), "make dense constants splats, and drop resources";
     "plain-types", Spelling, Together, Text(text::types::plain), "drop layouts, encodings and memory spaces";
     "scalar-types", Spelling, Together, Text(text::types::scalar), "replace shaped and dialect types by scalars";
-    "type-fields", Spelling, Poor, Text(text::fields::list), "drop or simplify the fields of nested types";
     "small-shapes", Spelling, Together, Text(text::shapes::extents), "make extents small and static";
     "element-types", Spelling, Together, Text(text::types::elements), "use i32 and f32 for other element types";
+
+    "map-operands", Detail, Good, Ir(ir::map_operands::list, Casts), "drop an input of an affine map or set, with its operand";
+    "drop-operands", Detail, Poor, Ir(ir::operands::list, Casts), "drop operands and unused results, keeping segment sizes right";
+    "shorten-lists", Detail, Poor, Ir(ir::operands::list_items, Casts), "drop an item from all lists of an operation that have one length";
+    "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
+    "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices, lists and maps";
+    "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)";
+    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
+
+    "type-fields", Spelling, Poor, Text(text::fields::list), "drop or simplify the fields of nested types";
     "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";
     "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
     "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
-
-    "comments", Tidy, Good, Text(text::comments::list), "drop comments and blank lines";
-    "top-module", Tidy, Good, Text(text::lines::top_module), "drop the `module { }` that the parser adds by itself";
-    "short-names", Tidy, Good, Text(text::names::symbols), "give symbols short plain names";
-
-    "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
-    "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
 
     "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)";
     "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)";

@@ -21,7 +21,7 @@ const SERVERS_TO_TRY: usize = 6;
 const MAX_FORM_RETRIES: usize = 4;
 
 /// An opt tool is through with a test-sized input long before this, so a run that is not most likely hangs.
-const LIKELY_HANG: Duration = Duration::from_millis(500);
+const LIKELY_HANG: Duration = Duration::from_millis(400);
 
 pub enum FirstRuns {
     Fail(Box<Target>),
@@ -142,6 +142,7 @@ fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Du
         stamp: subject.compiler.stamp(),
         others: Default::default(),
         pace: Default::default(),
+        is_timing_result: false.into(),
     };
     Target {
         subject: subject.clone(),
@@ -188,9 +189,9 @@ fn find_flaky_target(
     let crashes: Vec<&Failure> =
         first[1..].iter().copied().chain(&plain).filter_map(Run::failure).filter(|seen| seen.is_crash()).collect();
     if let Some(&crash) = crashes.first()
-        && let Some(cause) = subject.cause_of(crash, first[0].mode, rules, cancel)?
+        && let failure = subject.examine(crash, first[0].mode, rules, cancel)?
+        && failure.cause.is_some()
     {
-        let failure = Failure { cause: Some(Box::new(cause)), ..crash.clone() };
         let rate = Rate { failures: crashes.len(), runs: plain.len() + 1 };
         return Ok(Some(Target {
             rate,

@@ -48,11 +48,20 @@ impl Check for CrashCheck {
     }
 
     fn retest(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
+        // Luck comes from addresses that are left over in the heap.
+        if self.target.failure().ignores_heap {
+            return Ok(Answer::Other);
+        }
         self.target.test_once(case, ExecMode::ForkedFromSpare, self.target.limits(), cancel)
     }
 
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
-        self.target.confirm(case, effort, self.target.limits(), cancel)
+        let mut target = self.target.clone();
+        if effort == Effort::Thorough && target.failure().cause.is_some() {
+            let (subject, rules) = (self.target.subject_for(case), &self.target.shared.rules);
+            subject.trace_free(&mut target.signature.failure, target.mode, rules, cancel)?;
+        }
+        target.confirm(case, effort, target.limits(), cancel)
     }
 
     fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {

@@ -3,6 +3,7 @@
 //! Each win would cost the whole timeout, so a candidate is cut off at a few times what healthy ones take. Only the
 //! result gets the full time.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,6 +15,7 @@ use super::target::{SHORTEST_CUTOFF, Target};
 use crate::exec::{ExecMode, Limits, Run};
 use crate::model::Rate;
 use crate::support::cancel::{Cancel, unless_stopped};
+use crate::support::clock;
 use crate::trace::{Closeness, Kind};
 
 const MAX_FALSE_HANGS: u32 = 4;
@@ -27,6 +29,14 @@ impl Presumption {
     /// Gives the input its whole timeout, in a new process.
     pub fn holds(&self, cancel: &Cancel) -> Result<bool> {
         let target = &self.0;
+        // On two processors it would hold the search up by as much as it gains. The result's run leaves one free.
+        let shared = &target.shared;
+        let latest = clock::now() + target.subject.limits.time / 2;
+        while shared.pool.current_num_threads() == 2 && !shared.is_timing_result.load(Relaxed) && clock::now() < latest
+        {
+            cancel.check()?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
         let run = target.without_shortcuts().subject.run(ExecMode::SpawnWithProbe, cancel)?;
         let holds = stops_alike(target, &run, Closeness::Exact);
         if holds {
@@ -63,7 +73,7 @@ impl HangCheck {
     }
 
     fn cutoff(&self) -> Duration {
-        let by_pace = self.target.shared.pace.longest_recent().map_or(self.first_cutoff, |time| time * 4);
+        let by_pace = self.target.shared.pace.longest_recent().map_or(self.first_cutoff, |time| time * 3);
         by_pace.max(SHORTEST_CUTOFF) * 8u32.pow(self.false_hangs)
     }
 
@@ -75,6 +85,7 @@ impl HangCheck {
     /// gets stuck without the probe too; where only the timeout ends it, that one is cut off.
     fn confirm_steady(&self, case: &Case, cancel: &Cancel) -> Result<Option<Evidence>> {
         let target = self.target.without_shortcuts();
+        target.shared.is_timing_result.store(true, Relaxed);
         let whole = target.subject.limits;
         let run = |mode, limits, closeness| -> Result<bool> {
             Ok(stops_alike(&target, &target.run_file(case, 1, |_| mode, limits, cancel)?[0], closeness))

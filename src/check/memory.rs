@@ -13,7 +13,7 @@ use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::subject::Subject;
 use super::target::Target;
 use crate::exec::{ExecMode, Heap, Run, Tuning};
-use crate::model::{Input, Rate};
+use crate::model::Rate;
 use crate::support::cancel::Cancel;
 use crate::trace::{Cause, Closeness, Failure, Outcome, Rules, Signature};
 
@@ -23,23 +23,39 @@ impl Subject {
     }
 
     /// The fault at a run's first misuse of the heap, whether or not that would do harm. It has a `cause`.
-    pub fn misuse(&self, mode: ExecMode, cancel: &Cancel) -> Result<Option<Failure>> {
-        let run = self.on_heap(Heap::GuardedWithFrees).run(mode, cancel)?;
+    pub fn misuse(&self, heap: Heap, mode: ExecMode, cancel: &Cancel) -> Result<Option<Failure>> {
+        let run = self.on_heap(heap).run(mode, cancel)?;
         Ok(run.failure().filter(|failure| failure.cause.is_some()).cloned())
     }
 
-    /// The misuse that this failure comes of. A crash that also shows on the forgiving heap comes of none, whatever
-    /// else the compiler does wrong.
-    pub fn cause_of(&self, failure: &Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Option<Cause>> {
+    /// Adds to a failure's cause where the memory was freed. That takes a run several times as slow.
+    pub fn trace_free(&self, failure: &mut Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<()> {
+        if failure.cause.is_some()
+            && let Some(traced) = self.misuse(Heap::GuardedWithFrees, mode, cancel)?
+            && Signature::of(failure).matches(&traced, Closeness::SameBug, rules)
+        {
+            failure.cause = traced.cause;
+        }
+        Ok(())
+    }
+
+    /// The failure, with what other heaps tell of it. A crash that also shows on the forgiving heap comes of no
+    /// misuse, whatever else the compiler does wrong.
+    pub fn examine(&self, failure: &Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Failure> {
+        let mut failure = Failure { cause: None, ..failure.clone() };
         if !failure.is_crash() || !self.criterion.runs_compiler() || mode == ExecMode::Plain {
-            return Ok(None);
+            return Ok(failure);
         }
         let forgiven = self.on_heap(Heap::Forgiving).run(mode, cancel)?;
-        let is_as_before = |seen: &Failure| Signature::of(seen).matches(failure, Closeness::PlainRun, rules);
-        if forgiven.mode == ExecMode::Plain || forgiven.failure().is_some_and(is_as_before) {
-            return Ok(None);
+        if forgiven.mode == ExecMode::Plain {
+            return Ok(failure);
         }
-        Ok(self.misuse(mode, cancel)?.and_then(|fault| Some(*fault.cause?)))
+        failure.ignores_heap =
+            forgiven.failure().is_some_and(|seen| Signature::of(seen).matches(&failure, Closeness::PlainRun, rules));
+        if !failure.ignores_heap {
+            failure.cause = self.misuse(Heap::Guarded, mode, cancel)?.and_then(|fault| fault.cause);
+        }
+        Ok(failure)
     }
 
     /// The run with the cause of its failure. Under a driver that would take several whole compiles.
@@ -47,7 +63,7 @@ impl Subject {
         if let Outcome::Failed(failure) = &mut run.outcome
             && !self.command.program.compiles_whole_programs()
         {
-            failure.cause = self.cause_of(failure, mode, rules, cancel)?.map(Box::new);
+            **failure = self.examine(failure, mode, rules, cancel)?;
         }
         Ok(run)
     }
@@ -90,8 +106,9 @@ impl MemoryCheck {
 
     /// For a target that has surprised the search on this case.
     pub fn if_heap_is_misused(target: &Target, case: &Case, cancel: &Cancel) -> Result<Option<Self>> {
-        let cause = subject_for(target, case).cause_of(target.failure(), target.mode, &target.shared.rules, cancel)?;
-        cause.map_or(Ok(None), |cause| Self::new(target, case, cause, cancel))
+        let cause =
+            target.subject_for(case).examine(target.failure(), target.mode, &target.shared.rules, cancel)?.cause;
+        cause.map_or(Ok(None), |cause| Self::new(target, case, *cause, cancel))
     }
 
     fn shows_misuse(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
@@ -135,10 +152,13 @@ impl MemoryCheck {
     fn confirm_thoroughly(&self, case: &Case, cancel: &Cancel) -> Result<Option<Evidence>> {
         // The header is part of the file, and moves the heap. So it has to be about right before the runs that count.
         let (mut claim, _) = self.observe(&self.target, case, 1, |_| ExecMode::SpawnWithProbe, cancel)?;
-        let (subject, rules) = (subject_for(&claim, case), &claim.shared.rules);
+        let (subject, rules) = (claim.subject_for(case), &self.target.shared.rules);
         // The misuse has to be what this crash comes of, and not a harmless one beside it.
-        let Some(cause) = subject.cause_of(claim.failure(), self.guarded.mode, rules, cancel)? else { return Ok(None) };
-        claim.signature.failure.cause = Some(Box::new(cause));
+        claim.signature.failure = subject.examine(claim.failure(), self.guarded.mode, rules, cancel)?;
+        if claim.failure().cause.is_none() || !claim.signature.is_same_bug(&self.guarded.signature, rules) {
+            return Ok(None);
+        }
+        subject.trace_free(&mut claim.signature.failure, self.guarded.mode, rules, cancel)?;
 
         let (mut seen, mut rate) = self.observe(&claim, case, STEADY_RUNS, mixed_mode, cancel)?;
         if !rate.is_steady() || seen.signature.top_moves || !seen.failure().ends_like(claim.failure()) {
@@ -156,11 +176,6 @@ impl MemoryCheck {
         self.target.announce_restart(how);
         Some(Self { must_crash: Some(mode), ..self.clone() })
     }
-}
-
-fn subject_for(target: &Target, case: &Case) -> Subject {
-    let command = target.subject.command.with_flags(&target.flags(case));
-    Subject { command, input: Input::Text(case.clone()), ..target.subject.clone() }
 }
 
 impl Check for MemoryCheck {

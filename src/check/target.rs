@@ -2,6 +2,7 @@
 //! check is built on one.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -13,7 +14,7 @@ use super::sampling;
 use super::seam::{Answer, Hints};
 use super::subject::Subject;
 use crate::exec::{ExecMode, Limits, Pace, Run};
-use crate::model::{Rate, Role, role};
+use crate::model::{Input, Rate, Role, role};
 use crate::support::cancel::Cancel;
 use crate::support::{Notify, encoding};
 use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, Stage};
@@ -57,6 +58,8 @@ pub struct Shared {
     pub stamp: u64,
     pub others: Others,
     pub pace: Pace,
+    /// The search is through, and its result is getting the whole timeout.
+    pub is_timing_result: AtomicBool,
 }
 
 impl Target {
@@ -75,6 +78,11 @@ impl Target {
     pub fn flags(&self, case: &Case) -> Vec<Flag> {
         let missing = self.pinned.iter().filter(|flag| !case.flags().contains(flag));
         case.flags().iter().chain(missing).cloned().collect()
+    }
+
+    pub fn subject_for(&self, case: &Case) -> Subject {
+        let command = self.subject.command.with_flags(&self.flags(case));
+        Subject { command, input: Input::Text(case.clone()), ..self.subject.clone() }
     }
 
     pub fn without_pinned_flags(&self, case: &Case) -> Case {

@@ -41,6 +41,10 @@ impl Observer for Gate<'_> {
         self.observer.improve(case);
     }
 
+    fn wants_checkpoints(&self) -> bool {
+        matches!(*lock(&self.state), State::Open)
+    }
+
     fn save(&self, evidence: &Evidence) -> Result<()> {
         match &mut *lock(&self.state) {
             State::Closed(last) => *last = Some(Box::new(evidence.clone())),

@@ -61,7 +61,6 @@ impl Selection {
     }
 
     pub fn of_levels(&self, levels: &[Level]) -> Vec<&'static Pass> {
-        let of_level = |&level: &Level| Pass::all().iter().filter(move |pass| pass.level() == level);
-        levels.iter().flat_map(of_level).filter(|pass| self.has(pass.name())).collect()
+        Pass::all().iter().filter(|pass| levels.contains(&pass.level()) && self.has(pass.name())).collect()
     }
 }

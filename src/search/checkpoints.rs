@@ -62,7 +62,7 @@ impl<'a> Checkpoints<'a> {
             self.closed.wait_timeout_while(lock(&self.mailbox), pause, |mailbox| !mailbox.is_closed)
             && !mailbox.is_closed
         {
-            let Some((case, cache)) = mailbox.offered.take() else { continue };
+            let Some((case, cache)) = mailbox.offered.take_if(|_| self.observer.wants_checkpoints()) else { continue };
             mailbox.confirming = Cancel::default();
             let (cancel, started) = (mailbox.confirming.clone(), clock::now());
             drop(mailbox);

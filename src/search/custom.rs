@@ -20,9 +20,12 @@ const MOST_KINDS_OF_OPERATION: usize = 16;
 
 impl Search<'_> {
     pub fn return_to_custom_syntax(&mut self) -> Result<()> {
+        let operations = self.best.operations();
         let is_last_step = self.adopt_custom_form()?;
         let is_chosen = |pass: &Pass| pass.level() != Level::Structure || self.setup.passes.has(pass.name());
-        self.forms.phase = Phase::Finish { has_seen_all: is_last_step && Pass::all().iter().all(is_chosen) };
+        let has_seen_all = is_last_step && Pass::all().iter().all(is_chosen);
+        (self.forms.phase, self.forms.operations) =
+            (Phase::Finish { has_seen_all }, operations.filter(|_| has_seen_all));
         Ok(())
     }
 

@@ -57,7 +57,7 @@ impl Search<'_> {
 
     /// As the compiler counts them. `None` if the case does not parse.
     pub fn count_operations(&self, case: &Case, cancel: &Cancel) -> Result<Option<usize>> {
-        match case.operations() {
+        match self.forms.operations.filter(|_| case.text() == self.best.text()).or_else(|| case.operations()) {
             Some(count) => Ok(Some(count)),
             None => Ok(self.print(case, &[], Syntax::Generic, cancel)?.and_then(|generic| generic.operations())),
         }

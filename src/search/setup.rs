@@ -62,6 +62,11 @@ pub trait Observer: Sync {
     /// A case has won. It is not confirmed yet.
     fn improve(&self, _: &Case) {}
 
+    /// Whether a save would be kept at once. A checkpoint takes a plain run, which is wasted if not.
+    fn wants_checkpoints(&self) -> bool {
+        true
+    }
+
     fn save(&self, _: &Evidence) -> Result<()> {
         Ok(())
     }

@@ -41,6 +41,8 @@ pub struct Forms {
     pub before_generic: Option<Case>,
     /// Since the last win: valid cases with fewer operations, which did not show the failure.
     pub misses: Vec<Case>,
+    /// Of the best case, from when it was in generic form, if nothing but its spelling can have changed since.
+    pub operations: Option<usize>,
     /// The generic form of the text with this key, printed ahead of need.
     pub early_generic: Option<(Key, Case)>,
     /// The custom form of the case with this key, if it has one.

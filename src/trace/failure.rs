@@ -71,6 +71,8 @@ pub struct Failure {
     pub also_seen: Vec<Frame>,
     /// The program jumped to an address with no code, so its innermost frame is chance.
     pub is_wild_jump: bool,
+    /// It has shown on the forgiving heap too, so it does not depend on what the heap holds.
+    pub ignores_heap: bool,
     /// The misuse of the heap that it comes of.
     pub cause: Option<Box<Cause>>,
     /// What the compiler said besides: the errors before it failed, and the LLVM passes that were running.
@@ -127,6 +129,7 @@ impl Failure {
             frames,
             also_seen,
             is_wild_jump: false,
+            ignores_heap: false,
             cause: None,
             context,
             notes,

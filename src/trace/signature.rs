@@ -211,6 +211,14 @@ mod tests {
     }
 
     #[test]
+    fn in_a_stripped_program_the_code_that_reports_an_error_does_not_stand_for_it() {
+        let reporters = "? p@+0x900000, ? p@+0x910000, ? p@+0x900400, ? p@+0x900100";
+        let thrown_at = |place| sample(Kind::FatalError, &format!("{reporters}, ? p@+{place}, ? p@+0x20, ? p@+0x30"));
+        let is_same = |a, b| Signature::of(&thrown_at(a)).matches(&thrown_at(b), SameBug, &Rules::default());
+        assert!(is_same("0x100", "0x100") && !is_same("0x100", "0x200"));
+    }
+
+    #[test]
     fn storing_keeps_the_fingerprint() {
         let rules = Rules::default();
         for failure in [

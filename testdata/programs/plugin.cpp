@@ -61,6 +61,39 @@ void jamLoader() {
     usleep(100);
 }
 
+struct Node {
+  long padding[4];
+  volatile int *count;
+};
+
+void retire(Node *node) { delete node; }
+
+volatile int *countOf(Node *node) { return node->count; }
+
+void bump(volatile int *count) { ++*count; }
+
+void clear(volatile int *count) { *count = 0; }
+
+// Uses a freed node. That does harm only if its memory has been used again.
+void useRetired(bool isReused, bool bumps) {
+  static int count;
+  Node *node = new Node{{}, &count};
+  retire(node);
+  if (isReused)
+    memset(new char[sizeof(Node)], 0x41, sizeof(Node));
+  bumps ? bump(countOf(node)) : clear(countOf(node));
+}
+
+// glibc notices only at exit.
+void overrun() {
+  static char *name;
+  if (name)
+    return;
+  name = static_cast<char *>(malloc(2008));
+  memset(name, 0x40, 2016 + 1);
+  atexit([] { free(name); });
+}
+
 int countNamed(Operation *root, llvm::StringRef name) {
   int found = 0;
   root->walk([&](Operation *op) { found += op->getName().getStringRef() == name; });
@@ -96,6 +129,20 @@ void strike(llvm::StringRef kind, Operation *op) {
     fault(op);
   if (kind == "two")
     additions ? fault(op) : otherFault(op);
+  // Where it crashes depends on what else there is, and without an addition it does not.
+  if (kind == "stale")
+    useRetired(additions, countNamed(op->getParentOp(), "arith.subi"));
+  if (kind == "overrun")
+    overrun();
+  if (kind == "harmless") {
+    useRetired(false, false);
+    if (additions)
+      fault(op);
+  }
+  if (kind == "late") {
+    spin(0.8);
+    fault(op);
+  }
   if (kind == "flood") {
     std::string line(1 << 20, 'x');
     for (int i = 0; i < 64; ++i)

@@ -84,13 +84,19 @@ fn a_flaky_failure_keeps_its_rate() {
 }
 
 #[test]
-fn real_memory_bugs_reduce() {
-    for name in ["forall-no-trace", "inline-flaky", "flatten-memref"] {
-        let scratch = Scratch::new();
-        let result = scratch.reduce(&format!("testdata/findings/{name}.mlir"));
-        assert!(result["ops_after"].as_u64().unwrap() <= 15 && result["fingerprint"]["weak"] == false, "{result}");
-        assert!((0..30).any(|_| scratch.by_hand("out.mlir").status == 139), "{}", scratch.read("out.mlir"));
-    }
+fn a_real_flaky_crash_reduces() {
+    let scratch = Scratch::new();
+    let result = scratch.reduce("testdata/findings/inline-flaky.mlir");
+    assert!(result["ops_after"].as_u64().unwrap() <= 15 && result["fingerprint"]["weak"] == false, "{result}");
+    assert!((0..30).any(|_| scratch.by_hand("out.mlir").status == 139), "{}", scratch.read("out.mlir"));
+}
+
+#[test]
+fn a_crash_that_comes_late_is_not_taken_for_a_hang() {
+    let scratch = Scratch::new();
+    let ran = scratch.run(&format!("reduce {ARITHMETIC} -o out.mlir --json --passes comments -- {}", bug("late")));
+    assert_eq!(frames(&ran.json())[0], "bugs::fault");
+    assert!(!ran.stderr.contains("hang"), "{}", ran.stderr);
 }
 
 #[test]

@@ -42,6 +42,7 @@ fn drop_carried(module: &Module, id: OpId, carried: &[ValueId], from_end: usize)
     let mut edit: Edit = dropped.iter().map(|&value| Step::DropValue(value)).collect();
     if let Some(position) = initial {
         edit.push(Step::DropOperand(id, position));
+        edit.extend(module.drop_item(id, "indexing_maps", position));
         edit.extend(dropped.iter().map(|&value| Step::Replace(value, op.operands[position])));
     }
     let terminators = op.regions.iter().flatten().filter_map(|&block| module.terminator(block));

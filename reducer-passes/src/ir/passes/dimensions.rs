@@ -13,22 +13,18 @@ use crate::text::{self, Splice, Tokens};
 const HIGHEST_RANK: usize = 6;
 
 /// A shaped type, with the operations that take or give a value of it.
-struct Use<'a> {
-    text: &'a str,
-    ty: Shaped<'a>,
-    ops: Vec<OpId>,
+pub struct Use<'a> {
+    pub text: &'a str,
+    pub ty: Shaped<'a>,
+    pub ops: Vec<OpId>,
 }
 
 /// Rounds drop each dimension, last to first so that positions stay: from each type, and then from all types of one
-/// rank, which operations tie to each other. Then loops go, and the final round makes types static.
+/// rank, which operations tie to each other. The final round makes types static.
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let uses = uses(module);
     let Some(dimension) = (HIGHEST_RANK - 1).checked_sub(round / 2) else {
-        return match round - 2 * HIGHEST_RANK {
-            0 => Some(module.op_ids().flat_map(|op| drop_loops(module, op, &uses)).collect()),
-            1 => Some(uses.iter().filter_map(|used| make_static(module, used)).collect()),
-            _ => None,
-        };
+        return (round == 2 * HIGHEST_RANK).then(|| uses.iter().filter_map(|used| make_static(module, used)).collect());
     };
     let droppable = uses.iter().filter(|used| used.ty.can_drop(dimension));
     if round.is_multiple_of(2) {
@@ -41,7 +37,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     Some(by_rank.into_values().filter(|edits| edits.len() > 1).map(|edits| edits.concat()).collect())
 }
 
-fn uses(module: &Module) -> Vec<Use<'_>> {
+pub fn uses(module: &Module) -> Vec<Use<'_>> {
     let mut touching = IndexMap::<&str, Vec<OpId>>::new();
     for value in 0..module.values.len() {
         touching.entry(module.ty(value)).or_default();
@@ -54,7 +50,7 @@ fn uses(module: &Module) -> Vec<Use<'_>> {
     touching.into_iter().filter_map(|(text, ops)| Some(Use { text, ty: Shaped::parse(text)?, ops })).collect()
 }
 
-fn drop_everywhere(module: &Module, used: &Use, dimension: usize) -> Edit {
+pub fn drop_everywhere(module: &Module, used: &Use, dimension: usize) -> Edit {
     let steps = used.ops.iter().flat_map(|&op| drop_dimension(module, op, used.text, &used.ty, dimension));
     steps.chain([Step::Retype(used.text.to_owned(), without_dimension(&used.ty, dimension))]).collect()
 }
@@ -88,37 +84,6 @@ fn make_static(module: &Module, used: &Use) -> Option<Edit> {
     }
     edit.push(Step::Retype(used.text.to_owned(), smaller.to_string()));
     (smaller != *ty).then_some(edit)
-}
-
-/// For each loop of an operation with `indexing_maps`, the edit that drops it from the maps and from the operands.
-fn drop_loops(module: &Module, op: OpId, uses: &[Use]) -> Vec<Edit> {
-    let Some((entry, list)) = module.entry(op, "indexing_maps") else { return Vec::new() };
-    let tokens = Tokens::new(list);
-    let maps =
-        Vec::from_iter(tokens.items(0).iter().map(|map| (tokens.span(map), module.unaliased(tokens.spelling(map)))));
-    let loops = maps.first().map_or(0, |(_, map)| drop_inputs(map).len());
-    let edit = |dropped: usize| {
-        let (mut edit, mut lost) = (drop_from_lists(module, op, loops, dropped), IndexMap::new());
-        for ((place, map), &operand) in maps.iter().zip(&module.ops[op].operands) {
-            let mut splices = drop_inputs(map).into_iter().nth(dropped)?;
-            let results = drop_results(map);
-            let dimension = results.iter().position(|(_, input)| *input == Some(dropped));
-            splices.extend(dimension.map(|at| results[at].0.clone()));
-            edit.push(Step::EditEntry(op, entry, Splice::new(place.clone(), text::apply(map, &splices))));
-            // A type changes in all its places, so operands that share one have to lose the same dimension.
-            if *lost.entry(module.ty(operand)).or_insert(dimension) != dimension {
-                return None;
-            }
-        }
-        for (text, dimension) in lost.into_iter().filter_map(|(text, dimension)| Some((text, dimension?))) {
-            let used = uses.iter().find(|used| used.text == text).filter(|used| used.ty.can_drop(dimension))?;
-            let others =
-                Use { ops: used.ops.iter().copied().filter(|&other| other != op).collect(), ty: used.ty.clone(), text };
-            edit.extend(drop_everywhere(module, &others, dimension));
-        }
-        Some(edit)
-    };
-    (0..loops).filter_map(edit).collect()
 }
 
 /// An operation that makes a value of the type from nothing but indices takes one for each `?`.
@@ -185,19 +150,5 @@ mod tests {
         let before = view(", %i", lists, ["memref<4x8xi8>", "memref<2x3xi8, strided<[8, 1]>>"]);
         let lists = "perm = array<i64: 0>, static_offsets = array<i64: 2>";
         assert_offers("drop-dimensions", &before, &view("", lists, ["memref<8xi8>", "memref<3xi8, strided<[1]>>"]));
-    }
-
-    #[test]
-    fn a_loop_goes_from_its_maps_and_operands() {
-        let generic = |maps: &str, iterators: &str, types: [&str; 2]| {
-            let op = format!(
-                "\"d.generic\"(%a, %b) {{indexing_maps = [{maps}], iterator_types = [{iterators}]}} : () -> ()"
-            );
-            procedure(&format!("%a: {}, %b: {}", types[0], types[1]), &op)
-        };
-        let maps = "affine_map<(d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d1)>";
-        let before = generic(maps, "\"r\", \"p\"", ["tensor<2x3xi8>", "tensor<2xi8>"]);
-        let maps = "affine_map<(d1) -> (d1)>, affine_map<(d1) -> (d1)>";
-        assert_offers("drop-dimensions", &before, &generic(maps, "\"p\"", ["tensor<2xi8>", "tensor<2xi8>"]));
     }
 }

@@ -15,6 +15,7 @@ pub mod fold_shapes;
 pub mod forward;
 pub mod hoist;
 pub mod inline;
+pub mod loops;
 pub mod map_operands;
 pub mod operands;
 pub mod signature;

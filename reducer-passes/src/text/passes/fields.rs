@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use crate::text::lexer::Kind;
 use crate::text::{Edit, Splice, Tokens};
 
-/// Drops each field; then drops it and moves up the positions that name later fields; then makes a nested type `i32`.
+/// Drops each field; then drops it and moves up the positions that name later fields; then makes a nested type `i32`;
+/// then makes the extents of `t<4x8xf32>` 1.
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let types = compound_types(tokens);
     let drop_fields = |places: &Vec<usize>| {
@@ -24,10 +25,17 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let to_scalar = |places: &Vec<usize>| -> Edit {
         places.iter().map(|&name| Splice::new(tokens.span(&(name..tokens.skip(name + 1))), "i32")).collect()
     };
+    let unit_extents = |places: &Vec<usize>| {
+        let (extents, element) = tokens.get(places[0] + 2).rsplit_once('x')?;
+        let units =
+            extents.split('x').map(|extent| extent.parse::<u64>().ok().map(|_| "1x")).collect::<Option<String>>()?;
+        Some(places.iter().map(|&name| Splice::new(tokens.range(name + 2), format!("{units}{element}"))).collect())
+    };
     match round {
         0 => Some(types.values().flat_map(drop_fields).map(|(_, edit)| edit).collect()),
         1 => Some(types.values().flat_map(drop_fields).filter_map(with_positions).collect()),
         2 => Some(types.values().map(to_scalar).collect()),
+        3 => Some(types.values().filter_map(unit_extents).collect()),
         _ => None,
     }
 }
@@ -79,5 +87,6 @@ mod tests {
         ] {
             assert!(offered.iter().any(|text| text == after), "no {after} in {offered:#?}");
         }
+        assert_eq!(each("type-fields", "!d.tile<4x8xf32>"), ["i32", "!d.tile<1x1xf32>"]);
     }
 }

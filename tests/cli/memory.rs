@@ -1,0 +1,97 @@
+//! Crashes that come of a misuse of the heap.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const FORALL: &str = "testdata/findings/forall-no-trace.mlir";
+const STALE: &str = "use after free in bugs::countOf, freed in bugs::retire";
+
+fn cause(object: &Value) -> &str {
+    object["fingerprint"]["cause"].as_str().unwrap_or_default()
+}
+
+/// The exit status that a shell gives for the signal in a file's header.
+fn recorded_status(scratch: &Scratch) -> i32 {
+    let header = scratch.read("out.mlir");
+    let known = [("SIGSEGV", 139), ("SIGABRT", 134), ("SIGBUS", 135)];
+    known.iter().find(|(name, _)| header.contains(&format!("// signal: {name}\n"))).unwrap().1
+}
+
+#[test]
+fn real_memory_bugs_reduce_to_one_size_and_do_what_their_headers_say() {
+    for name in ["double-free", "forall-no-trace", "flatten-memref"] {
+        let scratch = Scratch::new();
+        let size = |jobs| {
+            let result = scratch.reduce(&format!("testdata/findings/{name}.mlir -j{jobs}"));
+            let as_recorded = (0..5).filter(|_| scratch.by_hand("out.mlir").status == recorded_status(&scratch));
+            assert!(as_recorded.count() >= 3 && result["fingerprint"]["weak"] == false, "{}", scratch.read("out.mlir"));
+            result["ops_after"].as_u64().unwrap()
+        };
+        let sizes = [1, 2].map(size);
+        assert!(sizes[0] == sizes[1] && sizes[0] <= 10, "{name}: {sizes:?}");
+    }
+}
+
+#[test]
+fn a_use_after_free_is_named_with_its_free() {
+    let scratch = Scratch::new();
+    let words = "use after free in mlir::OpTrait::impl::verifyIsIsolatedFromAbove, freed in mlir::scf::forallToForLoop";
+    scratch.run(&format!("run {FORALL} --attempts 20")).exits(0).says(words);
+    assert_eq!(cause(&scratch.reduce(&format!("{FORALL} --report issue.md"))), words);
+    assert!(scratch.read("issue.md").lines().next().unwrap().contains(words));
+    scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {words}"));
+    scratch.run("run issue.md --attempts 20").exits(0);
+}
+
+#[test]
+fn the_result_crashes_in_plain_runs_and_a_misuse_that_does_no_harm_is_not_fixed() {
+    let scratch = Scratch::new();
+    assert_eq!(cause(&scratch.reduce(&format!("{ARITHMETIC} -- {}", bug("stale")))), STALE);
+    let text = scratch.read("out.mlir");
+    assert!(text.contains("arith.addi") && !text.contains("arith.subi"), "{text}");
+    assert!(text.contains("// frame: bugs::clear\n"), "the header is the result's, not the input's: {text}");
+    scratch.by_hand("out.mlir").exits(139);
+
+    scratch.write("lucky.mlir", text.replace("arith.addi", "arith.xori"));
+    scratch.by_hand("lucky.mlir").exits(0);
+    scratch.run("check lucky.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {STALE}"));
+    scratch.write("gone.mlir", text.replace("arith.muli", "arith.xori"));
+    scratch.run("check gone.mlir --tool mlir-opt-22").exits(0).says("fixed");
+}
+
+#[test]
+fn a_harmless_misuse_is_not_blamed_for_another_crash() {
+    let scratch = Scratch::new();
+    let result = scratch.reduce(&format!("{ARITHMETIC} -- {}", bug("harmless")));
+    assert_eq!((cause(&result), frames(&result)[0]), ("", "bugs::fault"));
+}
+
+#[test]
+fn an_overflow_that_glibc_notices_at_exit_is_found_where_it_happens() {
+    let scratch = Scratch::new();
+    let result = scratch.reduce(&format!("{ARITHMETIC} -- {} --mlir-disable-threading", bug("overrun")));
+    assert_eq!((cause(&result), &result["ops_after"]), ("heap overflow in bugs::overrun", &3.into()));
+    scratch.by_hand("out.mlir").exits(recorded_status(&scratch));
+}
+
+#[test]
+fn triage_puts_one_memory_bug_in_one_bucket() {
+    let scratch = Scratch::new();
+    let program = scratch.ir(ARITHMETIC);
+    scratch.write("found/bumps.mlir", &program);
+    scratch.write("found/clears.mlir", program.replace("arith.subi", "arith.xori"));
+    let index = scratch.run(&format!("triage found -o bugs --no-reduce --json -- {}", bug("stale"))).json();
+    let buckets = index["buckets"].as_array().unwrap();
+    assert_eq!((buckets.len(), &buckets[0]["count"], &buckets[0]["title"]), (1, &2.into(), &STALE.into()), "{index}");
+}
+
+#[test]
+fn the_guarded_heap_works_on_older_kernels_and_is_done_without_where_it_has_no_room() {
+    let scratch = Scratch::new();
+    compile("no_guard_pages.cpp", &scratch.path("old.so"), &["-shared", "-fPIC"]);
+    let run = |launcher: &str| scratch.run(&format!("run {ARITHMETIC} --json -- {launcher} {}", bug("stale"))).json();
+    assert_eq!(cause(&run(&format!("LD_PRELOAD={}", scratch.path("old.so").display()))), STALE);
+    let cramped = run("prlimit --as=4000000000");
+    assert_eq!((cause(&cramped), frames(&cramped)[0]), ("", "bugs::bump"));
+}

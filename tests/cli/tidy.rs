@@ -1,0 +1,82 @@
+//! Results with nothing left that a maintainer would remove, and nothing odd brought in.
+
+use crate::support::*;
+
+const ON_ASSERTIONS: &str = "--tool mlir-opt-22a";
+
+#[test]
+fn an_attribute_that_the_printer_leaves_out_is_put_back_in_custom_syntax() {
+    let scratch = Scratch::new();
+    scratch.reduce(&format!("testdata/kinds/empty-result-attributes.mlir {ON_ASSERTIONS}"));
+    assert_eq!(scratch.ir("out.mlir"), "func.func private @f() attributes {res_attrs = []}\n");
+}
+
+#[test]
+fn a_rank_goes_with_the_lists_of_two_operations() {
+    let scratch = Scratch::new();
+    scratch.reduce(&format!("testdata/kinds/vectorize-too-few-sizes.mlir {ON_ASSERTIONS}"));
+    let ir = scratch.ir("out.mlir");
+    assert!(ir.contains("[1, 1] [1, 1] : tensor<1x1xi32>") && ir.contains("vector_sizes [1] "), "{ir}");
+}
+
+#[test]
+fn a_special_function_and_the_fields_of_a_type_go() {
+    let scratch = Scratch::new();
+    let ty = "!llvm.struct<(f64, array<4 x i16>, struct<(ptr, i8)>)>";
+    scratch.write(
+        "in.mlir",
+        format!(
+            "llvm.func @kernel(%s: {ty}) -> i8 {{
+               %a = llvm.extractvalue %s[2, 1] : {ty}
+               %b = arith.muli %a, %a : i8
+               llvm.return %b : i8
+             }}"
+        ),
+    );
+    let words = bug("assert").replace("func.func(bug{kind=assert})", "bug{kind=assert}");
+    scratch.reduce(&format!("in.mlir --skip make-arguments,delete-ops,make-casts,make-constants -- {words}"));
+    let ir = scratch.ir("out.mlir");
+    assert!(ir.starts_with("func.func") && !ir.contains("f64") && !ir.contains("array"), "{ir}");
+}
+
+#[test]
+fn no_divisor_or_step_becomes_zero() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func @f(%x: index) {
+           %step = arith.constant 8 : index
+           %divisor = arith.constant 7 : index
+           scf.for %i = %x to %x step %step {
+             %q = arith.divui %i, %divisor : index
+             %p = arith.muli %q, %q : index
+           }
+           return
+         }",
+    );
+    scratch.reduce(&format!("in.mlir --passes types-and-attributes -- {}", bug("assert")));
+    assert_eq!(scratch.ir("out.mlir").matches("arith.constant 1 :").count(), 2, "{}", scratch.ir("out.mlir"));
+}
+
+#[test]
+fn what_is_to_be_kept_stays_as_it_is() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "#map = affine_map<(d0) -> (d0 * 5 + 3)>
+         func.func @f(%x: i16, %y: i64, %m: memref<4x8xf16>, %i: index) attributes {my.note = 42 : i8, other = 7} {
+           %a = affine.apply #map(%i)
+           %v = memref.load %m[%i, %i] : memref<4x8xf16>
+           %s = arith.subi %y, %y : i64
+           %p = arith.muli %x, %x : i16
+           return
+         }",
+    );
+    let reduce = |pattern| scratch.run(&format!("reduce in.mlir -o out.mlir --keep '{pattern}' -- {}", bug("assert")));
+    reduce(r"^my\.|load|affine").exits(0);
+    let ir = scratch.ir("out.mlir");
+    assert!(["my.note = 42 : i8", "memref<4x8xf16>", "d0 * 5 + 3"].iter().all(|part| ir.contains(part)), "{ir}");
+    assert!(["other", "subi", "i16"].iter().all(|part| !ir.contains(part)), "{ir}");
+    reduce("nothing").exits(0).says("matches the name of no operation or attribute");
+    reduce("(").exits(2).says("--keep");
+}
