@@ -9,7 +9,7 @@ use reducer_passes::Flag;
 use super::sampling::{self, FLAKY_RUNS};
 use super::seam::Surprise;
 use super::subject::Subject;
-use super::target::{ONE_THREAD, SHORTEST_CUTOFF, Shared, Target};
+use super::target::{ONE_THREAD, SHORTEST_CUTOFF, Shared, Target, one_thread};
 use crate::compiler::Toolbox;
 use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
 use crate::model::Rate;
@@ -21,7 +21,7 @@ const SERVERS_TO_TRY: usize = 6;
 const MAX_FORM_RETRIES: usize = 4;
 
 /// An opt tool is through with a test-sized input long before this, so a run that is not most likely hangs.
-const LIKELY_HANG: Duration = Duration::from_millis(400);
+const LIKELY_HANG: Duration = Duration::from_millis(300);
 
 pub enum FirstRuns {
     Fail(Box<Target>),
@@ -53,9 +53,10 @@ pub fn find_target(
             if subject.criterion.runs_compiler() && subject.compiler.is_binary() {
                 _ = subject.compiler.build(&subject.command, cancel);
             }
-            // For a large input, the cause is looked for only if the failure turns out to be unsteady.
+            // Else the cause is looked for in the result, or when the failure turns out to be unsteady.
+            let needs_cause = is_test_sized(subject) && !run.failure().is_some_and(Failure::is_caught_at_cause);
             let mode = run.mode;
-            if is_test_sized(subject) { hurried.with_cause(run, mode, rules, cancel) } else { Ok(run) }
+            if needs_cause { hurried.with_cause(run, mode, rules, cancel) } else { Ok(run) }
         };
         rayon::join(meanwhile, rest).1.map(|run| (run, is_presumed))
     };
@@ -273,7 +274,7 @@ impl Target {
         if self.rate.is_steady() || !self.pinned.is_empty() {
             return Ok(self);
         }
-        let pinned = Self { pinned: vec![Flag::new(format!("--{ONE_THREAD}"))], ..self.clone() };
+        let pinned = Self { pinned: vec![one_thread()], ..self.clone() };
         let rate = self.rate_in(&pinned.survey(ExecMode::Plain, cancel)?, Closeness::PlainRun);
         let is_steadier = rate.is_steady() || rate.share() > self.rate.share() + 0.4;
         Ok(if is_steadier { Self { rate, ..pinned } } else { self })

@@ -49,19 +49,27 @@ impl Check for CrashCheck {
 
     fn retest(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
         // Luck comes from addresses that are left over in the heap.
-        if self.target.failure().ignores_heap {
+        if self.target.failure().depends_on_heap == Some(false) {
             return Ok(Answer::Other);
         }
         self.target.test_once(case, ExecMode::ForkedFromSpare, self.target.limits(), cancel)
     }
 
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
-        let mut target = self.target.clone();
-        if effort == Effort::Thorough && target.failure().cause.is_some() {
-            let (subject, rules) = (self.target.subject_for(case), &self.target.shared.rules);
-            subject.trace_free(&mut target.signature.failure, target.mode, rules, cancel)?;
+        let (target, rules) = (&self.target, &self.target.shared.rules);
+        let confirm = || target.confirm(case, effort, target.limits(), cancel);
+        if effort == Effort::Quick || target.failure().depends_on_heap.is_some() || self.hints().has_slow_tests {
+            return confirm();
         }
-        target.confirm(case, effort, target.limits(), cancel)
+        // The search has not needed the cause, but the user will want to know it.
+        let examine = || target.subject_for(case).examine(target.failure(), target.mode, rules, cancel);
+        let (evidence, examined) = target.shared.pool.join(confirm, examine);
+        let Some(mut evidence) = evidence? else { return Ok(None) };
+        evidence.signature.failure.cause = examined?.cause;
+        if let Some(header) = &mut evidence.header {
+            header.failure = evidence.signature.store(rules);
+        }
+        Ok(Some(evidence))
     }
 
     fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {

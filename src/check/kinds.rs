@@ -92,8 +92,7 @@ impl Reproduced {
 
     pub fn into_check(self, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
         let Self { input, mut target, .. } = self;
-        if !target.failure().is_caught_at_cause(&target.shared.rules)
-            && let Some(cause) = target.signature.failure.cause.take()
+        if let Some(cause) = target.signature.failure.cause.take()
             && let Some(check) = unless_stopped(MemoryCheck::new(&target, &input.case, *cause, cancel))?.flatten()
         {
             return Ok((Box::new(check), input));

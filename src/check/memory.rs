@@ -1,18 +1,16 @@
 //! A crash that comes of a misuse of the heap. Where it strikes, and whether it does, follows the heap's layout, which
 //! every edit changes. So candidates are tested for the misuse itself, on the guarded heap.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use reducer_passes::Case;
 
 use super::confirmation::mixed_mode;
 use super::evidence::Evidence;
-use super::sampling::{self, FEWEST_RUNS, FLAKY_RUNS, STEADY_RUNS};
+use super::sampling::{self, FLAKY_RUNS, STEADY_RUNS};
 use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::subject::Subject;
-use super::target::Target;
-use crate::exec::{ExecMode, Heap, Run, Tuning};
+use super::target::{ONE_THREAD, Target, one_thread};
+use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
 use crate::model::Rate;
 use crate::support::cancel::Cancel;
 use crate::trace::{Cause, Closeness, Failure, Outcome, Rules, Signature};
@@ -22,21 +20,20 @@ impl Subject {
         Self { tuning: Tuning { heap, ..self.tuning }, ..self.clone() }
     }
 
-    /// The fault at a run's first misuse of the heap, whether or not that would do harm. It has a `cause`.
-    pub fn misuse(&self, heap: Heap, mode: ExecMode, cancel: &Cancel) -> Result<Option<Failure>> {
-        let run = self.on_heap(heap).run(mode, cancel)?;
-        Ok(run.failure().filter(|failure| failure.cause.is_some()).cloned())
-    }
-
-    /// Adds to a failure's cause where the memory was freed. That takes a run several times as slow.
-    pub fn trace_free(&self, failure: &mut Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<()> {
-        if failure.cause.is_some()
-            && let Some(traced) = self.misuse(Heap::GuardedWithFrees, mode, cancel)?
-            && Signature::of(failure).matches(&traced, Closeness::SameBug, rules)
+    /// A run that faults at its first misuse of the heap, whether or not that would do harm. Its failure then has a
+    /// `cause`.
+    pub fn run_guarded(&self, mode: ExecMode, cancel: &Cancel) -> Result<Run> {
+        let mut subject = self.clone();
+        // On two threads, which of two misuses comes first is chance.
+        if self.command.program.family() == Some("opt")
+            && self.command.flags.iter().all(|flag| flag.name() != ONE_THREAD)
         {
-            failure.cause = traced.cause;
+            subject.command = self.command.with_flags(&[&self.command.flags[..], &[one_thread()]].concat());
         }
-        Ok(())
+        let run = subject.on_heap(Heap::Guarded).run(mode, cancel)?;
+        let Some(size) = cause_in(&run).and_then(|cause| cause.freed_size) else { return Ok(run) };
+        let traced = subject.on_heap(Heap::GuardedAndTraced(size)).run(mode, cancel)?;
+        Ok(if cause_in(&traced).is_some() { traced } else { run })
     }
 
     /// The failure, with what other heaps tell of it. A crash that also shows on the forgiving heap comes of no
@@ -50,10 +47,10 @@ impl Subject {
         if forgiven.mode == ExecMode::Plain {
             return Ok(failure);
         }
-        failure.ignores_heap =
-            forgiven.failure().is_some_and(|seen| Signature::of(seen).matches(&failure, Closeness::PlainRun, rules));
-        if !failure.ignores_heap {
-            failure.cause = self.misuse(Heap::Guarded, mode, cancel)?.and_then(|fault| fault.cause);
+        let is_as_before = |seen: &Failure| Signature::of(seen).matches(&failure, Closeness::PlainRun, rules);
+        failure.depends_on_heap = Some(!forgiven.failure().is_some_and(is_as_before));
+        if failure.depends_on_heap == Some(true) {
+            failure.cause = cause_in(&self.run_guarded(mode, cancel)?).cloned().map(Box::new);
         }
         Ok(failure)
     }
@@ -81,27 +78,23 @@ fn crash_in(run: &Run) -> Option<&Failure> {
 pub struct MemoryCheck {
     /// What the input does on the compiler's own heap.
     target: Target,
-    /// The same on the guarded heap.
-    guarded: Target,
+    /// For runs on the guarded heap.
+    guarded_mode: ExecMode,
+    guarded_limits: Limits,
     /// A candidate has to crash on the compiler's own heap too, in this mode.
     must_crash: Option<ExecMode>,
 }
 
 impl MemoryCheck {
-    /// `None` if the guarded heap does not show the cause on this case in every run, as for a race.
+    /// `None` if the guarded heap does not show the cause on this case once more, as for a race.
     pub fn new(target: &Target, case: &Case, cause: Cause, cancel: &Cancel) -> Result<Option<Self>> {
         let mut target = target.clone();
         target.signature.failure.cause = Some(Box::new(cause));
-        let mut guarded = Target { mode: ExecMode::Forked, rate: Rate::ONCE, verifies_wins: false, ..target.clone() };
-        guarded.subject.tuning = Tuning { takes_shortcuts: true, heap: Heap::Guarded };
-        let run = |_| guarded.run(&guarded.flags(case), case.text(), guarded.mode, guarded.subject.limits, cancel);
-        let runs = sampling::survey(&target.shared.pool, FEWEST_RUNS, run)?;
-        if !runs.iter().all(|run| cause_in(run).is_some() && guarded.shows(run, Closeness::SameBug)) {
-            return Ok(None);
-        }
-        guarded.mode = runs[0].mode;
-        guarded.duration = runs.iter().map(|run| run.elapsed).max().unwrap_or(Duration::ZERO);
-        Ok(Some(Self { target, guarded, must_crash: None }))
+        let check =
+            Self { guarded_mode: ExecMode::Forked, guarded_limits: target.subject.limits, target, must_crash: None };
+        let run = check.guarded_subject(case).run_guarded(check.guarded_mode, cancel)?;
+        let guarded_limits = Target { duration: run.elapsed, ..check.target.clone() }.limits();
+        Ok(check.is_shown_by(&run).then_some(Self { guarded_mode: run.mode, guarded_limits, ..check }))
     }
 
     /// For a target that has surprised the search on this case.
@@ -111,15 +104,25 @@ impl MemoryCheck {
         cause.map_or(Ok(None), |cause| Self::new(target, case, *cause, cancel))
     }
 
+    /// The later the guarded heap begins, the fewer blocks it has to serve.
+    fn guarded_subject(&self, case: &Case) -> Subject {
+        let tuning = Tuning { takes_shortcuts: true, heap: Heap::Guarded };
+        Subject { tuning, limits: self.guarded_limits, ..self.target.subject_for(case) }
+    }
+
+    fn is_shown_by(&self, guarded: &Run) -> bool {
+        cause_in(guarded).is_some() && self.target.shows(guarded, Closeness::SameBug)
+    }
+
     fn shows_misuse(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
-        let guarded = &self.guarded;
-        let run = guarded.run(&guarded.flags(case), case.text(), guarded.mode, guarded.limits(), cancel)?;
+        let run = self.guarded_subject(case).run_guarded(self.guarded_mode, cancel);
+        let (target, run) = (&self.target, self.target.ensure_same_build().and(run)?);
         Ok(match &run.outcome {
+            _ if self.is_shown_by(&run) => Answer::Same,
             Outcome::Failed(failure) if failure.cause.is_none() => {
-                guarded.shared.others.note(case, failure, &guarded.signature, &guarded.shared.rules);
+                target.shared.others.note(case, failure, &target.signature, &target.shared.rules);
                 Answer::Other
             }
-            Outcome::Failed(_) if guarded.shows(&run, Closeness::SameBug) => Answer::Same,
             Outcome::Error | Outcome::CannotTell(_) => Answer::Invalid,
             _ => Answer::Other,
         })
@@ -154,14 +157,14 @@ impl MemoryCheck {
         let (mut claim, _) = self.observe(&self.target, case, 1, |_| ExecMode::SpawnWithProbe, cancel)?;
         let (subject, rules) = (claim.subject_for(case), &self.target.shared.rules);
         // The misuse has to be what this crash comes of, and not a harmless one beside it.
-        claim.signature.failure = subject.examine(claim.failure(), self.guarded.mode, rules, cancel)?;
-        if claim.failure().cause.is_none() || !claim.signature.is_same_bug(&self.guarded.signature, rules) {
+        claim.signature.failure = subject.examine(claim.failure(), self.guarded_mode, rules, cancel)?;
+        if claim.failure().cause.is_none() || !claim.signature.is_same_bug(&self.target.signature, rules) {
             return Ok(None);
         }
-        subject.trace_free(&mut claim.signature.failure, self.guarded.mode, rules, cancel)?;
 
         let (mut seen, mut rate) = self.observe(&claim, case, STEADY_RUNS, mixed_mode, cancel)?;
-        if !rate.is_steady() || seen.signature.top_moves || !seen.failure().ends_like(claim.failure()) {
+        let is_settled = rate.is_steady() && seen.failure().ends_like(claim.failure());
+        if !is_settled && (rate.failures > 0 || !self.target.rate.is_steady()) {
             (seen, rate) = self.observe(&seen, case, FLAKY_RUNS, |_| ExecMode::Plain, cancel)?;
         }
         sampling::is_about_as_often(rate, self.target.rate).then(|| seen.claim(case, rate, cancel)).transpose()
@@ -204,10 +207,17 @@ impl Check for MemoryCheck {
     }
 
     fn hints(&self) -> Hints {
-        self.target.hints()
+        Hints { result_needs_luck: true, ..self.target.hints() }
     }
 
     fn other_failures(&self, cancel: &Cancel) -> Result<Vec<Evidence>> {
-        self.target.other_failures(self.target.limits(), cancel)
+        // Before the cause was known, its other crashes passed for other failures.
+        let mut others = Vec::new();
+        for other in self.target.other_failures(self.target.limits(), cancel)? {
+            if self.shows_misuse(&other.case, cancel)? != Answer::Same {
+                others.push(other);
+            }
+        }
+        Ok(others)
     }
 }

@@ -77,6 +77,9 @@ pub struct Hints {
     pub needs_sheer_size: bool,
     /// Answers may be the luck of one process's addresses, so `Surprise::LayoutMatters` is worth looking for.
     pub may_depend_on_address_layout: bool,
+    /// Tests look for a cause, and whether a case with it also fails is the luck of its very text. So if the result
+    /// does not, a step shortly before it may.
+    pub result_needs_luck: bool,
     /// Each valid candidate takes a whole compilation, however small it is.
     pub has_slow_tests: bool,
     /// A run on a candidate that takes longer than this is of no use.

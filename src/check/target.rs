@@ -21,6 +21,10 @@ use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, Stage};
 
 pub const ONE_THREAD: &str = "mlir-disable-threading";
 
+pub fn one_thread() -> Flag {
+    Flag::new(format!("--{ONE_THREAD}"))
+}
+
 /// The least that a run is given. Processor time is counted in steps of 10 ms.
 pub const SHORTEST_CUTOFF: Duration = Duration::from_millis(50);
 
@@ -106,14 +110,18 @@ impl Target {
 
     pub fn run(&self, flags: &[Flag], text: &str, mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let run = self.subject.run_on(flags, &encoding::to_bytes(text), mode, limits, cancel);
-        // A compiler that is being linked cannot be run, and that is the thing to tell.
+        self.ensure_same_build().and(run)
+    }
+
+    /// Ask this after each run: a compiler that is being linked cannot be run, and that is the thing to tell.
+    pub fn ensure_same_build(&self) -> Result<()> {
         let compiler = &self.subject.compiler;
         ensure!(
             compiler.stamp() == self.shared.stamp,
             "{} changed during the reduction. The output holds the best result for the old build; reduce that again",
             compiler.program
         );
-        run
+        Ok(())
     }
 
     pub fn test(&self, case: &Case, limits: Limits, cancel: &Cancel) -> Result<Answer> {

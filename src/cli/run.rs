@@ -14,7 +14,7 @@ use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, files, page};
-use crate::trace::{Likeness, Outcome, Signature, read_log};
+use crate::trace::{Likeness, Signature, read_log};
 
 /// Run the compiler on an input, and say how it fails
 #[derive(clap::Args)]
@@ -74,11 +74,7 @@ impl Arguments {
             (Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() }, Cancel::default());
         let attempt = subjects.reproduce(&cancel, |subject| {
             let run = subject.with_context(subject.provoke(attempts, &cancel)?, &cancel)?;
-            let mut run = subject.with_cause(run, ExecMode::SpawnWithProbe, rules, &cancel)?;
-            if let Outcome::Failed(failure) = &mut run.outcome {
-                subject.trace_free(failure, ExecMode::SpawnWithProbe, rules, &cancel)?;
-            }
-            Ok(run)
+            subject.with_cause(run, ExecMode::SpawnWithProbe, rules, &cancel)
         })?;
         let (subject, run) = (&attempt.subject, &attempt.run);
 

@@ -32,8 +32,8 @@ pub enum Heap {
     Forgiving,
     /// A use after free or an overflow faults where it happens. Several times as slow.
     Guarded,
-    /// The same, and it tells where the memory was freed. Slower still.
-    GuardedWithFrees,
+    /// The same, and it tells where a block of this size was freed.
+    GuardedAndTraced(usize),
 }
 
 /// How a run departs from what the compiler would do.
@@ -76,13 +76,12 @@ impl<'a> Job<'a> {
 
     /// For the preloaded library in the process that does the job.
     pub(super) fn heap_options(&self) -> String {
-        let heap: &[char] = match self.tuning.heap {
-            Heap::Own => &[],
-            Heap::Forgiving => &[option::FORGIVING_HEAP],
-            Heap::Guarded => &[option::GUARDED_HEAP],
-            Heap::GuardedWithFrees => &[option::GUARDED_HEAP, option::TRACE_FREES],
-        };
-        heap.iter().collect()
+        match self.tuning.heap {
+            Heap::Own => String::new(),
+            Heap::Forgiving => option::FORGIVING_HEAP.into(),
+            Heap::Guarded => option::GUARDED_HEAP.into(),
+            Heap::GuardedAndTraced(size) => format!("{}{}{size}", option::GUARDED_HEAP, option::TRACE_FREES),
+        }
     }
 
     pub(super) fn names_input(&self) -> bool {

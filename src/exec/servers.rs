@@ -126,7 +126,7 @@ impl Servers {
             let server = ForkServer::await_start(&self.workspace, job, ForkPoint::BeforeMain, |socket| {
                 let options = option::SERVE_AT_MAIN.to_string();
                 let settings = [("INPUT", input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
-                self.spawner.start_server(&[input.into()], &settings)
+                self.spawner.start_root_server(input, &settings)
             })?;
             Ok(server.inspect(|server| self.note_startup(server.startup)))
         })

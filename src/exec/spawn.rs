@@ -26,7 +26,7 @@ pub struct Spawner {
     program: Program,
     /// Where pip has put the packages of a program that it installed with `--target`.
     packages: Option<PathBuf>,
-    /// LLVM's markup leaves out a module that has none.
+    /// So it is a binary, and no wrapper. LLVM's markup leaves out a module that has none.
     has_build_id: bool,
     workspace: Arc<Workspace>,
 }
@@ -81,8 +81,21 @@ impl Spawner {
         self.start(command, outputs)
     }
 
+    /// Each fork would look up again the functions of shared libraries that it calls, which is a third of a small test.
+    /// If the program cannot be loaded with all of them looked up, the other servers are started without this one.
+    pub fn start_root_server(&self, input: &Path, settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
+        let arguments = [input.into()];
+        let mut command = self.preloaded(&arguments, settings);
+        // Behind a wrapper it would hold for that and for all its tools.
+        command.envs(self.has_build_id.then_some(("LD_BIND_NOW", "1")));
+        self.serve(command, &arguments)
+    }
+
     pub fn start_server(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
-        let mut command = self.preloaded(arguments, settings);
+        self.serve(self.preloaded(arguments, settings), arguments)
+    }
+
+    fn serve(&self, mut command: Command, arguments: &[OsString]) -> Result<Box<dyn Process>> {
         // NumPy starts its threads when it is imported, and a process with threads cannot be forked.
         command.env("OPENBLAS_NUM_THREADS", "1").args(arguments).stdin(Stdio::null());
         self.start(command, [discard()?, discard()?])

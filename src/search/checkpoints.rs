@@ -13,7 +13,7 @@ use crate::support::cancel::{Cancel, Stopped};
 use crate::support::{clock, lock};
 
 /// Saving takes a plain run, so it waits this long after the last, or four times as long as that took.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 700 });
+const SHORTEST_PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 2000 });
 
 #[derive(Default)]
 struct Mailbox {

@@ -79,6 +79,16 @@ impl Search<'_> {
         if self.forms.is_generic { self.custom_form(&self.best.clone(), cancel) } else { Ok(None) }
     }
 
+    /// A step in generic form as a result would be spelled. Nothing of that is tested.
+    pub fn as_result(&mut self, step: &Case) -> Result<Option<Case>> {
+        let Some(mut case) = self.custom_form(step, &self.setup.cancel)? else { return Ok(None) };
+        for pass in self.setup.passes.of_levels(&[Level::Tidy]) {
+            let tidied = pass.propose(&case, 0).and_then(|edits| edits.apply(&Vec::from_iter(0..edits.len())));
+            case = tidied.filter(|tidied| self.setup.passes.keep.allows(&case, tidied)).unwrap_or(case);
+        }
+        Ok(Some(case))
+    }
+
     fn custom_form(&mut self, case: &Case, cancel: &Cancel) -> Result<Option<Case>> {
         if let Some((_, custom)) = self.forms.last_custom.as_ref().filter(|(known, _)| *known == key(case)) {
             return Ok(custom.clone());

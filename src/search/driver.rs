@@ -97,6 +97,7 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
         let start = match promote(search, &found, fallback)? {
             Promotion::Confirmed if may_restart => reason_to_go_on(search, fallback)?,
             Promotion::Confirmed | Promotion::NoSmaller => None,
+            Promotion::Refuted if promote_recent_step(search, fallback)? => None,
             Promotion::Refuted => {
                 let is_recalibrated = may_restart && search.recalibrate(Surprise::NotConfirmed(&found))?;
                 fall_back(search, &found, is_recalibrated, fallback)?;
@@ -107,6 +108,22 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
         search.restart_from(start);
     }
     Ok(())
+}
+
+/// Promotes the latest step that holds up, among those with at most a few operations more than the last.
+fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<bool> {
+    const FEW_MORE: usize = 4;
+    let steps = std::mem::take(&mut search.forms.recent_steps);
+    let operations = |case: &Case| case.size().generic_operations();
+    for step in steps.iter().skip(1).take_while(|step| operations(step) <= operations(&steps[0]) + FEW_MORE) {
+        if let Some(case) = search.as_result(step)?
+            && search.cache.check.confirm(&case, Effort::Quick, &search.setup.cancel)?.is_some()
+            && promote(search, &case, fallback)? != Promotion::Refuted
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Saves the best case that holds up, after `refuted` did not. Under a new check that one gets another chance.

@@ -1,6 +1,6 @@
 //! A search under way: its best case, and the three ways in which that or its check can change.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,6 +16,7 @@ use crate::check::{Answer, Check, Hints, Surprise};
 
 /// Whatever a check does, a search takes a new one no more often than this between its restarts.
 const MAX_RECALIBRATIONS: usize = 8;
+const RECENT_STEPS: usize = 24;
 const MAX_MISSES: usize = 12;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -39,6 +40,8 @@ pub struct Forms {
     pub print_flags: Vec<Flag>,
     /// The last case before generic form.
     pub before_generic: Option<Case>,
+    /// Under `Hints::result_needs_luck`: the last wins in generic form, the latest first.
+    pub recent_steps: VecDeque<Case>,
     /// Since the last win: valid cases with fewer operations, which did not show the failure.
     pub misses: Vec<Case>,
     /// Of the best case, from when it was in generic form, if nothing but its spelling can have changed since.
@@ -168,6 +171,9 @@ impl<'a> Search<'a> {
             self.setup.observer.improve(case);
             if self.forms.is_generic {
                 self.tally.size(case);
+                self.forms.recent_steps.push_front(case.clone());
+                let wanted = if self.hints().result_needs_luck { RECENT_STEPS } else { 0 };
+                self.forms.recent_steps.truncate(wanted);
             }
         }
         self.show_progress(name);

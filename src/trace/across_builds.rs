@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::rules::{Rules, Weight};
 use super::signature::Signature;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Likeness {
     Same,
@@ -57,8 +57,10 @@ impl<'a> Names<'a> {
 
 impl Signature {
     pub fn compare(&self, other: &Self, rules: &Rules) -> Match {
-        if let Some((ours, theirs)) = self.misuses(other) {
-            return ours.compare(&theirs, rules);
+        let matches =
+            self.marks_of_causes(other, rules).into_iter().flatten().map(|(ours, theirs)| ours.compare(&theirs, rules));
+        if let Some(least_alike) = matches.max_by_key(|found| found.likeness) {
+            return least_alike;
         }
         let (ours, theirs) = (&self.failure, &other.failure);
         if ours.is_weak() || theirs.is_weak() {

@@ -1,8 +1,8 @@
-//! A misuse of the heap, in words.
+//! What a misuse of the heap is called, and what tells one from another.
 
 use super::failure::{Cause, Failure, Kind};
 use super::frame::Frame;
-use super::rules::Rules;
+use super::rules::{Rules, Weight};
 
 /// Beginnings of the functions that free IR on behalf of their callers.
 const ERASERS: &[&str] = &[
@@ -17,9 +17,12 @@ const ERASERS: &[&str] = &[
     "llvm::ilist_traits",
 ];
 
+/// Parts of the names of the functions that erase IR for any pattern or pass.
+const SWEEPERS: &[&str] = &["Conver", "Greed", "simplifyRegions", "RegionDCE", "UnreachableBlocks", "OperationFolder"];
+
 impl Cause {
     pub fn new(what: &str, frames: Vec<Frame>, freed_by: Vec<Frame>) -> Self {
-        Self { misuse: Failure { frames, ..Failure::new(Kind::HeapCorruption, what) }, freed_by }
+        Self { misuse: Failure { frames, ..Failure::new(Kind::HeapCorruption, what) }, freed_size: None, freed_by }
     }
 
     /// The stack of the free, from the code that asked for it.
@@ -29,7 +32,36 @@ impl Cause {
         let is_plumbing = |name: &str| name.starts_with("std::") || name.starts_with("llvm::") || name.contains("walk");
         let last_eraser = names.take_while(|(_, name)| erases(name) || is_plumbing(name)).last();
         let frames = self.freed_by[last_eraser.map_or(0, |(at, _)| at + 1)..].to_vec();
-        Failure { frames, ..Failure::new(Kind::Signal, "") }
+        Failure { frames, ..Failure::new(Kind::HeapCorruption, "free") }
+    }
+
+    /// What tells this bug from others. As a rule that is the free alone: whatever comes next uses the block, and for
+    /// many bugs that is the verifier. Where a driver frees on behalf of all, or may, the use counts too.
+    pub(super) fn marks(&self, rules: &Rules) -> Vec<Failure> {
+        let free = self.free();
+        let is_sweeper = |name: &str| {
+            let is_mlirs = rules.weight(&Frame::Named(name.to_owned())) == Weight::Driver || name.starts_with("mlir::");
+            is_mlirs && !name.contains("matchAndRewrite") && SWEEPERS.iter().any(|part| name.contains(part))
+        };
+        match free.culprit(rules).map(is_sweeper) {
+            _ if free.frames.is_empty() => vec![self.misuse.clone()],
+            Some(false) => vec![free],
+            Some(true) | None => vec![free, self.misuse.clone()],
+        }
+    }
+
+    /// The marks of both, in pairs. If the free of one is not known, the uses have to do.
+    pub(super) fn marks_beside(&self, other: &Self, rules: &Rules) -> Vec<(Failure, Failure)> {
+        if self.free().frames.is_empty() || other.free().frames.is_empty() {
+            return vec![(self.misuse.clone(), other.misuse.clone())];
+        }
+        self.marks(rules).into_iter().zip(other.marks(rules)).collect()
+    }
+
+    pub(super) fn id(&self, rules: &Rules) -> String {
+        let ids = Vec::from_iter(self.marks(rules).iter().map(|mark| mark.fingerprint(rules).id));
+        let label = ids[0].rsplit_once('-').map_or("", |(label, _)| label);
+        format!("{label}-{:08x}", xxhash_rust::xxh3::xxh3_64(ids.concat().as_bytes()) as u32)
     }
 
     /// `use after free in X, freed in Y`
@@ -47,10 +79,9 @@ impl Cause {
 }
 
 impl Failure {
-    /// The allocator itself has caught the misuse where it happens, as it does most double frees.
-    pub fn is_caught_at_cause(&self, rules: &Rules) -> bool {
-        self.kind == Kind::HeapCorruption
-            && self.cause.as_ref().is_some_and(|cause| self.has_callers_of(&cause.misuse, rules))
+    /// glibc has caught a misuse of the heap where it happens.
+    pub fn is_caught_at_cause(&self) -> bool {
+        self.kind == Kind::HeapCorruption && self.message.contains("double free detected")
     }
 
     /// What to call the bug: by its cause, where that is known.
@@ -75,5 +106,16 @@ mod tests {
             "use after free in a, freed in lower"
         );
         assert_eq!(headline("mlir::Operation::erase, ? m@1+0x10, run"), "use after free in a, freed under run");
+    }
+
+    #[test]
+    fn one_free_is_one_bug_unless_a_driver_frees_for_all() {
+        let id = |used_in: &str, freed_in: &str| {
+            Cause::new("use after free", vec![Frame::parse(used_in)], vec![Frame::parse(freed_in)])
+                .id(&Rules::default())
+        };
+        assert_eq!(id("a", "lower"), id("b", "lower"));
+        assert_ne!(id("a", "lower"), id("a", "fold"));
+        assert_ne!(id("a", "mlir::applyPartialConversion"), id("b", "mlir::applyPartialConversion"));
     }
 }

@@ -71,8 +71,8 @@ pub struct Failure {
     pub also_seen: Vec<Frame>,
     /// The program jumped to an address with no code, so its innermost frame is chance.
     pub is_wild_jump: bool,
-    /// It has shown on the forgiving heap too, so it does not depend on what the heap holds.
-    pub ignores_heap: bool,
+    /// Whether it goes away on the forgiving heap, if that has been tried.
+    pub depends_on_heap: Option<bool>,
     /// The misuse of the heap that it comes of.
     pub cause: Option<Box<Cause>>,
     /// What the compiler said besides: the errors before it failed, and the LLVM passes that were running.
@@ -86,7 +86,9 @@ pub struct Failure {
 pub struct Cause {
     /// Where it happens. Its message says what does.
     pub misuse: Failure,
-    /// Innermost first. Empty unless it is a use after free, and frees were traced.
+    /// Of the block, for a use after free that has just been seen.
+    pub freed_size: Option<usize>,
+    /// Innermost first. Empty unless that block's free was traced.
     pub freed_by: Vec<Frame>,
 }
 
@@ -129,7 +131,7 @@ impl Failure {
             frames,
             also_seen,
             is_wild_jump: false,
-            ignores_heap: false,
+            depends_on_heap: None,
             cause: None,
             context,
             notes,
@@ -279,7 +281,7 @@ impl Failure {
         Fingerprint {
             // The crash can be elsewhere in each run.
             id: match &self.cause {
-                Some(cause) => cause.misuse.fingerprint(rules).id,
+                Some(cause) => cause.id(rules),
                 None => format!("{label}-{:08x}", hash as u32),
             },
             kind: self.kind,

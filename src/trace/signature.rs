@@ -47,8 +47,8 @@ impl Signature {
     /// `Closeness::SameBug`, where both sides may have several forms.
     pub fn is_same_bug(&self, other: &Self, rules: &Rules) -> bool {
         let (ours, theirs) = (&self.failure, &other.failure);
-        if let Some((ours, theirs)) = self.misuses(other) {
-            return ours.is_same_bug(&theirs, rules);
+        if let Some(marks) = self.marks_of_causes(other, rules) {
+            return marks.iter().all(|(ours, theirs)| ours.is_same_bug(theirs, rules));
         }
         let is_variant = self.has_variant(theirs, rules) || other.has_variant(ours, rules);
         if is_variant || ((self.top_moves || other.top_moves) && ours.has_callers_of(theirs, rules)) {
@@ -66,9 +66,9 @@ impl Signature {
     }
 
     /// Where both have a cause, that is what to compare.
-    pub(super) fn misuses(&self, other: &Self) -> Option<(Self, Self)> {
-        let misuse = |signature: &Self| Some(Self::of(&signature.failure.cause.as_ref()?.misuse));
-        misuse(self).zip(misuse(other))
+    pub(super) fn marks_of_causes(&self, other: &Self, rules: &Rules) -> Option<Vec<(Self, Self)>> {
+        let pairs = self.failure.cause.as_ref()?.marks_beside(other.failure.cause.as_ref()?, rules);
+        Some(pairs.iter().map(|(ours, theirs)| (Self::of(ours), Self::of(theirs))).collect())
     }
 
     fn is_exactly(&self, seen: &Failure, rules: &Rules) -> bool {

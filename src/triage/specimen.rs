@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 
 use super::store::{Finding, Specimen};
 use crate::check::{Evidence, Subjects};
-use crate::exec::ExecMode;
 use crate::model::{Rate, pass_names};
 use crate::reduce::{self, Ending, Options, Reduction};
 use crate::search::Observer;
@@ -64,7 +63,7 @@ fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Spec
     }
 }
 
-fn unreduced(finding: &Finding, mut signature: Signature, subjects: Subjects) -> Result<Evidence> {
+fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Result<Evidence> {
     let (toolbox, cancel) = (subjects.toolbox, Cancel::default());
     let subject = subjects.all(&cancel)?.nth(finding.subject);
     let subject = subject.with_context(|| format!("{} changed; run triage again", finding.path))??;
@@ -77,7 +76,6 @@ fn unreduced(finding: &Finding, mut signature: Signature, subjects: Subjects) ->
             reducer_passes::Case::new(&text, subject.command.flags.clone())
         }
     };
-    subject.trace_free(&mut signature.failure, ExecMode::Forked, &toolbox.settings.rules, &cancel)?;
     let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
     Ok(Evidence {
         case,

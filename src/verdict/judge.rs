@@ -8,7 +8,7 @@ use super::rejection::Rejection;
 use crate::check::sampling::Stakes;
 use crate::check::{Subject, Subjects};
 use crate::compiler::Syntax;
-use crate::exec::{ExecMode, Heap, Run};
+use crate::exec::{ExecMode, Run};
 use crate::support::cancel::Cancel;
 use crate::support::count;
 use crate::trace::{Failure, Kind, Likeness, Outcome, Signature, Stage};
@@ -124,10 +124,9 @@ impl<'a> Judge<'a> {
         let Some(known) = self.baseline.signature.as_ref().filter(|known| known.failure.cause.is_some()) else {
             return Ok(None);
         };
-        let Some(failure) = subject.misuse(Heap::GuardedWithFrees, ExecMode::SpawnWithProbe, &self.cancel)? else {
-            return Ok(None);
-        };
-        let (found, title) = (known.compare(&Signature::of(&failure), rules), failure.title(rules));
+        let run = subject.run_guarded(ExecMode::SpawnWithProbe, &self.cancel)?;
+        let Some(failure) = run.failure().filter(|failure| failure.cause.is_some()) else { return Ok(None) };
+        let (found, title) = (known.compare(&Signature::of(failure), rules), failure.title(rules));
         let (verdict, reason) = match found.likeness {
             Likeness::Same => (Verdict::Same, format!("{title}; {}", found.reason)),
             Likeness::CannotTell => (Verdict::Same, format!("{title}; the two cannot be told apart: {}", found.reason)),

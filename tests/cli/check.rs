@@ -201,6 +201,9 @@ fn every_released_format_still_opens() {
     };
     assert_eq!(checked("v1/reduced.mlir"), ["same", "same"]);
     assert_eq!(checked("v1/triage"), ["same", "same", "same", "fixed"]);
+    for memory_bug in ["memory-bug.mlir", "variants.mlir"] {
+        scratch.run(&format!("check testdata/formats/v1/{memory_bug} --tool mlir-opt-22")).exits(1).says(": same: ");
+    }
     scratch.run("check testdata/formats/v2/reduced.ll --tool mlir-translate-22").exits(1).says(": same: ");
     let merged = scratch.run("triage --merge testdata/formats/v1/triage -o again --json").exits(0).json();
     let stored: serde_json::Value =

@@ -33,7 +33,8 @@ pub struct Arena {
     live_pages: AtomicUsize,
     /// The kernel can make a page inaccessible without a mapping for it.
     has_guard_pages: bool,
-    traces_frees: bool,
+    /// The size of the blocks whose frees are traced.
+    traced_size: Option<usize>,
 }
 
 static ARENA: OnceLock<Arena> = OnceLock::new();
@@ -43,7 +44,7 @@ pub fn arena() -> Option<&'static Arena> {
 }
 
 /// Does nothing if the addresses cannot be had, as under `ulimit -v`.
-pub fn switch_on(traces_frees: bool) {
+pub fn switch_on(traced_size: Option<usize>) {
     let page = sys::page_size();
     let pages = ARENA_BYTES / page;
     let Some(start) = sys::map_zeros(ARENA_BYTES + pages * size_of::<Block>()) else { return };
@@ -54,7 +55,7 @@ pub fn switch_on(traces_frees: bool) {
         (blocks, sys::madvise(start, page, abi::MADV_GUARD_INSTALL) == 0)
     };
     let (start, used_pages, live_pages) = (start as usize, 1.into(), 0.into());
-    ARENA.get_or_init(|| Arena { start, page, blocks, used_pages, live_pages, has_guard_pages, traces_frees });
+    ARENA.get_or_init(|| Arena { start, page, blocks, used_pages, live_pages, has_guard_pages, traced_size });
 }
 
 impl Arena {
@@ -95,7 +96,7 @@ impl Arena {
         if block.start.load(Relaxed) != pointer as usize {
             std::process::abort();
         }
-        if self.traces_frees {
+        if self.traced_size == Some(block.size()) {
             block.note_callers();
         }
         block.is_freed.store(true, Relaxed);
@@ -129,7 +130,7 @@ impl Block {
         self.is_freed.load(Relaxed)
     }
 
-    /// Innermost first. Empty unless frees are traced.
+    /// Innermost first. Empty unless its free was traced.
     pub fn freed_by(&self) -> impl Iterator<Item = usize> {
         self.freed_by.iter().map(|address| address.load(Relaxed)).take_while(|&address| address != 0)
     }

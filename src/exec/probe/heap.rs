@@ -20,7 +20,7 @@ static IS_FORGIVING: AtomicBool = AtomicBool::new(false);
 pub fn switch_on() {
     IS_FORGIVING.store(settings::has(option::FORGIVING_HEAP), Relaxed);
     if settings::has(option::GUARDED_HEAP) && guard::arena().is_none() {
-        guard::switch_on(settings::has(option::TRACE_FREES));
+        guard::switch_on(settings::number(option::TRACE_FREES));
     }
 }
 

@@ -16,7 +16,8 @@ pub mod option {
     pub const SKIP_EXIT_HANDLERS: char = 'x';
     pub const FORGIVING_HEAP: char = 'f';
     pub const GUARDED_HEAP: char = 'g';
-    /// The guarded heap keeps the stack of each `free`.
+    /// With a number after it: the guarded heap keeps the stack of each `free` of a block of that size. For all blocks
+    /// that would take five times as long.
     pub const TRACE_FREES: char = 't';
 }
 

@@ -121,6 +121,9 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
     };
     if let Some(mut report) = Report::open() {
         report.line(format_args!("crash {thread:x} {signal:x} {how}"), &[]);
+        if let Some((_, block)) = misused.filter(|(_, block)| block.is_freed()) {
+            report.line(format_args!("block {:x}", block.size()), &[]);
+        }
         for address in misused.into_iter().flat_map(|(_, block)| block.freed_by()) {
             report.module_of(address - 1);
             report.line(format_args!("free {:x}", address - 1), &[]);

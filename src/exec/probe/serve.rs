@@ -47,6 +47,8 @@ fn reload(arguments: *const *const c_char) -> ! {
     ] {
         sys::set_environment(name, setting.get().unwrap_or_default());
     }
+    // That pays only for a server.
+    sys::set_environment(c"LD_BIND_NOW", c"");
     // SAFETY: the path has a NUL after it, and the arguments a null.
     unsafe { sys::execv(sys::own_path(&mut [0; 1024]).as_ptr().cast(), arguments) };
     sys::_exit(127)

@@ -36,3 +36,9 @@ pub static OPTIONS: Setting = Setting::unset();
 pub fn has(option: char) -> bool {
     OPTIONS.get().is_some_and(|options| options.to_bytes().contains(&(option as u8)))
 }
+
+/// The number after an option's letter.
+pub fn number(option: char) -> Option<usize> {
+    let (_, rest) = OPTIONS.get()?.to_str().ok()?.split_once(option)?;
+    rest.split(char::is_alphabetic).next()?.parse().ok()
+}

@@ -3,12 +3,13 @@
 //! ```text
 //! module BASE START END PATH
 //! crash THREAD SIGNAL fault|wild|overflow|freed|past-end
+//! block SIZE
 //! free ADDRESS
 //! sample THREAD
 //! frame THREAD ADDRESS
 //! ```
 //!
-//! `freed` and `past-end` are faults on the guarded heap. The `free` lines are the stack that freed the block.
+//! `freed` and `past-end` are faults on the guarded heap. `block` is the one that was freed, and `free` the stack of that.
 
 use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};
@@ -17,6 +18,7 @@ use crate::trace::frame::{RawFrame, Stack};
 pub struct Report {
     pub crash: Option<Crash>,
     pub samples: Vec<Stack>,
+    pub freed_size: Option<usize>,
     pub freed_by: Vec<RawFrame>,
 }
 
@@ -64,6 +66,7 @@ pub fn read(text: &str) -> Report {
                 });
             }
             ["sample", thread] => report.samples.push(stack(thread)),
+            ["block", size] => report.freed_size = hex(size).map(|size| size as usize),
             ["free", address] => report.freed_by.extend(frame(address)),
             ["frame", thread, address] => {
                 let crashed = report.crash.as_mut().map(|crash| &mut crash.stack);

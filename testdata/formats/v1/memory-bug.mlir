@@ -2,15 +2,15 @@
 // mlir-crash-format: 1
 // kind: signal
 // signal: SIGSEGV
-// stage: print
-// rate: 20/20
+// stage: pass
+// rate: 6/6
 // timeout: 10
 // build: Debian LLVM version 22.1.8, without assertions
-// top: moves
-// frame: mlir::Block::getParent
-// frame: mlir::OpTrait::impl::verifyIsIsolatedFromAbove
-// frame: ? libMLIR.so.22.1@940fb0a7+0x3404990
-// frame: ? libMLIR.so.22.1@940fb0a7+0x3402290
+// frame: ? libMLIR.so.22.1@940fb0a7+0x28af950
+// frame: ? libMLIR.so.22.1@940fb0a7+0x2f283b0
+// frame: mlir::arith::NegFOp::verifyInvariantsImpl
+// frame: ? libMLIR.so.22.1@940fb0a7+0x2ffa8a0
+// frame: ? libMLIR.so.22.1@940fb0a7+0x2ff8e30
 // frame: ? libMLIR.so.22.1@940fb0a7+0x6149730
 // frame: ? libMLIR.so.22.1@940fb0a7+0x614c2d0
 // frame: ? libMLIR.so.22.1@940fb0a7+0x614bc40
@@ -18,25 +18,19 @@
 // frame: ? libMLIR.so.22.1@940fb0a7+0x614c060
 // frame: ? libMLIR.so.22.1@940fb0a7+0x614c1d0
 // cause: use after free
-// misused-in: mlir::Value::getParentRegion
-// misused-in: mlir::OpTrait::impl::verifyIsIsolatedFromAbove
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x3404990
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x3402290
+// misused-in: mlir::arith::NegFOp::verifyInvariantsImpl
+// misused-in: ? libMLIR.so.22.1@940fb0a7+0x2ffa8a0
+// misused-in: ? libMLIR.so.22.1@940fb0a7+0x2ff8e30
 // misused-in: ? libMLIR.so.22.1@940fb0a7+0x6149730
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x614c2d0
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x614bc40
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x614bb80
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x614c060
-// misused-in: ? libMLIR.so.22.1@940fb0a7+0x614c1d0
+// misused-in: mlir::verify
 // freed-in: mlir::scf::forallToForLoop
 // freed-in: ? libMLIR.so.22.1@940fb0a7+0x513eea0
 // freed-in: ? libMLIR.so.22.1@940fb0a7+0x513ed20
-func.func private @f(tensor<1xi32>)
-func.func @g(%arg0: tensor<1xi32>, %arg1: index) {
-  %0 = scf.forall (%arg2) in (%arg1) shared_outs(%arg3 = %arg0) -> (tensor<1xi32>) {
+func.func private @f(%arg0: index, %arg1: f32, %arg2: f32, %arg3: memref<?xi32>, %arg4: i32, %arg5: memref<32x3xi64>, %arg6: i32, %arg7: i32, %arg8: i1, %arg9: memref<16x2xi64>, %arg10: vector<1x8xi16>, %arg11: i1, %arg12: i64, %arg13: i64, %arg14: tensor<4xf16>, %arg15: i64, %arg16: memref<16x2xi64>, %arg17: tensor<3x?xf64>, %arg18: f32, %arg19: i16, %arg20: tensor<3x?xf16>, %arg21: vector<1x2xi64>, %arg22: f64, %arg23: index, %arg24: i32, %arg25: vector<1xi16>, %arg26: vector<8xi64>, %arg27: tensor<3x?xf64>, %arg28: tensor<3x2xf64>) {
+  %0 = scf.forall (%arg29) in (16) shared_outs(%arg30 = %arg17) -> (tensor<3x?xf64>) {
     scf.forall.in_parallel {
     }
   }
-  call @f(%0) : (tensor<1xi32>) -> ()
+  %1 = arith.negf %0 : tensor<3x?xf64>
   return
 }
