@@ -128,13 +128,21 @@ impl MemoryCheck {
         })
     }
 
+    /// In two layouts of the heap. A crash that needs the luck of one would not outlast a change of spelling.
     fn crashes(&self, case: &Case, mode: ExecMode, cancel: &Cancel) -> Result<Answer> {
-        let target = &self.target;
+        let (target, flags) = (&self.target, self.target.flags(case));
+        let file = target.claim(case, target.rate, cancel)?.file();
+        let faithful = target.without_shortcuts();
         let once = || {
-            let run = target.run(&target.flags(case), case.text(), mode, target.limits(), cancel)?;
-            Ok(if crash_in(&run).is_some() { Answer::Same } else { Answer::Other })
+            for (target, text) in [(target, case.text()), (&faithful, &file)] {
+                if crash_in(&target.run(&flags, text, mode, target.limits(), cancel)?).is_none() {
+                    return Ok(Answer::Other);
+                }
+            }
+            Ok(Answer::Same)
         };
-        if target.rate.is_steady() { once() } else { sampling::keeps_up(target.rate, once) }
+        // A large input that misses now and then has, as a rule, smaller ones that never do.
+        if target.rate.share() > 0.5 { once() } else { sampling::keeps_up(target.rate, once) }
     }
 
     /// Runs the file with the header of `claim`, and says what it does.

@@ -97,10 +97,12 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
         let start = match promote(search, &found, fallback)? {
             Promotion::Confirmed if may_restart => reason_to_go_on(search, fallback)?,
             Promotion::Confirmed | Promotion::NoSmaller => None,
-            Promotion::Refuted if promote_recent_step(search, fallback)? => None,
             Promotion::Refuted => {
+                let has_recent_step = promote_recent_step(search, fallback)?;
                 let is_recalibrated = may_restart && search.recalibrate(Surprise::NotConfirmed(&found))?;
-                fall_back(search, &found, is_recalibrated, fallback)?;
+                if !has_recent_step {
+                    fall_back(search, &found, is_recalibrated, fallback)?;
+                }
                 is_recalibrated.then(|| fallback.evidence.case.clone())
             }
         };
