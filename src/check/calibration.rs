@@ -73,16 +73,10 @@ pub fn find_target(
         }
         _ => (subject.clone(), plain?),
     };
-    let mut target = agreed_target(&hurried, &fast, &plain, toolbox);
-    // The failure may be one of the end of the input, or of an exit handler. Or what a fork has in its heap sets off
-    // another bug first.
-    let may_be_forks = fast.mode == ExecMode::Forked && plain.failure().is_some_and(|seen| !seen.was_stopped());
-    for other in [subject.clone(), hurried.on_heap(Heap::Forgiving)] {
-        if target.is_none() && may_be_forks {
-            let run = other.with_cause(other.run(ExecMode::Forked, cancel)?, ExecMode::Forked, rules, cancel)?;
-            target = agreed_target(&other, &run, &plain, toolbox);
-        }
-    }
+    let target = match agreed_target(&hurried, &fast, &plain, toolbox) {
+        None if fast.mode == ExecMode::Forked => target_in_other_forks(&hurried, &plain, toolbox, cancel)?,
+        target => target,
+    };
     if let Some(target) = target {
         return Ok(FirstRuns::Fail(target.into()));
     }
@@ -92,6 +86,22 @@ pub fn find_target(
     }
     let target = find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?;
     Ok(target.map_or(FirstRuns::DoNotFail(plain), |target| FirstRuns::Fail(target.into())))
+}
+
+/// For a failure that a plain run shows and the first fork does not. It may be one of the end of the input or of an
+/// exit handler; or what a fork has in its heap sets off another bug first.
+fn target_in_other_forks(subject: &Subject, plain: &Run, toolbox: &Toolbox, cancel: &Cancel) -> Result<Option<Target>> {
+    if plain.failure().is_none_or(Failure::was_stopped) {
+        return Ok(None);
+    }
+    for other in [Subject { tuning: Tuning::default(), ..subject.clone() }, subject.on_heap(Heap::Forgiving)] {
+        let run = other.run(ExecMode::Forked, cancel)?;
+        let run = other.with_cause(run, ExecMode::Forked, &toolbox.settings.rules, cancel)?;
+        if let Some(target) = agreed_target(&other, &run, plain, toolbox) {
+            return Ok(Some(target));
+        }
+    }
+    Ok(None)
 }
 
 fn is_test_sized(subject: &Subject) -> bool {

@@ -29,11 +29,12 @@ impl Presumption {
     /// Gives the input its whole timeout, in a new process.
     pub fn holds(&self, cancel: &Cancel) -> Result<bool> {
         let target = &self.0;
-        // On two processors it would hold the search up by as much as it gains. The result's run leaves one free.
+        // On two processors it would hold the search up by as much as it gains, and the result's run leaves one free.
+        // Under a time limit, what counts is to know soon whether there is a result at all.
         let shared = &target.shared;
+        let waits = shared.pool.current_num_threads() == 2 && !cancel.has_deadline();
         let latest = clock::now() + target.subject.limits.time / 2;
-        while shared.pool.current_num_threads() == 2 && !shared.is_timing_result.load(Relaxed) && clock::now() < latest
-        {
+        while waits && !shared.is_timing_result.load(Relaxed) && clock::now() < latest {
             cancel.check()?;
             std::thread::sleep(Duration::from_millis(10));
         }

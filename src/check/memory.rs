@@ -4,71 +4,17 @@
 use anyhow::Result;
 use reducer_passes::Case;
 
+use super::cause::cause_in;
 use super::confirmation::mixed_mode;
 use super::evidence::Evidence;
 use super::sampling::{self, FLAKY_RUNS, STEADY_RUNS};
 use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::subject::Subject;
-use super::target::{ONE_THREAD, Target, one_thread};
+use super::target::Target;
 use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
 use crate::model::Rate;
 use crate::support::cancel::Cancel;
-use crate::trace::{Cause, Closeness, Failure, Outcome, Rules, Signature};
-
-impl Subject {
-    pub(super) fn on_heap(&self, heap: Heap) -> Self {
-        Self { tuning: Tuning { heap, ..self.tuning }, ..self.clone() }
-    }
-
-    /// A run that faults at its first misuse of the heap, whether or not that would do harm. Its failure then has a
-    /// `cause`.
-    pub fn run_guarded(&self, mode: ExecMode, cancel: &Cancel) -> Result<Run> {
-        let mut subject = self.clone();
-        // On two threads, which of two misuses comes first is chance.
-        if self.command.program.family() == Some("opt")
-            && self.command.flags.iter().all(|flag| flag.name() != ONE_THREAD)
-        {
-            subject.command = self.command.with_flags(&[&self.command.flags[..], &[one_thread()]].concat());
-        }
-        let run = subject.on_heap(Heap::Guarded).run(mode, cancel)?;
-        let Some(size) = cause_in(&run).and_then(|cause| cause.freed_size) else { return Ok(run) };
-        let traced = subject.on_heap(Heap::GuardedAndTraced(size)).run(mode, cancel)?;
-        Ok(if cause_in(&traced).is_some() { traced } else { run })
-    }
-
-    /// The failure, with what other heaps tell of it. A crash that also shows on the forgiving heap comes of no
-    /// misuse, whatever else the compiler does wrong.
-    pub fn examine(&self, failure: &Failure, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Failure> {
-        let mut failure = Failure { cause: None, ..failure.clone() };
-        if !failure.is_crash() || !self.criterion.runs_compiler() || mode == ExecMode::Plain {
-            return Ok(failure);
-        }
-        let forgiven = self.on_heap(Heap::Forgiving).run(mode, cancel)?;
-        if forgiven.mode == ExecMode::Plain {
-            return Ok(failure);
-        }
-        let is_as_before = |seen: &Failure| Signature::of(seen).matches(&failure, Closeness::PlainRun, rules);
-        failure.depends_on_heap = Some(!forgiven.failure().is_some_and(is_as_before));
-        if failure.depends_on_heap == Some(true) {
-            failure.cause = cause_in(&self.run_guarded(mode, cancel)?).cloned().map(Box::new);
-        }
-        Ok(failure)
-    }
-
-    /// The run with the cause of its failure. Under a driver that would take several whole compiles.
-    pub fn with_cause(&self, mut run: Run, mode: ExecMode, rules: &Rules, cancel: &Cancel) -> Result<Run> {
-        if let Outcome::Failed(failure) = &mut run.outcome
-            && !self.command.program.compiles_whole_programs()
-        {
-            **failure = self.examine(failure, mode, rules, cancel)?;
-        }
-        Ok(run)
-    }
-}
-
-fn cause_in(run: &Run) -> Option<&Cause> {
-    run.failure()?.cause.as_deref()
-}
+use crate::trace::{Cause, Closeness, Failure, Outcome};
 
 fn crash_in(run: &Run) -> Option<&Failure> {
     run.failure().filter(|failure| failure.is_crash())
@@ -128,18 +74,22 @@ impl MemoryCheck {
         })
     }
 
+    /// Another bug may strike after a misuse that does no harm.
+    fn comes_of_heap(&self, case: &Case, crash: &Failure, cancel: &Cancel) -> Result<bool> {
+        let (subject, rules) = (self.target.subject_for(case), &self.target.shared.rules);
+        Ok(subject.is_forgiven(crash, self.guarded_mode, rules, cancel)? == Some(true))
+    }
+
     /// In two layouts of the heap. A crash that needs the luck of one would not outlast a change of spelling.
     fn crashes(&self, case: &Case, mode: ExecMode, cancel: &Cancel) -> Result<Answer> {
         let (target, flags) = (&self.target, self.target.flags(case));
         let file = target.claim(case, target.rate, cancel)?.file();
         let faithful = target.without_shortcuts();
         let once = || {
-            for (target, text) in [(target, case.text()), (&faithful, &file)] {
-                if crash_in(&target.run(&flags, text, mode, target.limits(), cancel)?).is_none() {
-                    return Ok(Answer::Other);
-                }
-            }
-            Ok(Answer::Same)
+            let run = target.run(&flags, case.text(), mode, target.limits(), cancel)?;
+            let Some(crash) = crash_in(&run) else { return Ok(Answer::Other) };
+            let is_lucky_twice = crash_in(&faithful.run(&flags, &file, mode, target.limits(), cancel)?).is_some();
+            Ok(if is_lucky_twice && self.comes_of_heap(case, crash, cancel)? { Answer::Same } else { Answer::Other })
         };
         // A large input that misses now and then has, as a rule, smaller ones that never do.
         if target.rate.share() > 0.5 { once() } else { sampling::keeps_up(target.rate, once) }
@@ -206,7 +156,9 @@ impl Check for MemoryCheck {
             return self.confirm_thoroughly(case, cancel);
         }
         let (seen, rate) = self.observe(&self.target, case, 1, |_| ExecMode::Plain, cancel)?;
-        rate.is_steady().then(|| seen.claim(case, self.target.rate, cancel)).transpose()
+        let holds =
+            rate.is_steady() && self.comes_of_heap(case, &Failure { cause: None, ..seen.failure().clone() }, cancel)?;
+        holds.then(|| seen.claim(case, self.target.rate, cancel)).transpose()
     }
 
     fn recalibrate(&self, why: Surprise, _: &Cancel) -> Result<Option<Box<dyn Check>>> {

@@ -4,6 +4,7 @@
 //! to fail, `calibrate` gives a `Check`, which is all that the search sees. Each kind of failure has a file.
 
 mod calibration;
+mod cause;
 mod confirmation;
 mod crash;
 mod diagnostic;

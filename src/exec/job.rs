@@ -103,6 +103,8 @@ pub struct Run {
     pub ending: Ending,
     /// How it was run in the end, which may be slower than was asked for.
     pub mode: ExecMode,
+    /// The guarded heap has served all its blocks.
+    pub was_guarded: bool,
     pub stdout: Vec<u8>,
     pub stderr: String,
     /// Counted as for `Limits`.

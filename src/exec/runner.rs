@@ -10,6 +10,7 @@ use super::exhaustion::exhaustion;
 use super::fork_server::{ForkPoint, ServerDied};
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
+use super::protocol::{GUARDED, UNGUARDED};
 use super::servers::Servers;
 use super::spawn::{INSPECTED, Preload, Spawner};
 use super::supervise::{self, Pipes};
@@ -62,7 +63,16 @@ impl Runner {
         let denial = self.spawner.confinement.denial(&raw, job.input);
         let outcome = denial.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
         resources::check()?;
-        Ok(Run { outcome, ending: raw.ending, mode, stdout: raw.stdout, stderr: raw.stderr, elapsed: raw.elapsed })
+        let was_guarded = raw.probe.starts_with(GUARDED) && !raw.probe.contains(UNGUARDED);
+        Ok(Run {
+            outcome,
+            ending: raw.ending,
+            mode,
+            was_guarded,
+            stdout: raw.stdout,
+            stderr: raw.stderr,
+            elapsed: raw.elapsed,
+        })
     }
 
     /// Forks from here on have other addresses.

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use anyhow::{Result, anyhow};
 use reducer_passes::Case;
 
+use super::reducer::Reducer;
 use crate::check::{Evidence, Presumption};
 use crate::search::{Found, Observer, Progress};
 use crate::support::cancel::Cancel;
@@ -58,9 +59,10 @@ impl Observer for Gate<'_> {
 pub fn search_while_timing(
     presumption: Presumption,
     observer: &dyn Observer,
-    [timing, searching]: [Cancel; 2],
+    reducer: &Reducer,
     search: impl FnOnce(&dyn Observer, &Cancel) -> Result<Found>,
 ) -> Result<Option<Found>> {
+    let (timing, searching) = (reducer.reproducing.detached(), reducer.cancel.detached());
     let gate = Gate { observer, state: Mutex::new(State::Closed(None)) };
     let time_input = || {
         let holds =

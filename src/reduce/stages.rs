@@ -88,9 +88,7 @@ impl Reducer<'_> {
         let search =
             |observer: &dyn Observer, cancel: &Cancel| self.search(reproduced, &printer, head_start, observer, cancel);
         let found = match presumption {
-            Some(presumption) => {
-                search_while_timing(presumption, observer, [reproducing.detached(), self.cancel.detached()], search)?
-            }
+            Some(presumption) => search_while_timing(presumption, observer, self, search)?,
             None => Some(search(observer, &self.cancel)?),
         };
         match found {

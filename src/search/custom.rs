@@ -20,7 +20,8 @@ const MOST_KINDS_OF_OPERATION: usize = 16;
 
 impl Search<'_> {
     pub fn return_to_custom_syntax(&mut self) -> Result<()> {
-        let operations = self.best.operations();
+        // Tidying drops the top module, and another may then take its place.
+        let operations = self.best.operations().filter(|_| self.best.text().matches("\"builtin.module\"").count() <= 1);
         let is_last_step = self.adopt_custom_form()?;
         let is_chosen = |pass: &Pass| pass.level() != Level::Structure || self.setup.passes.has(pass.name());
         let has_seen_all = is_last_step && Pass::all().iter().all(is_chosen);

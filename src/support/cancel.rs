@@ -74,6 +74,10 @@ impl Cancel {
         Self { state: Arc::default(), ..*self }
     }
 
+    pub fn has_deadline(&self) -> bool {
+        self.deadline.is_some()
+    }
+
     pub fn cancel(&self) {
         let mut state = lock(&self.state);
         state.is_cancelled = true;

@@ -2,7 +2,7 @@
 
 use super::failure::{Cause, Failure, Kind};
 use super::frame::Frame;
-use super::rules::{Rules, Weight};
+use super::rules::Rules;
 
 /// Beginnings of the functions that free IR on behalf of their callers.
 const ERASERS: &[&str] = &[
@@ -17,8 +17,25 @@ const ERASERS: &[&str] = &[
     "llvm::ilist_traits",
 ];
 
-/// Parts of the names of the functions that erase IR for any pattern or pass.
-const SWEEPERS: &[&str] = &["Conver", "Greed", "simplifyRegions", "RegionDCE", "UnreachableBlocks", "OperationFolder"];
+/// Beginnings of the functions that erase IR for any pattern or pass.
+const SWEEPERS: &[&str] = &[
+    "mlir::applyPartialConversion",
+    "mlir::applyFullConversion",
+    "applyConversion",
+    "mlir::OperationConverter::",
+    "OperationLegalizer::",
+    "mlir::detail::ConversionPatternRewriterImpl::",
+    "ReplaceOperationRewrite::",
+    "EraseBlockRewrite::",
+    "mlir::applyPatterns",
+    "mlir::applyOpPatterns",
+    "GreedyPatternRewriteDriver::",
+    "RegionPatternRewriteDriver::",
+    "mlir::simplifyRegions",
+    "mlir::runRegionDCE",
+    "mlir::eraseUnreachableBlocks",
+    "mlir::OperationFolder::",
+];
 
 impl Cause {
     pub fn new(what: &str, frames: Vec<Frame>, freed_by: Vec<Frame>) -> Self {
@@ -29,7 +46,8 @@ impl Cause {
     pub(super) fn free(&self) -> Failure {
         let erases = |name: &str| name.contains("::~") || ERASERS.iter().any(|start| name.starts_with(start));
         let names = self.freed_by.iter().enumerate().filter_map(|(at, frame)| Some((at, frame.name()?)));
-        let is_plumbing = |name: &str| name.starts_with("std::") || name.starts_with("llvm::") || name.contains("walk");
+        let is_plumbing =
+            |name: &str| ["std::", "llvm::", "mlir::detail::walk"].iter().any(|start| name.starts_with(start));
         let last_eraser = names.take_while(|(_, name)| erases(name) || is_plumbing(name)).last();
         let frames = self.freed_by[last_eraser.map_or(0, |(at, _)| at + 1)..].to_vec();
         Failure { frames, ..Failure::new(Kind::HeapCorruption, "free") }
@@ -39,10 +57,7 @@ impl Cause {
     /// many bugs that is the verifier. Where a driver frees on behalf of all, or may, the use counts too.
     pub(super) fn marks(&self, rules: &Rules) -> Vec<Failure> {
         let free = self.free();
-        let is_sweeper = |name: &str| {
-            let is_mlirs = rules.weight(&Frame::Named(name.to_owned())) == Weight::Driver || name.starts_with("mlir::");
-            is_mlirs && !name.contains("matchAndRewrite") && SWEEPERS.iter().any(|part| name.contains(part))
-        };
+        let is_sweeper = |name: &str| SWEEPERS.iter().any(|start| name.starts_with(start));
         match free.culprit(rules).map(is_sweeper) {
             _ if free.frames.is_empty() => vec![self.misuse.clone()],
             Some(false) => vec![free],
@@ -52,10 +67,12 @@ impl Cause {
 
     /// The marks of both, in pairs. If the free of one is not known, the uses have to do.
     pub(super) fn marks_beside(&self, other: &Self, rules: &Rules) -> Vec<(Failure, Failure)> {
+        let uses = (self.misuse.clone(), other.misuse.clone());
         if self.free().frames.is_empty() || other.free().frames.is_empty() {
-            return vec![(self.misuse.clone(), other.misuse.clone())];
+            return vec![uses];
         }
-        self.marks(rules).into_iter().zip(other.marks(rules)).collect()
+        let do_uses_count = self.marks(rules).len().max(other.marks(rules).len()) > 1;
+        [(self.free(), other.free())].into_iter().chain(do_uses_count.then_some(uses)).collect()
     }
 
     pub(super) fn id(&self, rules: &Rules) -> String {

@@ -184,7 +184,10 @@ impl<'a> Tester<'a> {
         let group = run.failure().map(|failure| self.group(subject, failure));
         let Some(group) = group.filter(|group| !lock(&self.without_cause).contains(group)) else { return Ok(run) };
         let run = subject.with_cause(run, ExecMode::Forked, &self.toolbox.settings.rules, cancel)?;
-        if run.failure().is_some_and(|failure| failure.cause.is_none() && !failure.is_weak()) {
+        if run
+            .failure()
+            .is_some_and(|failure| failure.depends_on_heap.is_some() && failure.cause.is_none() && !failure.is_weak())
+        {
             lock(&self.without_cause).insert(group);
         }
         Ok(run)

@@ -76,9 +76,17 @@ impl<'a> Judge<'a> {
     }
 
     fn on_subject(&self, subject: &Subject, may_convert: bool) -> Result<Judgement> {
-        if let Some(judgement) = self.on_guarded_heap(subject)? {
-            return Ok(judgement);
+        match self.on_guarded_heap(subject)? {
+            Some(guarded) if guarded.verdict == Verdict::Same => Ok(guarded),
+            guarded => {
+                // A misuse that does no harm can come before the recorded one, so a crash has the last word.
+                let own = self.on_own_heap(subject, may_convert)?;
+                Ok(guarded.filter(|_| own.verdict == Verdict::Fixed).unwrap_or(own))
+            }
         }
+    }
+
+    fn on_own_heap(&self, subject: &Subject, may_convert: bool) -> Result<Judgement> {
         let toolbox = self.subjects.toolbox;
         let (mut other_failures, mut rejected, mut runs) = (Vec::new(), None, 0);
         while runs == 0 || runs < Stakes::Verdict.runs_to_rule_out(self.baseline.rate(toolbox)?) {
@@ -118,14 +126,21 @@ impl<'a> Judge<'a> {
         Ok(Judgement { subject: judgement.subject.clone().or(Some(subject.clone())), ..judgement })
     }
 
-    /// A misuse of the heap that happens to do no harm on this build is not fixed. `None` if there is none.
+    /// A misuse of the heap that happens to do no harm on this build is not fixed. `None` if there is none to find.
     fn on_guarded_heap(&self, subject: &Subject) -> Result<Option<Judgement>> {
         let rules = &self.subjects.toolbox.settings.rules;
         let Some(known) = self.baseline.signature.as_ref().filter(|known| known.failure.cause.is_some()) else {
             return Ok(None);
         };
         let run = subject.run_guarded(ExecMode::SpawnWithProbe, &self.cancel)?;
-        let Some(failure) = run.failure().filter(|failure| failure.cause.is_some()) else { return Ok(None) };
+        let Some(failure) = run.failure().filter(|failure| failure.cause.is_some()) else {
+            let by_sanitizer = Failure::new(Kind::Sanitizer, "AddressSanitizer: heap-use-after-free");
+            let is_checked = (run.was_guarded && run.ended_by_itself())
+                || subject.lacks_check(&by_sanitizer, &self.cancel)?.is_none();
+            let reason =
+                "it succeeds, but so may a misuse of the heap, and the guarded heap could not watch the whole run";
+            return Ok((!is_checked).then(|| self.judgement(Verdict::Inconclusive, reason)));
+        };
         let (found, title) = (known.compare(&Signature::of(failure), rules), failure.title(rules));
         let (verdict, reason) = match found.likeness {
             Likeness::Same => (Verdict::Same, format!("{title}; {}", found.reason)),

@@ -132,6 +132,16 @@ void strike(llvm::StringRef kind, Operation *op) {
   // Where it crashes depends on what else there is, and without an addition it does not.
   if (kind == "stale")
     useRetired(additions, countNamed(op->getParentOp(), "arith.subi"));
+  // Without an addition the misuse does no harm, and another bug strikes.
+  if (kind == "mixed") {
+    useRetired(additions, false);
+    otherFault(op);
+  }
+  if (kind == "twice") {
+    Node *node = new Node{};
+    retire(node);
+    retire(node);
+  }
   if (kind == "overrun")
     overrun();
   if (kind == "harmless") {

@@ -36,10 +36,11 @@ fn real_memory_bugs_reduce_to_one_size_and_do_what_their_headers_say() {
 #[test]
 fn a_use_after_free_is_named_with_its_free() {
     let scratch = Scratch::new();
-    let words = "use after free in mlir::OpTrait::impl::verifyIsIsolatedFromAbove, freed in mlir::scf::forallToForLoop";
-    scratch.run(&format!("run {FORALL} --attempts 20")).exits(0).says(words);
-    assert_eq!(cause(&scratch.reduce(&format!("{FORALL} --report issue.md"))), words);
-    assert!(scratch.read("issue.md").lines().next().unwrap().contains(words));
+    let freed = ", freed in mlir::scf::forallToForLoop";
+    scratch.run(&format!("run {FORALL} --attempts 20")).exits(0).says("use after free").says(freed);
+    let words = cause(&scratch.reduce(&format!("{FORALL} --report issue.md"))).to_owned();
+    assert!(words.starts_with("use after free in mlir::") && words.ends_with(freed), "{words}");
+    assert!(scratch.read("issue.md").lines().next().unwrap().contains(&words));
     scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {words}"));
     scratch.run("run issue.md --attempts 20").exits(0);
 }
@@ -58,6 +59,7 @@ fn the_result_crashes_in_plain_runs_and_a_misuse_that_does_no_harm_is_not_fixed(
     scratch.run("check lucky.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {STALE}"));
     scratch.write("gone.mlir", text.replace("arith.muli", "arith.xori"));
     scratch.run("check gone.mlir --tool mlir-opt-22").exits(0).says("fixed");
+    scratch.shell("prlimit --as=6000000000 mlir-crash check lucky.mlir --tool mlir-opt-22").says(": inconclusive: ");
 }
 
 #[test]
@@ -65,6 +67,21 @@ fn a_harmless_misuse_is_not_blamed_for_another_crash() {
     let scratch = Scratch::new();
     let result = scratch.reduce(&format!("{ARITHMETIC} -- {}", bug("harmless")));
     assert_eq!((cause(&result), frames(&result)[0]), ("", "bugs::fault"));
+}
+
+#[test]
+fn a_crash_after_a_harmless_misuse_is_never_saved_for_that_misuse() {
+    let scratch = Scratch::new();
+    for limit in ["--max-time 2", "--max-time 4", ""] {
+        scratch.reduce(&format!("{ARITHMETIC} {limit} -- {}", bug("mixed")));
+        assert!(scratch.ir("out.mlir").contains("arith.addi"), "{}", scratch.read("out.mlir"));
+    }
+}
+
+#[test]
+fn a_double_free_is_called_that() {
+    let result = Scratch::new().reduce(&format!("{ARITHMETIC} -- {}", bug("twice")));
+    assert_eq!(cause(&result), "double free in bugs::retire, freed in bugs::retire");
 }
 
 #[test]

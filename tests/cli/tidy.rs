@@ -36,7 +36,7 @@ fn a_special_function_and_the_fields_of_a_type_go() {
     let words = bug("assert").replace("func.func(bug{kind=assert})", "bug{kind=assert}");
     scratch.reduce(&format!("in.mlir --skip make-arguments,delete-ops,make-casts,make-constants -- {words}"));
     let ir = scratch.ir("out.mlir");
-    assert!(ir.starts_with("func.func") && !ir.contains("f64") && !ir.contains("array"), "{ir}");
+    assert!(ir.starts_with("func.func") && !ir.contains("f64") && !ir.contains("ptr"), "{ir}");
 }
 
 #[test]

@@ -5,10 +5,8 @@ use std::ops::Range;
 use super::function::item_splices;
 use super::module::{Module, OpId};
 use super::step::{Edit, Step};
+use crate::text::shaped::DYNAMIC;
 use crate::text::{Splice, Tokens};
-
-/// How a static offset, size or stride says that an operand gives it.
-const DYNAMIC: &str = "-9223372036854775808";
 
 /// An item that stands for an operand.
 pub struct DynamicItem {

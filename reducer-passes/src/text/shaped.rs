@@ -7,6 +7,9 @@ use indexmap::IndexMap;
 
 use super::{Edit, Splice, Tokens};
 
+/// How a static offset, size or stride says that an operand gives it.
+pub const DYNAMIC: &str = "-9223372036854775808";
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Shaped<'a> {
     pub kind: &'a str,

@@ -26,10 +26,12 @@ impl Splice {
 /// Splices that only make sense together.
 pub type Edit = Vec<Splice>;
 
-/// Where splices overlap the outer one wins, and deletions add up.
+/// Where splices overlap the outer one wins, or else a deletion; and deletions add up.
 pub fn apply<'a>(text: &str, splices: impl IntoIterator<Item = &'a Splice>) -> String {
     let mut splices: Vec<&Splice> = splices.into_iter().collect();
-    splices.sort_by_key(|splice| (splice.range.start, !splice.range.is_empty(), Reverse(splice.range.end)));
+    splices.sort_by_key(|splice| {
+        (splice.range.start, !splice.range.is_empty(), Reverse(splice.range.end), !splice.with.is_empty())
+    });
     let (mut out, mut at) = (String::new(), 0);
     for splice in splices {
         if splice.range.start >= at {

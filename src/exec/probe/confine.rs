@@ -2,8 +2,7 @@
 
 use std::ffi::{CStr, OsStr, c_int};
 use std::fs;
-use std::io::{self, Write};
-use std::os::fd::FromRawFd;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -71,12 +70,7 @@ pub fn watch(result: c_int) -> c_int {
 
 /// Beside the frames of a crash, and not on stderr, which a wrapper may send elsewhere.
 fn report_denial() {
-    let Some(report) = REPORT.get().or_else(|| sys::environment(c"MLIR_CRASH_PROBE_DENIALS")) else { return };
-    let flags = abi::O_WRONLY | abi::O_CREAT | abi::O_APPEND | abi::O_CLOEXEC;
-    // SAFETY: the path is a C string. This is not our `open`, so it cannot come back here.
-    let fd = unsafe { sys::openat(abi::AT_FDCWD, report.as_ptr(), flags, 0o600) };
-    if fd >= 0 {
-        // SAFETY: the kernel has just given us this descriptor.
-        _ = unsafe { fs::File::from_raw_fd(fd) }.write_all(DENIED.as_bytes());
+    if let Some(report) = REPORT.get().or_else(|| sys::environment(c"MLIR_CRASH_PROBE_DENIALS")) {
+        sys::append(report, DENIED);
     }
 }

@@ -7,6 +7,8 @@ use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use crate::protocol::{GUARDED, UNGUARDED};
+use crate::settings::REPORT;
 use crate::{abi, sys};
 
 /// Addresses for a million small blocks.
@@ -21,6 +23,7 @@ pub struct Block {
     start: AtomicUsize,
     size: AtomicUsize,
     is_freed: AtomicBool,
+    is_freed_again: AtomicBool,
     /// Return addresses, up to the first that is 0.
     freed_by: [AtomicUsize; FRAMES_OF_FREE],
 }
@@ -58,21 +61,37 @@ pub fn switch_on(traced_size: Option<usize>) {
     ARENA.get_or_init(|| Arena { start, page, blocks, used_pages, live_pages, has_guard_pages, traced_size });
 }
 
+fn report(line: &str) {
+    REPORT.get().into_iter().for_each(|report| sys::append(report, line));
+}
+
+/// From here on, a run without a fault proves nothing.
+fn give_up<T>() -> Option<T> {
+    static IS_REPORTED: AtomicBool = AtomicBool::new(false);
+    if !IS_REPORTED.swap(true, Relaxed) {
+        report(UNGUARDED);
+    }
+    None
+}
+
 impl Arena {
     /// Zeroed memory. `alignment` is a power of two.
     pub fn allocate(&self, size: usize, alignment: usize) -> Option<*mut c_void> {
         if size > MOST_LIVE_BYTES || alignment > self.page {
-            return None;
+            return give_up();
         }
         let most = if self.has_guard_pages { MOST_LIVE_BYTES / self.page } else { MOST_LIVE_PAGES_BY_MAPPINGS };
         let padded = size.max(1).next_multiple_of(alignment);
         let pages = padded.div_ceil(self.page);
         if self.live_pages.load(Relaxed) + pages > most {
-            return None;
+            return give_up();
         }
         let first = self.used_pages.fetch_add(pages + 1, Relaxed);
         if first + pages >= self.blocks.len() {
-            return None;
+            return give_up();
+        }
+        if first == 1 {
+            report(GUARDED);
         }
         self.live_pages.fetch_add(pages, Relaxed);
         self.forbid(first + pages, 1);
@@ -88,10 +107,23 @@ impl Arena {
         before.iter().enumerate().rfind(|(_, block)| block.start.load(Relaxed) != 0)
     }
 
+    /// What a fault at this address is, in the report's word, and the block that it concerns.
+    pub fn misuse_at(&self, address: usize) -> Option<(&'static str, &Block)> {
+        let (_, block) = self.block_at(address)?;
+        let end = (block.start.load(Relaxed) + block.size().max(1)).next_multiple_of(self.page);
+        match (block.is_freed(), address < end) {
+            (true, true) if block.is_freed_again.load(Relaxed) => Some(("freed-again", block)),
+            (true, true) => Some(("freed", block)),
+            (false, false) => Some(("past-end", block)),
+            _ => None,
+        }
+    }
+
     /// Returns whether the memory was ours.
     pub fn free(&self, pointer: *mut c_void) -> bool {
         let Some((first, block)) = self.block_at(pointer as usize) else { return false };
-        // SAFETY: a live block can be read. A freed one faults, which reports this free as a use.
+        block.is_freed_again.store(block.is_freed(), Relaxed);
+        // SAFETY: a live block can be read. A freed one faults, which reports the double free.
         unsafe { pointer.cast::<u8>().read_volatile() };
         if block.start.load(Relaxed) != pointer as usize {
             std::process::abort();
@@ -110,13 +142,16 @@ impl Arena {
     fn forbid(&self, first: usize, pages: usize) {
         let (start, length) = ((self.start + first * self.page) as *mut c_void, pages * self.page);
         // SAFETY: the pages are in the arena, and belong to no live block.
-        unsafe {
+        let status = unsafe {
             if self.has_guard_pages {
-                sys::madvise(start, length, abi::MADV_GUARD_INSTALL);
+                sys::madvise(start, length, abi::MADV_GUARD_INSTALL)
             } else {
-                sys::mprotect(start, length, abi::PROT_NONE);
                 sys::madvise(start, length, abi::MADV_DONTNEED);
+                sys::mprotect(start, length, abi::PROT_NONE)
             }
+        };
+        if status != 0 {
+            give_up::<()>();
         }
     }
 }

@@ -26,6 +26,9 @@ pub const CANNOT_REPORT: &str = "mlir-crash: the report of this run cannot be wr
 
 /// Written to the report when a confined compiler is refused a write.
 pub const DENIED: &str = "mlir-crash: confinement has denied a write\n";
+/// Written to the report when the guarded heap serves its first block, and when it first leaves one unguarded.
+pub const GUARDED: &str = "guarded\n";
+pub const UNGUARDED: &str = "not all guarded\n";
 /// Ends the list of a compiler's mappings if the library has confined it.
 pub const IS_CONFINED: &str = "confined\n";
 

@@ -111,11 +111,10 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
     }
     // SAFETY: the kernel passes a `ucontext_t`.
     let (pc, sp) = unsafe { (*registers.add(context::PC), *registers.add(context::SP)) };
-    let misused = guard::arena().filter(|_| is_fault).and_then(|arena| arena.block_at(info.address));
+    let misused = guard::arena().filter(|_| is_fault).and_then(|arena| arena.misuse_at(info.address));
     let how = match (info.address, misused) {
         (address, _) if is_fault && address == pc => "wild",
-        (_, Some((_, block))) if block.is_freed() => "freed",
-        (_, Some(_)) => "past-end",
+        (_, Some((misuse, _))) => misuse,
         (address, _) if is_fault && address.abs_diff(sp) < NEAR_STACK_POINTER => "overflow",
         _ => "fault",
     };

@@ -1,6 +1,9 @@
 //! The functions of glibc and libgcc that this library uses.
 
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::FromRawFd;
 
 use crate::abi::{self, LoadedModule, Message, SignalAction, SignalStack};
 
@@ -81,6 +84,17 @@ pub fn own_path(buffer: &mut [u8; 1024]) -> &[u8] {
     // SAFETY: the buffer is larger than the size stated.
     let length = unsafe { readlink(c"/proc/self/exe".as_ptr(), buffer.as_mut_ptr(), buffer.len() - 1) };
     &buffer[..length.max(0) as usize]
+}
+
+/// Adds to a file, without allocating.
+pub fn append(path: &CStr, text: &str) {
+    let flags = abi::O_WRONLY | abi::O_CREAT | abi::O_APPEND | abi::O_CLOEXEC;
+    // SAFETY: the path is a C string. This is not our `open`, so it cannot come back here.
+    let fd = unsafe { openat(abi::AT_FDCWD, path.as_ptr(), flags, 0o600) };
+    if fd >= 0 {
+        // SAFETY: the kernel has just given us this descriptor.
+        _ = unsafe { File::from_raw_fd(fd) }.write_all(text.as_bytes());
+    }
 }
 
 pub fn thread_id() -> c_int {

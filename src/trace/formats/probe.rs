@@ -2,14 +2,14 @@
 //!
 //! ```text
 //! module BASE START END PATH
-//! crash THREAD SIGNAL fault|wild|overflow|freed|past-end
+//! crash THREAD SIGNAL fault|wild|overflow|freed|freed-again|past-end
 //! block SIZE
 //! free ADDRESS
 //! sample THREAD
 //! frame THREAD ADDRESS
 //! ```
 //!
-//! `freed` and `past-end` are faults on the guarded heap. `block` is the one that was freed, and `free` the stack of that.
+//! The last three are faults on the guarded heap. `block` is the one that was freed, and `free` the stack of that.
 
 use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};
@@ -59,6 +59,7 @@ pub fn read(text: &str) -> Report {
                     is_overflow: how == "overflow",
                     misuse: match how {
                         "freed" => Some("use after free"),
+                        "freed-again" => Some("double free"),
                         "past-end" => Some("heap overflow"),
                         _ => None,
                     },

@@ -16,7 +16,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let result =
             Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
         let mut uses = module.values[result].uses.iter();
-        let is_zero_odd = uses.any(|&(user, position)| zero::is_odd_as_operand(&module.ops[user].name, position));
+        let is_zero_odd = !uses.all(|&(user, position)| zero::is_natural_as_operand(&module.ops[user].name, position));
         let mut edit = vec![
             Step::Become(id, CONSTANT.to_owned(), None),
             Step::AddAttribute(id, "value".to_owned(), constant(module.ty(result), is_zero_odd.into())?),
@@ -45,10 +45,10 @@ mod tests {
     use crate::testing::assert_offers;
 
     #[test]
-    fn a_placeholder_becomes_a_zero_of_its_type() {
-        for (ty, zero) in [("index", "0"), ("vector<2xf16>", "dense<0.0>")] {
-            let used = |op: &str| format!("%a = {op} : () -> {ty} \"d.use\"(%a) : ({ty}) -> ()");
-            let constant = format!("\"arith.constant\"() {{value = {zero} : {ty}}}");
+    fn a_placeholder_becomes_zero_as_an_index_and_else_one() {
+        for (user, ty, value) in [("d.load", "index", "0"), ("d.divide", "vector<2xf16>", "dense<1.0>")] {
+            let used = |op: &str| format!("%a = {op} : () -> {ty} \"{user}\"(%a) : ({ty}) -> ()");
+            let constant = format!("\"arith.constant\"() {{value = {value} : {ty}}}");
             assert_offers("make-constants", &used("\"builtin.unrealized_conversion_cast\"()"), &used(&constant));
         }
     }

@@ -76,11 +76,12 @@ fn constant(text: &str, keyword: Token, tokens: &mut impl Iterator<Item = Token>
     let element = Shaped::parse(&ty[..ty.floor_char_boundary(LARGE_BYTES)]).map_or("i", |ty| ty.element);
     let zero = |ty: &str| if ty.starts_with(['f', 'b', 't']) { "0.0" } else { "0" };
     // A list of sizes or divisors must not turn into zeros.
-    let first = text[keyword.end + 1..close.start].strip_prefix('[').and_then(|list| list.split([',', ']']).next());
-    let first = first.map(|first| first.trim_start_matches('[')).filter(|_| &text[keyword.range()] == "dense");
+    let list = Some(&text[keyword.start..close.start]).and_then(|value| value.strip_prefix("dense<[")).unwrap_or("");
+    let mut items = list.split([',', '[', ']']).map(str::trim);
+    let nonzero = items.find(|item| item.parse::<f64>().is_ok_and(|number| number != 0.0));
     let value = match element.strip_prefix("complex<") {
         Some(part) => format!("dense<({0}, {0})>", zero(part)),
-        None => format!("dense<{}>", first.filter(|first| first.parse::<i64>().is_ok()).unwrap_or(zero(element))),
+        None => format!("dense<{}>", nonzero.unwrap_or(zero(element))),
     };
     Some(Splice::new(keyword.start..close.end, value))
 }
@@ -110,7 +111,7 @@ mod tests {
 
     #[test]
     fn splats_by_element_type() {
-        let before = r#"dense<[1, 2]> : tensor<2xi8> dense<"0xAB"> : vector<2xbf16> dense<7> : tensor<2xi8>"#;
+        let before = r#"dense<[0, 1]> : tensor<2xi8> dense<"0xAB"> : vector<2xbf16> dense<7> : tensor<2xi8>"#;
         let after = "dense<1> : tensor<2xi8> dense<0.0> : vector<2xbf16> dense<7> : tensor<2xi8>";
         assert_eq!(together("splat-constants", 0, before), after);
     }

@@ -3,11 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::text::lexer::Kind;
+use crate::text::shaped::DYNAMIC;
 use crate::text::{Edit, Splice, Tokens};
 use crate::zero;
-
-/// How static sizes and offsets say "dynamic".
-const DYNAMIC: &str = "9223372036854775808";
 
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     if round > 2 {
@@ -36,12 +34,15 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
             || tokens.before(at, 1) == "arith.constant";
         let is_zero_natural =
             if is_constant { !odd_as_zero.contains(result) } else { zero::is_natural_in_attribute(attribute) };
-        let small = if is_zero_natural { ["0", "1", "2"] } else { ["1", "2", "2"] }[round];
+        let Some(&small) = ["0", "1", "2"].get(round + usize::from(!is_zero_natural)) else {
+            at += 1;
+            continue;
+        };
         let is_negative = tokens.before(at, 1) == "-" && tokens.end(at - 1) == tokens.start(at);
         let is_hex = word.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
         let value = word.starts_with(|c: char| c.is_ascii_digit()).then(|| word.parse::<f64>().ok()).flatten();
         let is_plain = !is_negative && value.is_some_and(|value| value == 0.0 || value == 1.0 || word == small);
-        let is_marker = word == DYNAMIC && tokens.get(at + 1) != ":";
+        let is_marker = word == &DYNAMIC[1..] && tokens.get(at + 1) != ":";
         if (is_hex || value.is_some()) && !is_plain && !is_marker {
             let is_float = word.contains('.') || (is_hex && !tokens.get(at + 2).starts_with('i'));
             let place = tokens.start(at - usize::from(is_negative))..tokens.end(at);
@@ -52,15 +53,16 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     Some(edits)
 }
 
+/// Those with a use that is not known to take 0 well. In custom syntax, that is any use.
 fn values_that_are_odd_as_zero<'a>(tokens: &Tokens<'a>) -> FxHashSet<&'a str> {
     let operations = tokens.groups().filter(|&(open, _)| tokens.kind(open.wrapping_sub(1)) == Kind::String);
-    let odd_operands = |(open, _): (usize, usize)| {
+    let natural_operands = |(open, _): (usize, usize)| {
         let (name, operands) = (tokens.before(open, 1).trim_matches('"'), tokens.items(open).into_iter().enumerate());
-        operands
-            .filter(move |(position, _)| zero::is_odd_as_operand(name, *position))
-            .map(|(_, value)| tokens.get(value.start))
+        operands.filter(move |(position, _)| zero::is_natural_as_operand(name, *position)).map(|(_, value)| value.start)
     };
-    operations.flat_map(odd_operands).collect()
+    let natural: FxHashSet<usize> = operations.flat_map(natural_operands).collect();
+    let is_odd_use = |&at: &usize| tokens.kind(at) == Kind::Value && !tokens.starts_line(at) && !natural.contains(&at);
+    tokens.indices().filter(is_odd_use).map(|at| tokens.get(at)).collect()
 }
 
 #[cfg(test)]
@@ -77,8 +79,7 @@ mod tests {
     #[test]
     fn no_size_step_or_divisor_becomes_zero() {
         let constant = |name| format!("{name} = \"arith.constant\"() {{value = 7 : i8}}\n");
-        let uses =
-            "\"arith.divsi\"(%a, %b) {static_offsets = array<i64: 5>, static_sizes = array<i64: 6>} : !d.array<9 x i8>";
+        let uses = "\"d.load\"(%a) \"arith.divsi\"(%b, %b) {static_offsets = array<i64: 5>, static_sizes = array<i64: 6>} : !d.array<9 x i8>";
         let before = constant("%a") + &constant("%b") + uses;
         let zeroed: Vec<String> =
             each("small-numbers", &before).into_iter().filter(|text| text.contains('0')).collect();
