@@ -39,7 +39,10 @@ fn max_time_ends_a_first_reproduction_that_would_never_end() {
 fn max_time_does_not_lose_a_failure_that_has_shown() {
     let scratch = Scratch::new();
     scratch.script("mute-opt", "[ \"$1\" != --version ] || sleep 100000; exec mlir-opt-19 \"$@\"");
-    assert_eq!(scratch.reduce(&format!("{TRANSFORM} --tool ./mute-opt --no-fork-server --max-time 3"))["stopped_by"], "--max-time");
+    assert_eq!(
+        scratch.reduce(&format!("{TRANSFORM} --tool ./mute-opt --no-fork-server --max-time 3"))["stopped_by"],
+        "--max-time"
+    );
     scratch.by_hand("out.mlir").exits(139);
 }
 
