@@ -48,10 +48,6 @@ impl Check for CrashCheck {
     }
 
     fn retest(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
-        // Luck comes from addresses that are left over in the heap.
-        if self.target.failure().depends_on_heap == Some(false) {
-            return Ok(Answer::Other);
-        }
         self.target.test_once(case, ExecMode::ForkedFromSpare, self.target.limits(), cancel)
     }
 

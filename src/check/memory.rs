@@ -12,8 +12,9 @@ use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::subject::Subject;
 use super::target::Target;
 use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
-use crate::model::Rate;
+use crate::model::{Rate, Role, role};
 use crate::support::cancel::Cancel;
+use crate::support::encoding;
 use crate::trace::{Cause, Closeness, Failure, Outcome};
 
 fn crash_in(run: &Run) -> Option<&Failure> {
@@ -29,6 +30,9 @@ pub struct MemoryCheck {
     guarded_limits: Limits,
     /// A candidate has to crash on the compiler's own heap too, in this mode.
     must_crash: Option<ExecMode>,
+    /// It gets as many runs for that as the input's rate calls for. At first it has one: a large input that often
+    /// misses has, as a rule, smaller ones that never do.
+    has_retries: bool,
 }
 
 impl MemoryCheck {
@@ -36,8 +40,13 @@ impl MemoryCheck {
     pub fn new(target: &Target, case: &Case, cause: Cause, cancel: &Cancel) -> Result<Option<Self>> {
         let mut target = target.clone();
         target.signature.failure.cause = Some(Box::new(cause));
-        let check =
-            Self { guarded_mode: ExecMode::Forked, guarded_limits: target.subject.limits, target, must_crash: None };
+        let check = Self {
+            guarded_mode: ExecMode::Forked,
+            guarded_limits: target.subject.limits,
+            target,
+            must_crash: None,
+            has_retries: false,
+        };
         let run = check.guarded_subject(case).run_guarded(check.guarded_mode, cancel)?;
         let guarded_limits = Target { duration: run.elapsed, ..check.target.clone() }.limits();
         Ok(check.is_shown_by(&run).then_some(Self { guarded_mode: run.mode, guarded_limits, ..check }))
@@ -80,8 +89,25 @@ impl MemoryCheck {
         Ok(subject.is_forgiven(crash, self.guarded_mode, rules, cancel)? == Some(true))
     }
 
-    /// In two layouts of the heap. A crash that needs the luck of one would not outlast a change of spelling.
+    /// In custom syntax, if the compiler prints that. It is the luck of that text that counts.
+    fn as_it_would_be_saved(&self, case: &Case, cancel: &Cancel) -> Result<Case> {
+        let subject = &self.target.subject;
+        if case.operations().is_none() || subject.command.program.family() != Some("opt") {
+            return Ok(case.clone());
+        }
+        let flags = Vec::from_iter(case.flags().iter().filter(|flag| role(flag) == Role::Context).cloned());
+        let run = subject.output(&flags, &encoding::to_bytes(case.text()), ExecMode::Forked, cancel)?;
+        let is_printed = matches!(run.outcome, Outcome::Ok) && !run.stdout.is_empty();
+        Ok(if is_printed {
+            case.with_text(&format!("{}\n", encoding::to_text(&run.stdout).trim_end()))
+        } else {
+            case.clone()
+        })
+    }
+
+    /// In two layouts of the heap. A crash that needs the luck of one would not outlast a new header or path.
     fn crashes(&self, case: &Case, mode: ExecMode, cancel: &Cancel) -> Result<Answer> {
+        let case = &self.as_it_would_be_saved(case, cancel)?;
         let (target, flags) = (&self.target, self.target.flags(case));
         let file = target.claim(case, target.rate, cancel)?.file();
         let faithful = target.without_shortcuts();
@@ -91,8 +117,7 @@ impl MemoryCheck {
             let is_lucky_twice = crash_in(&faithful.run(&flags, &file, mode, target.limits(), cancel)?).is_some();
             Ok(if is_lucky_twice && self.comes_of_heap(case, crash, cancel)? { Answer::Same } else { Answer::Other })
         };
-        // A large input that misses now and then has, as a rule, smaller ones that never do.
-        if target.rate.share() > 0.5 { once() } else { sampling::keeps_up(target.rate, once) }
+        if self.has_retries { sampling::keeps_up(target.rate, once) } else { once() }
     }
 
     /// Runs the file with the header of `claim`, and says what it does.
@@ -162,8 +187,13 @@ impl Check for MemoryCheck {
     }
 
     fn recalibrate(&self, why: Surprise, _: &Cancel) -> Result<Option<Box<dyn Check>>> {
-        let Surprise::NotConfirmed(_) = why else { return Ok(None) };
-        Ok(self.with_surer_tests().map(|check| Box::new(check) as _))
+        let may_retry = self.must_crash.is_some() && !self.has_retries && !self.target.rate.is_steady();
+        let check = match why {
+            Surprise::NotConfirmed(_) => self.with_surer_tests(),
+            Surprise::StuckAtLarge(_) if may_retry => Some(Self { has_retries: true, ..self.clone() }),
+            _ => None,
+        };
+        Ok(check.map(|check| Box::new(check) as _))
     }
 
     fn hints(&self) -> Hints {
