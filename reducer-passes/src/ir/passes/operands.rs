@@ -57,13 +57,13 @@ fn operands(module: &Module, op: OpId) -> Vec<Edit> {
     (usize::from(has_main_operand(module, op))..count - dynamic_items(module, op).len()).map(edit).collect()
 }
 
-/// A first segment with one operand is, but for a token to wait on, what the operation works on. A verifier takes
+/// A first segment with one operand is, but for an offset or a token, what the operation works on. A verifier takes
 /// that for granted, so an operation without it can pass, and yet be garbage.
 fn has_main_operand(module: &Module, id: OpId) -> bool {
     let (op, sizes) = (&module.ops[id], module.entries(id).find_map(|(_, name, value)| segment_sizes(name, value)));
     op.regions.is_empty()
         && sizes.is_some_and(|sizes| sizes.first() == Some(&1))
-        && op.operands.first().is_some_and(|&first| !module.ty(first).contains("token"))
+        && op.operands.first().is_some_and(|&first| module.ty(first) != "index" && !module.ty(first).contains("token"))
 }
 
 fn results(module: &Module, op: OpId) -> Vec<Edit> {
