@@ -19,7 +19,7 @@ use crate::model::Rate;
 pub const STEADY_RUNS: usize = 6;
 /// Measure the rate of one that is not. They miss a failure that shows in a fifth of all runs one time in 87.
 pub const FLAKY_RUNS: usize = 20;
-/// No rate comes from fewer, however slow the runs are.
+/// No survey has fewer, however slow the runs are.
 pub const FEWEST_RUNS: usize = 2;
 const MAX_RUNS: usize = 400;
 

@@ -58,6 +58,10 @@ impl Subject {
         self.run_on(&self.command.flags, &self.input.bytes(), mode, self.limits, cancel)
     }
 
+    pub(super) fn with_shortcuts(&self, takes_shortcuts: bool) -> Self {
+        Self { tuning: Tuning { takes_shortcuts, ..self.tuning }, ..self.clone() }
+    }
+
     /// The same program on other flags and another input.
     pub fn run_on(&self, flags: &[Flag], input: &[u8], mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();

@@ -158,9 +158,7 @@ impl Target {
     }
 
     pub fn without_shortcuts(&self) -> Self {
-        let mut target = self.clone();
-        target.subject.tuning.takes_shortcuts = false;
-        target
+        Self { subject: self.subject.with_shortcuts(false), ..self.clone() }
     }
 
     /// With tests that are slower and surer. `None` if they are as sure as they get.

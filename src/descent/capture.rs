@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use reducer_passes::{Case, Flag, Level};
+use reducer_passes::{Case, Flag};
 
 use super::phases::Phases;
 use crate::check::{ONE_THREAD, Subject};
@@ -11,7 +11,6 @@ use crate::compiler::{Printer, Syntax, Toolbox, python};
 use crate::exec::{ExecMode, Job, Limits, Run};
 use crate::model::{Input, Program};
 use crate::reproducer::split_reproducer;
-use crate::search::Selection;
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, files, regex};
 use crate::trace::{Outcome, is_about_command};
@@ -43,17 +42,6 @@ impl<'a> Driver<'a> {
         let (printer, opt_tool) =
             found.with_context(|| format!("there is no opt tool beside {}; name one with --printer", program.name))?;
         Ok(Self { subject, opt_tool, toolbox, printer })
-    }
-
-    /// The input without its weights, or `None` if it has none. In that form it is quick to print and to copy.
-    pub fn without_bulk(input: &Case, passes: &Selection) -> Option<Case> {
-        let mut light = None;
-        for pass in passes.of_levels(&[Level::Bulk]) {
-            let case = light.as_ref().unwrap_or(input);
-            let edits = pass.propose(case, 0).filter(|edits| pass.suits(case) && !edits.is_empty());
-            light = edits.and_then(|edits| edits.apply(&Vec::from_iter(0..edits.len()))).or(light);
-        }
-        light
     }
 
     /// `None` if the driver succeeds on this input.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
-use reducer_passes::{Case, Flag};
+use reducer_passes::{Case, Flag, Level};
 
 use super::data::SinglePassRequest;
 use super::reducer::Reducer;
@@ -20,7 +20,7 @@ pub struct SinglePassStage<'a> {
     subject: &'a Subject,
     printer: Option<&'a Printer>,
     original: &'a Case,
-    /// The input without its weights, if it has any.
+    /// The input without its weights, if it has any. In that form it is quick to print and to copy.
     light: Option<Case>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> SinglePassStage<'a> {
         }
         let size = HumanBytes(original.text().len() as u64);
         request.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
-        let light = Driver::without_bulk(original, &reducer.options.passes);
+        let light = reducer.options.passes.with_all_edits(original, Level::Bulk);
         Some(Self { request, reducer, subject, printer, original, light })
     }
 

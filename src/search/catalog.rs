@@ -1,7 +1,7 @@
 //! Every pass that a user can list, choose or skip: the library's, and those that need the compiler.
 
 use anyhow::{Result, bail};
-use reducer_passes::{Level, Pass};
+use reducer_passes::{Case, Level, Pass};
 
 use super::keep::Keep;
 use super::rewrites;
@@ -58,6 +58,18 @@ impl Selection {
 
     pub fn has(&self, name: &str) -> bool {
         !self.left_out.contains(&name)
+    }
+
+    /// The case after the first round of each pass of this level, with no test. `None` if none has an edit.
+    pub fn with_all_edits(&self, case: &Case, level: Level) -> Option<Case> {
+        let mut edited = None;
+        for pass in self.of_levels(&[level]) {
+            let before = edited.as_ref().unwrap_or(case);
+            let edits = pass.propose(before, 0).filter(|edits| pass.suits(before) && !edits.is_empty());
+            let after = edits.and_then(|edits| edits.apply(&Vec::from_iter(0..edits.len())));
+            edited = after.filter(|after| self.keep.allows(before, after)).or(edited);
+        }
+        edited
     }
 
     pub fn of_levels(&self, levels: &[Level]) -> Vec<&'static Pass> {

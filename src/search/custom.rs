@@ -7,10 +7,10 @@ use reducer_passes::{Case, Flag, Level, Pass};
 
 use super::cache::key;
 use super::forms::{LOCATIONS, flags};
+use super::rewrites::operation_names;
 use super::state::{Phase, Search};
 use crate::compiler::Syntax;
 use crate::support::cancel::Cancel;
-use crate::support::regex;
 
 const CUSTOM: &str = "custom-syntax";
 /// Before the name of an operation or an attribute, it keeps the printer from knowing that.
@@ -82,12 +82,8 @@ impl Search<'_> {
 
     /// A step in generic form as a result would be spelled. Nothing of that is tested.
     pub fn as_result(&mut self, step: &Case) -> Result<Option<Case>> {
-        let Some(mut case) = self.custom_form(step, &self.setup.cancel)? else { return Ok(None) };
-        for pass in self.setup.passes.of_levels(&[Level::Tidy]) {
-            let tidied = pass.propose(&case, 0).and_then(|edits| edits.apply(&Vec::from_iter(0..edits.len())));
-            case = tidied.filter(|tidied| self.setup.passes.keep.allows(&case, tidied)).unwrap_or(case);
-        }
-        Ok(Some(case))
+        let custom = self.custom_form(step, &self.setup.cancel)?;
+        Ok(custom.map(|case| self.setup.passes.with_all_edits(&case, Level::Tidy).unwrap_or(case)))
     }
 
     fn custom_form(&mut self, case: &Case, cancel: &Cancel) -> Result<Option<Case>> {
@@ -120,8 +116,4 @@ impl Search<'_> {
         let printed = self.print(masked, &[Flag::new("--allow-unregistered-dialect")], Syntax::Custom, cancel)?;
         Ok(printed.map(|printed| printed.with_text(&printed.text().replace(MASK, ""))))
     }
-}
-
-fn operation_names() -> &'static regex::Regex {
-    regex!(r#""([a-z_0-9]+\.[^" ]+)"\("#)
 }

@@ -94,9 +94,14 @@ fn clean(pass: &str, has_chance: bool) -> Vec<Recipe> {
     Vec::from_iter(has_chance.then(|| Recipe::Clean(Flag::new(pass))))
 }
 
+/// In generic form.
+pub fn operation_names() -> &'static regex::Regex {
+    regex!(r#""([a-z_0-9]+\.[^" ]+)"\("#)
+}
+
 fn repeats_an_operation(case: &Case) -> bool {
     let mut seen = HashSet::new();
-    regex!(r#""[a-z_0-9]+\.[^" ]+"\("#).find_iter(case.text()).any(|name| !seen.insert(name.as_str()))
+    operation_names().find_iter(case.text()).any(|name| !seen.insert(name.as_str()))
 }
 
 /// As many of the first passes as the failure allows.

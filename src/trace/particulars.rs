@@ -5,9 +5,9 @@ use regex::Match;
 use crate::support::regex;
 
 fn particulars(message: &str) -> impl Iterator<Item = Match<'_>> {
-    // A list in braces may have no end in sight, and what follows a byte that is no text is as much chance as that.
+    // A list after a colon may have no end in sight, and what follows a byte that is no text is as much chance as that.
     let particular = regex!(concat!(
-        r"\{.*|[^ ]*[\x00-\x08\x0e-\x1f\x7f\u{FFFD}].*|\[[^\[\]]*\]",
+        r": \{.*|\{[^{}]*\}|[^ ]*[\x00-\x08\x0e-\x1f\x7f\u{FFFD}].*|\[[^\[\]]*\]",
         r"|'[a-z_0-9]+\.[A-Za-z_.0-9]+'|'[^']*'|(?:tensor|memref|vector)<.*>|[@%][A-Za-z_0-9.$]+|0x[0-9a-fA-F]+|-?[0-9]+"
     ));
     let is_operation = |text: &str| text.starts_with('\'') && text.contains('.') && !text.contains(['<', '!']);
@@ -49,7 +49,8 @@ mod tests {
     #[test]
     fn lists_and_stray_bytes_are_particulars() {
         let gists = ["new ops: {a.b, c.d}, modified ops: {}", "new ops: {a.b, p\u{FFFD}}\u{3}", "new ops: {x"];
-        assert_eq!(gists.map(without_particulars), ["new ops: _"; 3]);
+        assert_eq!(gists.map(without_particulars), ["new ops_"; 3]);
+        assert_eq!(without_particulars("has {a = b} but no size"), "has _ but no size");
         assert_eq!(["no op pj\u{FFFD} x", "no op \u{1}y"].map(without_particulars), ["no op _"; 2]);
         assert_eq!(without_particulars("sizes [2, 3] differ"), without_particulars("sizes [1] differ"));
     }

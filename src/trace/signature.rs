@@ -15,7 +15,7 @@ pub struct Signature {
     pub failure: Failure,
     /// The innermost frame is chance: the program jumped to a wild address, or runs were seen to differ there.
     pub top_moves: bool,
-    /// Other stacks in which the same input was seen to crash. Only files from the first release have any.
+    /// Other stacks in which the same input was seen to crash. They come only from a stored header.
     variants: Vec<Vec<Frame>>,
 }
 

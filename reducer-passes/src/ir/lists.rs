@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::function::item_splices;
 use super::module::{Module, OpId};
 use super::step::{Edit, Step};
+use crate::ir::names_segments;
 use crate::text::shaped::DYNAMIC;
 use crate::text::{Splice, Tokens};
 
@@ -39,7 +40,7 @@ pub fn dynamic_items(module: &Module, op: OpId) -> Vec<DynamicItem> {
 
 /// The entries that are lists, each with the splice that drops each item.
 pub fn lists(module: &Module, op: OpId) -> impl Iterator<Item = (usize, &str, Vec<Splice>)> {
-    let entries = module.entries(op).filter(|(_, name, _)| !name.contains("egment") && *name != "indexing_maps");
+    let entries = module.entries(op).filter(|(_, name, _)| !names_segments(name) && *name != "indexing_maps");
     entries.map(|(entry, name, text)| (entry, name, item_splices(text))).filter(|(.., items)| !items.is_empty())
 }
 

@@ -12,7 +12,7 @@ pub mod slice;
 mod step;
 
 pub use layout::Repair;
-pub use module::Module;
+pub use module::{Module, names_segments};
 pub use parser::parse;
 pub use step::{Edit, identity};
 

@@ -134,8 +134,13 @@ impl Module {
     }
 }
 
+/// Whether an entry of this name splits operands or results into groups. Versions and dialects spell it differently.
+pub fn names_segments(name: &str) -> bool {
+    name.contains("Segment") || name.contains("segment")
+}
+
 /// The sizes in an entry such as `operandSegmentSizes = array<i32: 1, 0>`.
 pub fn segment_sizes(name: &str, value: &str) -> Option<Vec<usize>> {
-    let numbers = value.strip_prefix("array<i32:").filter(|_| name.contains("egment"))?.strip_suffix('>')?;
+    let numbers = value.strip_prefix("array<i32:").filter(|_| names_segments(name))?.strip_suffix('>')?;
     numbers.split(',').map(|number| number.trim().parse::<u32>().ok().map(|size| size as usize)).collect()
 }

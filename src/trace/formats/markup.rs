@@ -1,5 +1,5 @@
-//! What LLVM 18 and later print under `LLVM_ENABLE_SYMBOLIZER_MARKUP`. It names no function, and so takes a tenth of
-//! the time of the trace that does:
+//! What LLVM 18 and later print under `LLVM_ENABLE_SYMBOLIZER_MARKUP`. It names no function, and so takes much less
+//! time than the trace that does:
 //!
 //! ```text
 //! {{{module:ID:PATH:elf:BUILD-ID}}}

@@ -9,7 +9,8 @@
 //! frame THREAD ADDRESS
 //! ```
 //!
-//! The last three are faults on the guarded heap. `block` is the one that was freed, and `free` the stack of that.
+//! `freed`, `freed-again` and `past-end` are faults on the guarded heap.
+//! `block` is the one that was freed, and `free` the stack of that.
 
 use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};

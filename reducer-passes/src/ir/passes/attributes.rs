@@ -1,5 +1,6 @@
 //! Attributes and properties.
 
+use crate::ir::names_segments;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 
@@ -10,7 +11,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         for (index, name, value) in module.entries(op) {
             let is_required = matches!(name, "function_type" | "callee")
                 || (name == "sym_name" && !module.is_module(op))
-                || name.contains("egment");
+                || names_segments(name);
             // The parser puts a default back, and custom syntax does not show it.
             let is_default = value.ends_with("<none>");
             let is_likely_optional = name.contains('.')

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::ir::names_segments;
 use crate::text::lexer::Kind;
 use crate::text::shaped::DYNAMIC;
 use crate::text::{Edit, Splice, Tokens};
@@ -16,7 +17,7 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let (mut edits, mut at, mut result, mut attribute) = (Vec::new(), 0, "", "");
     while at < tokens.indices().end {
         let word = tokens.get(at);
-        if word.contains("egment") && tokens.get(at + 2) == "array" {
+        if names_segments(word) && tokens.get(at + 2) == "array" {
             at = tokens.skip(at + 3);
             continue;
         }
