@@ -52,20 +52,14 @@ impl Check for CrashCheck {
     }
 
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
-        let (target, rules) = (&self.target, &self.target.shared.rules);
-        let confirm = || target.confirm(case, effort, target.limits(), cancel);
-        if effort == Effort::Quick || target.failure().depends_on_heap.is_some() || self.hints().has_slow_tests {
-            return confirm();
+        let (mut target, shared) = (self.target.clone(), &self.target.shared);
+        // The search has not needed the cause, but the user will want to know it. It goes into the header, and so has
+        // to be known before the file is run.
+        if effort == Effort::Thorough && target.failure().depends_on_heap.is_none() && !self.hints().has_slow_tests {
+            let examine = || target.subject_for(case).examine(target.failure(), target.mode, &shared.rules, cancel);
+            target.signature.failure.cause = shared.pool.install(examine)?.cause;
         }
-        // The search has not needed the cause, but the user will want to know it.
-        let examine = || target.subject_for(case).examine(target.failure(), target.mode, rules, cancel);
-        let (evidence, examined) = target.shared.pool.join(confirm, examine);
-        let Some(mut evidence) = evidence? else { return Ok(None) };
-        evidence.signature.failure.cause = examined?.cause;
-        if let Some(header) = &mut evidence.header {
-            header.failure = evidence.signature.store(rules);
-        }
-        Ok(Some(evidence))
+        target.confirm(case, effort, target.limits(), cancel)
     }
 
     fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
