@@ -11,7 +11,7 @@ use super::seam::Surprise;
 use super::subject::Subject;
 use super::target::{ONE_THREAD, SHORTEST_CUTOFF, Shared, Target, one_thread};
 use crate::compiler::Toolbox;
-use crate::exec::{ExecMode, Heap, Limits, Run, Tuning};
+use crate::exec::{ExecMode, Heap, Limits, Run};
 use crate::model::Rate;
 use crate::support::cancel::Cancel;
 use crate::trace::{Closeness, Ending, Failure, Kind, Outcome, Signature};
@@ -38,7 +38,7 @@ pub fn find_target(
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<FirstRuns> {
-    let hurried = Subject { tuning: Tuning { takes_shortcuts: true, ..subject.tuning }, ..subject.clone() };
+    let hurried = subject.with_shortcuts(true);
     let (rules, plain_cancel) = (&toolbox.settings.rules, cancel.detached());
     let fast_run = || {
         let (run, is_presumed) = first_fast_run(&hurried, may_presume_hang, cancel)?;
@@ -66,15 +66,15 @@ pub fn find_target(
         return Ok(FirstRuns::SeemToHang(unmeasured(&hurried, failure, fast.mode, fast.elapsed, toolbox).into()));
     }
     // Shortcuts are for what forks show. Without forks, a plain run may have to show all that there is to see.
-    let (hurried, plain) = match fast.mode {
+    let (tested, plain) = match fast.mode {
         ExecMode::Forked => (hurried, plain?),
         _ if subject.compiler.is_binary() && fast.failure().is_some_and(Failure::is_crash) => {
             (subject.clone(), subject.run(ExecMode::Plain, cancel)?)
         }
         _ => (subject.clone(), plain?),
     };
-    let target = match agreed_target(&hurried, &fast, &plain, toolbox) {
-        None if fast.mode == ExecMode::Forked => target_in_other_forks(&hurried, &plain, toolbox, cancel)?,
+    let target = match agreed_target(&tested, &fast, &plain, toolbox) {
+        None if fast.mode == ExecMode::Forked => target_in_other_forks(&tested, &plain, toolbox, cancel)?,
         target => target,
     };
     if let Some(target) = target {
@@ -88,13 +88,12 @@ pub fn find_target(
     Ok(target.map_or(FirstRuns::DoNotFail(plain), |target| FirstRuns::Fail(target.into())))
 }
 
-/// For a failure that a plain run shows and the first fork does not. It may be one of the end of the input or of an
-/// exit handler; or what a fork has in its heap sets off another bug first.
+/// For a failure that a plain run shows and the first fork does not. It may be one of the end of the input, of the
+/// printer or of an exit handler; or what a fork has in its heap sets off another bug first.
 fn target_in_other_forks(subject: &Subject, plain: &Run, toolbox: &Toolbox, cancel: &Cancel) -> Result<Option<Target>> {
-    if plain.failure().is_none_or(Failure::was_stopped) {
-        return Ok(None);
-    }
-    for other in [Subject { tuning: Tuning::default(), ..subject.clone() }, subject.on_heap(Heap::Forgiving)] {
+    let Some(failure) = plain.failure() else { return Ok(None) };
+    let forgiving = (!failure.was_stopped()).then(|| subject.on_heap(Heap::Forgiving));
+    for other in [subject.with_shortcuts(false)].into_iter().chain(forgiving) {
         let run = other.run(ExecMode::Forked, cancel)?;
         let run = other.with_cause(run, ExecMode::Forked, &toolbox.settings.rules, cancel)?;
         if let Some(target) = agreed_target(&other, &run, plain, toolbox) {

@@ -39,9 +39,9 @@ pub enum Heap {
 /// How a run departs from what the compiler would do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tuning {
-    /// A fork begins at the first read of its input, which has blanks after it, and ends before the exit handlers. A
-    /// new process with the probe is started without its wrapper. LLVM prints its trace as markup, which is now and
-    /// then cut short. Only for a failure that has been seen to survive all this.
+    /// A fork begins at the first read of its input, which has blanks after it, and ends before it prints and before
+    /// the exit handlers. A new process with the probe is started without its wrapper. LLVM prints its trace as markup,
+    /// which is now and then cut short. Only for a failure that has been seen to survive all this.
     pub takes_shortcuts: bool,
     /// A plain run has the compiler's own.
     pub heap: Heap,

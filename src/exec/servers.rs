@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::fork_server::{ForkPoint, ForkServer, Request};
-use super::job::{ExecMode, Job};
+use super::job::{ExecMode, Heap, Job};
 use super::process::{Outputs, Process, discard};
 use super::protocol::option;
 use super::spawn::Spawner;
@@ -100,6 +100,8 @@ impl Servers {
             options.push(option::RELOAD);
         } else if job.tuning.takes_shortcuts {
             options.push(option::SKIP_EXIT_HANDLERS);
+            // A freed block may be used as late as in the printer.
+            options.extend((job.tuning.heap == Heap::Own).then_some(option::END_AT_OUTPUT));
         }
         let request = Request { watched: &watched, actual: input, report, socket: Path::new(""), options, arguments };
         Ok(Box::new(server.start(&request, outputs, job.cancel)?))

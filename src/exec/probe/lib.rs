@@ -129,3 +129,14 @@ pub unsafe extern "C" fn open64(path: *const c_char, flags: c_int, mode: c_uint)
     // SAFETY: the two are one function on 64-bit targets.
     unsafe { open(path, flags, mode) }
 }
+
+/// LLVM asks this of its standard output when it first has something to print. By then the passes are through, and
+/// printing and taking the context down would be a fifth of a small test.
+#[unsafe(no_mangle)]
+pub extern "C" fn isatty(fd: c_int) -> c_int {
+    if fd == 1 && settings::has(option::END_AT_OUTPUT) {
+        sys::_exit(0);
+    }
+    // SAFETY: the C library defines the symbol with this signature.
+    unsafe { std::mem::transmute::<*mut c_void, extern "C" fn(c_int) -> c_int>(sys::next(c"isatty"))(fd) }
+}

@@ -14,6 +14,7 @@ pub mod option {
     /// For a child of a server before `main`: load the program anew, and so at other addresses.
     pub const RELOAD: char = 'r';
     pub const SKIP_EXIT_HANDLERS: char = 'x';
+    pub const END_AT_OUTPUT: char = 'o';
     pub const FORGIVING_HEAP: char = 'f';
     pub const GUARDED_HEAP: char = 'g';
     /// With a number after it: the guarded heap keeps the stack of each `free` of a block of that size. For all blocks
