@@ -16,6 +16,8 @@ use crate::check::{Answer, Hints};
 const FEW_EDITS: usize = 12;
 /// While a sweep over the structure leaves more operations than this and still wins, details can wait.
 const FEW_OPERATIONS: usize = 12;
+/// Above this, a test takes as long as its case is large. So the first sweep tries only what takes off a tenth.
+const LARGE_BYTES: usize = 128 << 10;
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -107,7 +109,16 @@ impl Cursor {
             };
             let chunk = work.chunks[0].edits.clone();
             let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk.clone()]].concat());
+            let (bytes, is_first_sweep) = (self.best.text().len(), self.pass >= self.swept);
+            let can_wait = |case: &Case| {
+                is_first_sweep && bytes > LARGE_BYTES && (bytes / 10 * 9..bytes).contains(&case.text().len())
+            };
             match case {
+                Some(case) if can_wait(&case) => {
+                    work.chunks.pop_front();
+                    // So that there is another sweep.
+                    self.pass_has_won = true;
+                }
                 Some(case) if case.size() < self.best.size() && self.keep.allows(&self.best, &case) => {
                     return Some(Candidate {
                         case,
@@ -236,6 +247,19 @@ mod tests {
         let (result, tests) = search(&lines(1000), vec![Pass::named("lines").unwrap()], &["w617x".to_owned()]);
         assert_eq!(result, "w617x\n");
         assert!(tests <= 20, "{tests}");
+    }
+
+    #[test]
+    fn on_a_large_case_small_edits_wait_but_are_made() {
+        let text = format!("w0x\nbig {{\n{}}}\nw1x\nw2x\n", "ballast ballast ballast\n".repeat(6000) + "needle\n");
+        let passes = vec![Pass::named("lines").unwrap()];
+        let mut cursor = Cursor::new(Case::new(&text, Vec::new()), passes.clone(), Memory::default(), Hints::default());
+        while let Some(Candidate { case, .. }) = cursor.next().filter(|_| cursor.best.text().len() > LARGE_BYTES) {
+            assert!(case.text().len() < cursor.best.text().len() / 10 * 9);
+            cursor.record(&case, if case.text().contains("needle") { Answer::Same } else { Answer::Other });
+        }
+        let solid = format!("w0x\n{}\nw1x\n", "needle ".repeat(LARGE_BYTES / 6));
+        assert!(!search(&solid, passes, &["needle".to_owned()]).0.contains('w'));
     }
 
     proptest! {

@@ -1,5 +1,7 @@
 //! Looking for answers that were the luck of one process's addresses.
 
+use std::sync::mpsc;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use reducer_passes::{Case, Level};
@@ -8,17 +10,28 @@ use super::state::Search;
 use crate::check::Answer;
 
 impl Search<'_> {
+    /// Has the last misses tested again, with other luck. A new process has to start for that, so the search goes on.
+    pub fn start_retests(&mut self) {
+        let misses = std::mem::take(&mut self.forms.misses);
+        if misses.is_empty() || !self.hints().may_depend_on_address_layout {
+            return;
+        }
+        let (cache, cancel, (sender, receiver)) = (self.cache.clone(), self.setup.cancel.clone(), mpsc::channel());
+        self.forms.retests = Some(receiver);
+        self.setup.pool.spawn(move || {
+            let retest = |case: &Case| _ = sender.send(cache.check.retest(case, &cancel));
+            // A second job would only wait for that process.
+            retest(&misses[0]);
+            misses[1..].par_iter().for_each(retest);
+        });
+    }
+
     /// Whether what holds the search back may be the luck of one process's addresses. A read of stray memory can
     /// fail nineteen times in twenty, and yet never in the forks of one server.
     pub fn depends_on_address_layout(&mut self) -> Result<bool> {
-        if !self.hints().may_depend_on_address_layout {
-            return Ok(false);
-        }
-        let (misses, cache, setup) = (std::mem::take(&mut self.forms.misses), self.cache.clone(), self.setup);
-        let retest =
-            || misses.par_iter().map(|case| cache.check.retest(case, &setup.cancel)).collect::<Result<Vec<_>>>();
-        let (loses_it, answers) = setup.pool.join(|| self.neutral_edit_loses_failure(), retest);
-        Ok(loses_it? || answers?.contains(&Answer::Same))
+        let loses_it = self.hints().may_depend_on_address_layout && self.neutral_edit_loses_failure()?;
+        let answers: Vec<Answer> = self.forms.retests.take().into_iter().flatten().collect::<Result<_>>()?;
+        Ok(loses_it || answers.contains(&Answer::Same))
     }
 
     /// An edit that keeps the meaning, or another spelling, should not matter.

@@ -1,11 +1,14 @@
 //! The steps of a reduction, as a table, and the loop that goes through it.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use rayon::prelude::*;
-use reducer_passes::Case;
 use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
+use reducer_passes::{Case, Flag};
 
 use super::rewrites::{self, Recipe, Rewrite, Situation};
+use super::setup::Setup;
 use super::state::{Phase, Search};
 use crate::check::Surprise;
 use crate::compiler::Syntax;
@@ -20,6 +23,7 @@ enum Step {
     FollowLeads,
     CountOperations,
     GenericForm,
+    StartRetests,
     LookForLayoutLuck,
     CustomSyntax,
 }
@@ -42,9 +46,10 @@ const PLAN: &[(Phase, &[Step])] = &[
         Phase::Operations,
         &[
             Step::Passes(&[Structure, Detail, Spelling]),
-            Step::LookForLayoutLuck,
+            Step::StartRetests,
             Step::Rewrites(&rewrites::CLEANUPS),
             COMMAND,
+            Step::LookForLayoutLuck,
         ],
     ),
     (Phase::Operations, &[Step::CustomSyntax]),
@@ -82,6 +87,10 @@ impl Search<'_> {
             Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
+            Step::StartRetests => {
+                self.start_retests();
+                Ok(false)
+            }
             Step::LookForLayoutLuck => {
                 Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::LayoutMatters)?)
             }
@@ -109,7 +118,9 @@ impl Search<'_> {
             }
         }
         for batch in recipes.chunks(self.setup.pool.current_num_threads()) {
-            let cook = |(_, recipe): &(_, Recipe)| self.cook(recipe);
+            let (setup, best, print_flags, cutoff) =
+                (self.setup, &self.best, &self.forms.print_flags, self.hints().cutoff);
+            let cook = |(_, recipe): &(_, Recipe)| cook(recipe, best, print_flags, cutoff, setup);
             let cases: Vec<Option<Case>> =
                 self.setup.pool.install(|| batch.par_iter().map(cook).collect::<Result<_>>())?;
             for ((rewrite, _), case) in batch.iter().zip(cases) {
@@ -124,22 +135,28 @@ impl Search<'_> {
         }
         Ok(false)
     }
+}
 
-    fn cook(&self, recipe: &Recipe) -> Result<Option<Case>> {
-        let (rewriter, best, cancel) = (self.setup.rewriter, &self.best, &self.setup.cancel);
-        let run = |passes: &[_], cutoff| {
-            rewriter.print(best, &[passes, &self.forms.print_flags].concat(), Syntax::Generic, cutoff, cancel)
-        };
-        Ok(match recipe {
-            Recipe::Clean(pass) => run(std::slice::from_ref(pass), self.hints().cutoff)?,
-            Recipe::Advance { first, rest } => run(first, None)?.map(|output| output.with_flags(rest.clone())),
-            Recipe::Expand => {
-                let pipeline = rewriter.expand(best.flags(), cancel)?;
-                pipeline
-                    .and_then(|pipeline| rewrites::expanded(best.flags(), &pipeline))
-                    .map(|flags| best.with_flags(flags))
-            }
-            Recipe::Flags(flags) => Some(best.with_flags(flags.clone())),
-        })
-    }
+/// `cutoff` is for a clean-up, which may hang where the command does.
+fn cook(
+    recipe: &Recipe,
+    best: &Case,
+    print_flags: &[Flag],
+    cutoff: Option<Duration>,
+    setup: &Setup,
+) -> Result<Option<Case>> {
+    let (rewriter, cancel) = (setup.rewriter, &setup.cancel);
+    let run =
+        |passes: &[_], cutoff| rewriter.print(best, &[passes, print_flags].concat(), Syntax::Generic, cutoff, cancel);
+    Ok(match recipe {
+        Recipe::Clean(pass) => run(std::slice::from_ref(pass), cutoff)?,
+        Recipe::Advance { first, rest } => run(first, None)?.map(|output| output.with_flags(rest.clone())),
+        Recipe::Expand => {
+            let pipeline = rewriter.expand(best.flags(), cancel)?;
+            pipeline
+                .and_then(|pipeline| rewrites::expanded(best.flags(), &pipeline))
+                .map(|flags| best.with_flags(flags))
+        }
+        Recipe::Flags(flags) => Some(best.with_flags(flags.clone())),
+    })
 }

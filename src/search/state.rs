@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
 use reducer_passes::{Case, Flag, Level};
@@ -44,6 +45,8 @@ pub struct Forms {
     pub recent_steps: VecDeque<Case>,
     /// Since the last win: valid cases with fewer operations, which did not show the failure.
     pub misses: Vec<Case>,
+    /// The answers for those, while they are tested again.
+    pub retests: Option<Receiver<Result<Answer>>>,
     /// Of the best case, from when it was in generic form, if nothing but its spelling can have changed since.
     pub operations: Option<usize>,
     /// The generic form of the text with this key, printed ahead of need.
@@ -156,7 +159,9 @@ impl<'a> Search<'a> {
     fn note_miss(&mut self, case: &Case) {
         let (misses, operations) = (&mut self.forms.misses, |case: &Case| case.size().generic_operations());
         let is_known = |miss: &Case| miss.text() == case.text();
-        if misses.len() < MAX_MISSES && operations(case) < operations(&self.best) && !misses.iter().any(is_known) {
+        // An empty module has nothing to be lucky with.
+        let is_worth_retest = (2..operations(&self.best)).contains(&operations(case));
+        if misses.len() < MAX_MISSES && is_worth_retest && !misses.iter().any(is_known) {
             misses.push(case.clone());
         }
     }
