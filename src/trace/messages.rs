@@ -52,7 +52,11 @@ pub fn find(text: &str) -> Option<Failure> {
         ),
         try_pattern!(
             "UNREACHABLE",
-            r"(?m)^(?:(?<what>.*)\n)?.*UNREACHABLE executed(?: at (?<file>.+):[0-9]+)?!",
+            // It is written in pieces, so those of two threads can be mixed up.
+            concat!(
+                r"(?m)^(?:(?<what>.+)\n+)?.*?UNREACHABLE executed",
+                r"(?:!| at (?<file>[^!\n]+\.[a-z]{1,3}):[0-9]+!|(?s:.*?)(?<mixed>[\w.-]+?\.(?:cpp|cc|h)(?:\.inc)?))"
+            ),
             unreachable
         ),
         try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>out of memory)", said(Kind::OutOfMemory)),
@@ -106,7 +110,13 @@ fn at(kind: Kind, message: &str, file: &str) -> Failure {
 
 fn unreachable(found: &Captures) -> Failure {
     let part = |name| found.name(name).map_or("", |part| part.as_str());
-    at(Kind::Unreachable, part("what"), part("file"))
+    // Each of those threads has written the message before any has ended the line.
+    let what = part("what");
+    let mut beginnings = (1..=what.len() / 2)
+        .filter(|length| what.len().is_multiple_of(*length))
+        .filter_map(|length| what.get(..length));
+    let once = beginnings.find(|once| once.repeat(what.len() / once.len()) == what).unwrap_or(what);
+    at(Kind::Unreachable, once, &[part("file"), part("mixed")].concat())
 }
 
 fn exception(found: &Captures) -> Failure {
@@ -195,6 +205,24 @@ mod tests {
             ),
             ("F0102 03:04:05.6 7 b.cc:12] Check failed: n == 2 (3 vs. 2) oh", Kind::Assertion, "n == 2", "b.cc"),
             ("bad kind\nUNREACHABLE executed at /a/B.cpp:5!", Kind::Unreachable, "bad kind", "B.cpp"),
+            (
+                "no opno op\n\nUNREACHABLE executedUNREACHABLE executed at  at /a/B.cpp/a/B.cpp::55!\n!",
+                Kind::Unreachable,
+                "no op",
+                "B.cpp",
+            ),
+            (
+                "no op\nUNREACHABLE executed at /a/B.cppno op:\n5UNREACHABLE executed!\n",
+                Kind::Unreachable,
+                "no op",
+                "B.cpp",
+            ),
+            (
+                "no op\nUNREACHABLE executedno op at \n/a/B.h.incUNREACHABLE executed:5!",
+                Kind::Unreachable,
+                "no op",
+                "B.h.inc",
+            ),
             ("LLVM ERROR: no such op\nStack dump:", Kind::FatalError, "no such op", ""),
             ("LLVM ERROR: out of memory\nAllocation failed", Kind::OutOfMemory, "out of memory", ""),
             (
