@@ -211,13 +211,15 @@ fn find_flaky_target(
     }
     let probed = if subject.criterion.runs_compiler() { survey(ExecMode::SpawnWithProbe)? } else { Vec::new() };
     let seen: Vec<&Failure> = first.into_iter().chain(&probed).chain(&plain).filter_map(Run::failure).collect();
-    // A crash is cheaper to test for than a hang, and frames make a better fingerprint than none.
+    // A crash is cheaper to test for than a hang, and frames make a better fingerprint than none. Those of a plain run
+    // may be bare addresses, however many runs agree on them.
     let merit = |failure: &&&Failure| {
         let signature = Signature::of(failure);
         let shows_plainly =
             plain.iter().filter_map(Run::failure).any(|run| signature.matches(run, Closeness::PlainRun, rules));
         let alike = seen.iter().filter(|other| signature.matches(other, Closeness::Exact, rules)).count();
-        (shows_plainly, !failure.was_stopped(), !failure.frames.is_empty(), alike, failure.frames.len())
+        let has_frames = (!failure.is_nameless(rules), !failure.frames.is_empty());
+        (shows_plainly, !failure.was_stopped(), has_frames, alike, failure.frames.len())
     };
     let Some(failure) = seen.iter().max_by_key(merit) else { return Ok(None) };
     let target = unmeasured(subject, failure, ExecMode::Plain, duration, toolbox);

@@ -227,7 +227,7 @@ impl Failure {
     }
 
     /// No frame of its fingerprint identifies a function, by name or by address in a known build.
-    pub(super) fn is_nameless(&self, rules: &Rules) -> bool {
+    pub fn is_nameless(&self, rules: &Rules) -> bool {
         self.core(rules).iter().all(|frame| matches!(frame, Frame::Unknown { .. }))
     }
 

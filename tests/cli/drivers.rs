@@ -212,7 +212,8 @@ fn a_script_that_imports_late_and_starts_the_driver_gives_one_pass() {
                   iree.compiler.compile_file(input, extra_args=['--iree-hal-target-device=' + target, '--iree-opt-data-tiling'])\n";
     scratch.write("build.py", script);
     let result = scratch.reduce(&format!("{ATTENTION} --single-pass -- {} build.py %s metal", python().display()));
-    assert_eq!((&result["command"], frames(&result)[0]), (&one_pass(PASS).into(), "mlir::loopUnrollByFactor"));
+    assert_eq!(result["command"], one_pass(PASS), "{result}");
+    assert_eq!(frames(&result).first(), Some(&"mlir::loopUnrollByFactor"), "{result}");
 }
 
 #[test]
