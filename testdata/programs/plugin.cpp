@@ -149,6 +149,10 @@ void strike(llvm::StringRef kind, Operation *op) {
     if (additions)
       fault(op);
   }
+  if (kind == "printed") {
+    llvm::outs() << "about to fail\n";
+    fault(op);
+  }
   if (kind == "late") {
     spin(0.8);
     fault(op);

@@ -100,6 +100,13 @@ fn a_crash_that_comes_late_is_not_taken_for_a_hang() {
 }
 
 #[test]
+fn a_crash_after_the_compiler_has_begun_to_print_reduces_in_forks() {
+    let ran = Scratch::new().run(&format!("reduce {ARITHMETIC} -o out.mlir --json -- {}", bug("printed")));
+    assert_eq!((frames(&ran.json())[0], &ran.json()["ops_after"]), ("bugs::fault", &3.into()));
+    assert!(!ran.stderr.contains("spawning"), "{}", ran.stderr);
+}
+
+#[test]
 fn threads_stay_where_the_failure_needs_them() {
     let scratch = Scratch::new();
     let result = reduce_bug(&scratch, "race", "--passes operations");
