@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use arcstr::ArcStr;
 
-use crate::ir::{self, Module};
+use crate::ir::observed::{self, Observed};
+use crate::ir::{self, Module, checks};
 use crate::text::lexer::{Kind, Lexer};
 use crate::{Flag, Size};
 
@@ -15,12 +16,16 @@ pub struct Case {
     flags: Arc<[Flag]>,
     module: Arc<OnceLock<Option<Arc<Module>>>>,
     size: Arc<OnceLock<Size>>,
+    /// The function that is run, if the text is a program.
+    entry: Option<ArcStr>,
+    observed: Option<Arc<Observed>>,
 }
 
 impl Case {
     /// Any text will do; operation passes need generic form.
     pub fn new(text: &str, flags: Vec<Flag>) -> Self {
-        Self { text: text.into(), flags: flags.into(), module: Arc::default(), size: Arc::default() }
+        let (module, size, entry, observed) = Default::default();
+        Self { text: text.into(), flags: flags.into(), module, size, entry, observed }
     }
 
     /// The input.
@@ -35,7 +40,7 @@ impl Case {
 
     /// Another text under the same flags.
     pub fn with_text(&self, text: &str) -> Self {
-        Self { text: text.into(), flags: self.flags.clone(), module: Arc::default(), size: Arc::default() }
+        Self { text: text.into(), module: Arc::default(), size: Arc::default(), observed: None, ..self.clone() }
     }
 
     /// The same text under other flags.
@@ -96,6 +101,49 @@ impl Case {
             }
         }
         used.difference(&defined).copied().collect()
+    }
+
+    /// The same as a program that is run from this function. Passes keep that, and give a value that loses its
+    /// definition a constant. So do they for every case that is made from this one.
+    pub fn as_program(&self, entry: &str) -> Self {
+        Self { entry: Some(entry.into()), ..self.clone() }
+    }
+
+    /// What each check of `with_run_time_checks` would find. Empty unless the text is in generic form.
+    pub fn run_time_checks(&self) -> Vec<String> {
+        self.module().map_or(Vec::new(), |module| checks::list(&module).into_iter().map(|check| check.finds).collect())
+    }
+
+    /// The program with its first `count` checks, and with its buffers on the heap. If its behaviour is defined, it
+    /// prints the same as before. With `unwritten`, the byte that new buffers are full of, it also stops at a load of
+    /// a number that is made of those. `None` unless the text is in generic form.
+    pub fn with_run_time_checks(&self, count: usize, unwritten: Option<u8>) -> Option<Self> {
+        checks::apply(&*self.module()?, count, unwritten).map(|text| self.with_text(&text))
+    }
+
+    /// The program, printing its values as it runs. `None` unless the text is in generic form.
+    pub fn with_printed_values(&self) -> Option<Self> {
+        let module = self.module()?;
+        ir::apply(&module, &observed::prints(&module), ir::Repair::Constants).map(|text| self.with_text(&text))
+    }
+
+    /// The same, knowing what its values were when it came to print this line of its own, counted from 0. `output`
+    /// is that of `with_printed_values`.
+    pub fn with_observed_values(&self, output: &str, line: usize) -> Self {
+        Self { observed: self.module().map(|module| Observed::read(&module, output, line).into()), ..self.clone() }
+    }
+
+    pub(crate) fn observed(&self) -> Option<&Observed> {
+        self.observed.as_deref()
+    }
+
+    pub(crate) fn is_program(&self) -> bool {
+        self.entry.is_some()
+    }
+
+    pub(crate) fn has_lost_entry(&self) -> bool {
+        let spellings = |entry| [format!("sym_name = \"{entry}\""), format!("@{entry}(")];
+        self.entry.as_ref().is_some_and(|entry| !spellings(entry).iter().any(|name| self.text.contains(name)))
     }
 
     pub(crate) fn module(&self) -> Option<Arc<Module>> {

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
+use crate::ir::observed::Observed;
 use crate::ir::{self, Module, Repair};
 use crate::registry::PASSES;
 use crate::text::{self, Tokens};
@@ -29,6 +30,8 @@ pub enum Level {
     Line,
     /// Tokens and brackets, likewise.
     Token,
+    /// What a program prints, by what it was seen to do: see [`Case::with_observed_values`].
+    Output,
 }
 
 /// Whether edits are worth trying many at a time.
@@ -48,6 +51,7 @@ pub(crate) enum Lister {
     Raw(fn(&str, usize) -> Option<Vec<text::Edit>>),
     Text(fn(&Tokens, usize) -> Option<Vec<text::Edit>>),
     Ir(fn(&Module, usize) -> Option<Vec<ir::Edit>>, Repair),
+    Observed(fn(&Module, &Observed, usize) -> Option<Vec<ir::Edit>>),
     Flags(fn(&[Flag]) -> Vec<pipeline::Edit>),
     /// One edit in each round, with the flags that it needs.
     IrAndFlags(fn(&Module, &[Flag], usize) -> Option<EditWithFlags>),
@@ -69,10 +73,12 @@ pub struct Pass {
 pub(crate) struct Policy {
     pub needs_flag: Option<&'static str>,
     pub keeps_meaning: bool,
+    /// Whether it is only for programs that are run, or only for other IR.
+    pub for_programs: Option<bool>,
 }
 
 impl Policy {
-    pub const USUAL: Self = Self { needs_flag: None, keeps_meaning: false };
+    pub const USUAL: Self = Self { needs_flag: None, keeps_meaning: false, for_programs: None };
 }
 
 impl Pass {
@@ -106,9 +112,10 @@ impl Pass {
         self.odds
     }
 
-    /// Whether its edits make sense under the case's flags.
+    /// Whether its edits make sense for the case: under its flags, and for a program if it is one.
     pub fn suits(&self, case: &Case) -> bool {
         self.policy.needs_flag.is_none_or(|name| case.flags().iter().any(|flag| flag.name() == name))
+            && self.policy.for_programs.is_none_or(|wanted| wanted == case.is_program())
     }
 
     /// Whether its edits leave the program's meaning as it is, so that hardly any failure should depend on them.
@@ -122,6 +129,8 @@ impl Pass {
         let edits = match self.lister {
             Lister::Raw(list) => Edits::Text(list(case.text(), round)?),
             Lister::Text(list) => Edits::Text(list(&Tokens::new(case.text()), round)?),
+            Lister::Ir(list, _) if case.is_program() => Edits::Ir(list(&*case.module()?, round)?, Repair::Constants),
+            Lister::Observed(list) => Edits::Ir(list(&*case.module()?, case.observed()?, round)?, Repair::Constants),
             Lister::Ir(list, repair) => Edits::Ir(list(&*case.module()?, round)?, repair),
             Lister::Flags(list) => Edits::Flags((round == 0).then(|| list(case.flags()))?),
             Lister::IrAndFlags(list) => Edits::IrAndFlags(list(&*case.module()?, case.flags(), round)?),
@@ -168,7 +177,7 @@ impl Proposals {
             chosen.iter().filter_map(|&index| edits.get(index))
         }
         let base = &self.base;
-        Some(match &self.edits {
+        let edited = match &self.edits {
             Edits::Text(edits) => base.with_text(&text::apply(base.text(), pick(edits, chosen).flatten())),
             Edits::Ir(edits, repair) => {
                 base.with_text(&ir::apply(&*base.module()?, pick(edits, chosen).flatten(), *repair)?)
@@ -176,9 +185,10 @@ impl Proposals {
             Edits::Flags(edits) => base.with_flags(pipeline::apply(base.flags(), pick(edits, chosen))),
             Edits::IrAndFlags(_) if !chosen.contains(&0) => base.clone(),
             Edits::IrAndFlags((edit, flags)) => {
-                Case::new(&ir::apply(&*base.module()?, edit, Repair::Casts)?, flags.clone())
+                base.with_text(&ir::apply(&*base.module()?, edit, Repair::Casts)?).with_flags(flags.clone())
             }
-        })
+        };
+        (!edited.has_lost_entry() || base.has_lost_entry()).then_some(edited)
     }
 
     /// Equal for the same local edit of the same operation in another case. If the verifier rejected it once, it

@@ -1,9 +1,9 @@
 //! The list of passes. Those of one step of a reduction run in this order.
 
-use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts};
+use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts, Constants};
 use crate::ir::passes as ir;
-use crate::pass::Level::{Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
-use crate::pass::Lister::{Flags, Ir, IrAndFlags, Raw, Text};
+use crate::pass::Level::{Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
+use crate::pass::Lister::{Flags, Ir, IrAndFlags, Observed, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
 use crate::pass::{Pass, Policy};
 use crate::pipeline::passes as pipeline;
@@ -32,6 +32,8 @@ pub static PASSES: &[Pass] = passes! {
     "top-module", Tidy, Good, Text(text::lines::top_module), "drop the `module { }` that the parser adds by itself";
     "short-names", Tidy, Good, Text(text::names::symbols), "give symbols short plain names";
 
+    "first-difference", Output, Together, Observed(ir::prints::first_difference), "cut a program's prints down to the first that differs", for_programs: Some(true);
+
     "fold-shapes", Structure, Poor, Ir(ir::fold_shapes::list, Arguments), "replace a computed shape by a constant, spelled as the input spells its own";
     "delete-ops", Structure, Good, Ir(ir::delete::by_depth, Arguments), "delete functions and operations, and repair their uses";
     "unnest", Structure, Poor, IrAndFlags(ir::unnest::list), "take wrappers off the IR and off the --pass-pipeline together";
@@ -47,15 +49,19 @@ pub static PASSES: &[Pass] = passes! {
     "drop-cases", Structure, Good, Ir(ir::cases::list, Arguments), "drop a region of a switch, with its case value";
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
+    "print-earlier", Structure, Poor, Ir(ir::prints::earlier, Constants), "print an earlier value in place of a later one", for_programs: Some(true);
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
-    "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive";
-    "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments";
+    "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive", for_programs: Some(false);
+    "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments", for_programs: Some(false);
     "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers", keeps_meaning: true;
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";
     "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
-    "plain-functions", Structure, Poor, Ir(ir::containers::list, Casts), "make a dialect's own function or circuit a func.func";
+    "plain-functions", Structure, Poor, Ir(ir::containers::list, Casts), "make a dialect's own function or circuit a func.func", for_programs: Some(false);
 
     // Types go after loops, which need operands of different types, and before dimensions, which have edits for each.
+    "run-time-values", Detail, Poor, Observed(ir::constants::observed), "replace a value by the constant that it had at run time", for_programs: Some(true);
+    "short-loops", Spelling, Together, Text(text::trips::list), "shrink trip counts and indices together with extents", for_programs: Some(true);
+    "one-trip", Detail, Poor, Ir(ir::one_trip::list, Constants), "replace a loop by one of its trips", for_programs: Some(true);
     "drop-loops", Detail, Poor, Ir(ir::loops::list, Casts), "drop a loop of an operation with indexing maps, and its dimensions";
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
     "locations", Spelling, Good, Text(text::locations::list), "drop locations";
@@ -70,16 +76,16 @@ pub static PASSES: &[Pass] = passes! {
     "shorten-lists", Detail, Poor, Ir(ir::operands::list_items, Casts), "drop an item from all lists of an operation that have one length";
     "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
     "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices, lists and maps";
-    "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)";
-    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast";
+    "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)", for_programs: Some(false);
+    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast", for_programs: Some(false);
 
     "type-fields", Spelling, Poor, Text(text::fields::list), "drop or simplify the fields of nested types";
     "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";
     "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
     "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
 
-    "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)";
-    "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)";
+    "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)", for_programs: Some(false);
+    "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)", for_programs: Some(false);
     "brackets", Token, Good, Text(text::brackets::list), "empty, drop or unwrap bracket groups";
     "list-items", Token, Good, Text(text::lists::items), "drop items of comma-separated lists";
     "low-ranks", Token, Together, Text(text::shapes::ranks), "drop a dimension of a shaped type";

@@ -10,10 +10,7 @@ pub fn seeded() -> Config {
 
 /// The result of each single edit, over all rounds.
 pub fn each(pass: &str, before: &str) -> Vec<String> {
-    let (pass, case) = (Pass::named(pass).unwrap(), Case::new(before, Vec::new()));
-    let rounds = (0..).map_while(|round| pass.propose(&case, round));
-    let results = rounds.flat_map(|round| (0..round.len()).filter_map(move |index| round.apply(&[index])));
-    results.map(|case| case.text().to_owned()).collect()
+    each_of(pass, &Case::new(before, Vec::new()))
 }
 
 /// The result of all edits of one round.
@@ -43,4 +40,17 @@ pub fn function(name: &str, arguments: &str, results: &str, body: &str) -> Strin
 /// A function `@f` without results; the `func.return` is added.
 pub fn procedure(arguments: &str, body: &str) -> String {
     function("f", arguments, "()", &format!("{body}\n\"func.return\"() : () -> ()"))
+}
+
+/// The IR as a program that is run from `@f`.
+pub fn program(body: &str) -> Case {
+    Case::new(&procedure("", body), Vec::new()).as_program("f")
+}
+
+/// The result of each single edit of a case, over all rounds.
+pub fn each_of(pass: &str, case: &Case) -> Vec<String> {
+    let pass = Pass::named(pass).unwrap();
+    let rounds = (0..).map_while(|round| pass.propose(case, round));
+    let results = rounds.flat_map(|round| (0..round.len()).filter_map(move |index| round.apply(&[index])));
+    results.map(|case| case.text().to_owned()).collect()
 }

@@ -46,6 +46,10 @@ impl Module {
         })
     }
 
+    pub fn function_around(&self, op: OpId) -> Option<OpId> {
+        self.ancestors(op).find(|&outer| self.is_function(outer))
+    }
+
     pub fn entry_block(&self, function: OpId) -> Option<BlockId> {
         self.ops[function].regions[0].first().copied()
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::literal;
 use super::module::{BlockId, Module, OpId, TOP, ValueId};
 use super::step::Changes;
 
@@ -15,11 +16,15 @@ pub enum Repair {
     Arguments,
     /// A new argument of the function, and of its callers in turn; else a cast.
     ArgumentsThroughCalls,
+    /// A constant, as a program that is run can have neither. An edit that needs one of another type is not made.
+    Constants,
 }
 
 pub enum Item {
     Op(OpId),
-    /// These values were defined here; those in `Layout::casts` need a placeholder.
+    /// The code that is inserted before this operation.
+    Inserted(OpId),
+    /// These values were defined here; those in `Layout::casts` and `Layout::constants` need a new definition.
     Gap(Range<ValueId>),
 }
 
@@ -36,6 +41,8 @@ enum Definition {
 pub struct Layout {
     pub items: FxHashMap<BlockId, Vec<Item>>,
     pub casts: FxHashSet<ValueId>,
+    /// Each with its attribute.
+    pub constants: FxHashMap<ValueId, String>,
     /// New arguments of functions, and new operands of calls.
     pub added: FxHashMap<OpId, Vec<ValueId>>,
 }
@@ -53,6 +60,13 @@ impl Layout {
                 match std::mem::replace(&mut builder.definitions[value], Definition::Kept) {
                     Definition::Unseen => return None,
                     Definition::Kept => {}
+                    Definition::Lost(_) if repair == Repair::Constants => {
+                        let chosen = changes.constants.get(&value).map(|&attribute| attribute.to_owned());
+                        builder
+                            .layout
+                            .constants
+                            .insert(value, chosen.or_else(|| literal::own_or_plain(module, value))?);
+                    }
                     Definition::Lost(function) => builder.provide(value, function),
                 }
             }
@@ -113,6 +127,7 @@ impl Builder<'_> {
         while let Some(task) = tasks.pop() {
             let (values, is_gone, op) = match task {
                 Task::BeforeOp(op) => {
+                    items.extend(changes.inserted.contains_key(&op).then_some(Item::Inserted(op)));
                     tasks.push(Task::Op(op));
                     tasks.extend(changes.moved_before.get(&op).into_iter().flatten().rev().map(|&b| Task::Block(b)));
                     continue;

@@ -1,10 +1,14 @@
 //! IR in generic form. A module never changes: edits are steps, and applying them prints a new text.
 
+pub mod checks;
+mod code;
 mod control_flow;
 mod function;
 mod layout;
 mod lists;
+mod literal;
 mod module;
+pub mod observed;
 mod parser;
 pub mod passes;
 mod printer;

@@ -63,6 +63,7 @@ pub struct Block {
 pub struct Value {
     pub ty: Substr,
     pub location: Option<Substr>,
+    pub(super) definition: Option<OpId>,
     /// Each user, with the position of the operand.
     pub uses: Vec<(OpId, usize)>,
 }
@@ -87,6 +88,17 @@ impl Module {
 
     pub fn ty(&self, value: ValueId) -> &str {
         &self.values[value].ty
+    }
+
+    /// `None` for a block argument.
+    pub fn definition(&self, value: ValueId) -> Option<OpId> {
+        self.values[value].definition
+    }
+
+    /// The next operation in its block.
+    pub fn next(&self, op: OpId) -> Option<OpId> {
+        let ops = &self.blocks[self.ops[op].block].ops;
+        ops.get(ops.partition_point(|&other| other <= op)).copied()
     }
 
     pub fn is_used(&self, value: ValueId) -> bool {

@@ -17,7 +17,11 @@ pub fn parse(text: &ArcStr) -> Option<Module> {
     let mut parser = Parser { text, lexer: Lexer::new(text), token: end, last_end: 0, module: Module::default() };
     parser.advance();
     parser.file()?;
-    Some(parser.module)
+    let mut module = parser.module;
+    for (id, op) in module.ops.iter().enumerate() {
+        op.results.clone().for_each(|result| module.values[result].definition = Some(id));
+    }
+    Some(module)
 }
 
 /// The names of one region. A use may come before its definition, so uses are resolved at the region's end.
@@ -285,7 +289,7 @@ impl<'a> Parser<'a> {
                 let id = parser.module.values.len();
                 scope.values.insert(parser.take(Kind::Value)?, id..id + 1);
                 parser.expect(":")?;
-                let value = Value { ty: parser.ty()?, location: parser.location(), uses: Vec::new() };
+                let value = Value { ty: parser.ty()?, location: parser.location(), ..Value::default() };
                 parser.module.values.push(value);
                 Some(())
             })?;

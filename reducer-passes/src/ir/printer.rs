@@ -6,8 +6,10 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PLACEHOLDER;
+use super::code::{VALUE_MARK, given_name};
 use super::function::Signature;
 use super::layout::{Item, Layout};
+use super::literal;
 use super::module::{BlockId, Module, OpId, TOP, ValueId, segment_sizes};
 use super::step::Changes;
 use crate::text::lexer::{Kind, Lexer};
@@ -109,7 +111,19 @@ impl<'a> Printer<'a> {
         for item in &layout.items[&block] {
             match item {
                 Item::Op(op) => self.op(*op, depth),
+                Item::Inserted(op) => self.changes.inserted[op].iter().for_each(|code| self.code(code)),
                 Item::Gap(values) => {
+                    for (&value, attribute) in values.clone().filter_map(|value| layout.constants.get_key_value(&value))
+                    {
+                        self.head(&[value], literal::operation(self.module, block), &[], depth);
+                        // As the compiler would print it, or it would pass for smaller than the same constant.
+                        let has_properties =
+                            self.module.ops.iter().flat_map(|op| &op.entries).any(|entry| entry.is_property);
+                        let (open, close) = if has_properties { ("<{", "}>") } else { ("{", "}") };
+                        self.out.extend([" ", open, "value = ", attribute, close]);
+                        self.types(&[], &[value]);
+                        self.put("\n");
+                    }
                     let needed: Vec<ValueId> = values.clone().filter(|value| layout.casts.contains(value)).collect();
                     if !needed.is_empty() {
                         self.head(&needed, PLACEHOLDER, &[], depth);
@@ -117,6 +131,15 @@ impl<'a> Printer<'a> {
                         self.put("\n");
                     }
                 }
+            }
+        }
+    }
+
+    fn code(&mut self, code: &str) {
+        for (index, piece) in code.split(VALUE_MARK).enumerate() {
+            match piece.parse().ok().filter(|_| index % 2 == 1) {
+                Some(value) => self.value(value),
+                None => self.put(piece),
             }
         }
     }
@@ -170,7 +193,11 @@ impl<'a> Printer<'a> {
                 self.label(block);
                 if !arguments.is_empty() {
                     self.list("(", arguments, ")", |printer, argument| {
-                        printer.value(argument);
+                        if printer.changes.redefined.contains(&argument) {
+                            printer.put(&given_name(argument));
+                        } else {
+                            printer.value(argument);
+                        }
                         printer.out.extend([": ", module.ty(argument)]);
                         printer.location(module.values[argument].location.as_deref());
                     });

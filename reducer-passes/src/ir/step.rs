@@ -30,6 +30,12 @@ pub enum Step {
     EditEntry(OpId, usize, Splice),
     /// Replaces a type wherever it is spelled.
     Retype(String, String),
+    /// If this value loses its definition, it becomes the constant with this attribute.
+    Constant(ValueId, String),
+    /// Puts the lines of a `Code` before an operation.
+    Insert(OpId, String),
+    /// Inserted code defines this block argument anew, from what the block is given.
+    Redefine(ValueId),
 }
 
 /// Steps that only make sense together.
@@ -52,6 +58,9 @@ pub struct Changes<'a> {
     pub added_attributes: FxHashMap<OpId, Vec<(&'a str, &'a str)>>,
     pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
     pub retyped: Vec<(&'a str, &'a str)>,
+    pub constants: FxHashMap<ValueId, &'a str>,
+    pub inserted: FxHashMap<OpId, Vec<&'a str>>,
+    pub redefined: FxHashSet<ValueId>,
 }
 
 impl<'a> Changes<'a> {
@@ -83,6 +92,9 @@ impl<'a> Changes<'a> {
             }
             Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
             Step::Retype(ref old, ref new) => self.retyped.push((old, new)),
+            Step::Constant(value, ref attribute) => _ = self.constants.insert(value, attribute),
+            Step::Insert(op, ref code) => self.inserted.entry(op).or_default().push(code),
+            Step::Redefine(value) => _ = self.redefined.insert(value),
         }
     }
 
@@ -128,7 +140,7 @@ pub fn identity(module: &Module, edit: &Edit) -> Option<u64> {
             Step::DropEntry(op, entry) => hash((shape(*op), module.ops[*op].entries[*entry].name.as_str())),
             Step::EditEntry(op, _, splice) => hash((shape(*op), splice)),
             Step::DropValue(value) => {
-                let op = module.op_ids().find(|&op| module.ops[op].results.contains(value))?;
+                let op = module.definition(*value)?;
                 hash((shape(op), "result", value - module.ops[op].results.start))
             }
             _ => return None,

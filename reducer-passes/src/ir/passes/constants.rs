@@ -1,13 +1,11 @@
 //! `arith.constant` in place of a placeholder or a computation. A compiler without that dialect rejects it.
 
+use crate::ir::literal::{self, CONSTANT};
 use crate::ir::module::OpId;
+use crate::ir::observed::Observed;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
-use crate::text::shaped::Shaped;
-use crate::zero;
-
-const CONSTANT: &str = "arith.constant";
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let edit = |id: OpId| {
@@ -15,11 +13,9 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let is_plain = op.results.len() == 1 && op.regions.is_empty() && op.successors.is_empty();
         let result =
             Some(op.results.start).filter(|&result| is_plain && op.name != CONSTANT && module.is_used(result))?;
-        let mut uses = module.values[result].uses.iter();
-        let is_zero_odd = !uses.all(|&(user, position)| zero::is_natural_as_operand(&module.ops[user].name, position));
         let mut edit = vec![
             Step::Become(id, CONSTANT.to_owned(), None),
-            Step::AddAttribute(id, "value".to_owned(), constant(module.ty(result), is_zero_odd.into())?),
+            Step::AddAttribute(id, "value".to_owned(), literal::plain(module, result)?),
         ];
         edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));
         Some(edit)
@@ -27,17 +23,15 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || module.op_ids().filter_map(edit).collect())
 }
 
-fn constant(ty: &str, number: u8) -> Option<String> {
-    let literal = |element: &str| match element.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        "i" | "index" => Some(format!("{number}")),
-        "f" | "bf" => Some(format!("{number}.0")),
-        _ => None,
+/// An operation gives way to what its results were at run time.
+pub fn observed(module: &Module, observed: &Observed, round: usize) -> Option<Vec<Edit>> {
+    let edit = |op: OpId| {
+        let used = module.ops[op].results.clone().filter(|&result| module.is_used(result));
+        let constant = |result| Some(Step::Constant(result, observed.value(result)?.to_owned()));
+        let edit: Edit = used.map(constant).chain([Some(Step::Erase(op))]).collect::<Option<_>>()?;
+        (edit.len() > 1).then_some(edit)
     };
-    match Shaped::parse(ty) {
-        Some(shaped) if shaped.kind == "memref" || ty.contains(['?', '*']) => None,
-        Some(shaped) => Some(format!("dense<{}> : {ty}", literal(shaped.element)?)),
-        None => Some(format!("{} : {ty}", literal(ty)?)),
-    }
+    once(round, || module.op_ids().filter_map(edit).collect())
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ fn used_producers(module: &Module) -> impl Iterator<Item = OpId> {
 }
 
 pub fn producers(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    let in_function = |&op: &OpId| module.ancestors(op).any(|outer| module.is_function(outer));
+    let in_function = |&op: &OpId| module.function_around(op).is_some();
     once(round, || used_producers(module).filter(in_function).map(|op| vec![Step::Erase(op)]).collect())
 }
 

@@ -14,4 +14,5 @@ pub mod names;
 pub mod numbers;
 pub mod shapes;
 pub mod tokens;
+pub mod trips;
 pub mod types;
