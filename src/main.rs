@@ -19,6 +19,8 @@ mod search;
 
 mod check;
 
+mod miscompile;
+
 mod compiler;
 
 mod exec;

@@ -35,6 +35,7 @@ impl Target {
             rate,
             input_rate: self.input_rate,
             header: self.writes_header.then_some(record),
+            miscompile: None,
         })
     }
 

@@ -1,7 +1,10 @@
 //! A case that has been seen to fail, with all that goes into its file.
 
+use std::sync::Arc;
+
 use reducer_passes::Case;
 
+use crate::miscompile::Miscompile;
 use crate::model::{Command, Rate, Record, body_lines};
 use crate::trace::{Failure, Signature};
 
@@ -17,6 +20,8 @@ pub struct Evidence {
     pub input_rate: Rate,
     /// `None` where a header would lose the failure.
     pub header: Option<Record>,
+    /// For wrong output. `command` is then only the suspect's first stage.
+    pub miscompile: Option<Arc<Miscompile>>,
 }
 
 impl Evidence {
@@ -26,10 +31,16 @@ impl Evidence {
 
     /// The reduced file.
     pub fn file(&self) -> String {
-        match &self.header {
-            Some(record) => record.file(&self.command, self.case.text()),
-            None => self.case.text().to_owned(),
+        match (&self.header, &self.miscompile) {
+            (Some(record), Some(miscompile)) => record.file_under(&miscompile.run_lines(), "//", self.case.text()),
+            (Some(record), None) => record.file(&self.command, self.case.text()),
+            (None, _) => self.case.text().to_owned(),
         }
+    }
+
+    /// For a shell. Of two pipelines, the suspect.
+    pub fn line(&self, input: &str) -> String {
+        self.miscompile.as_ref().map_or_else(|| self.command.line(input), |found| found.pipelines.suspect.line(input))
     }
 
     pub fn ir(&self) -> String {

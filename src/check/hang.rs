@@ -10,7 +10,7 @@ use anyhow::Result;
 use reducer_passes::Case;
 
 use super::evidence::Evidence;
-use super::seam::{Answer, Check, Effort, Hints, Surprise};
+use super::seam::{Answer, Check, Effort, Hints, Presumption, Surprise};
 use super::target::{SHORTEST_CUTOFF, Target};
 use crate::exec::{ExecMode, Limits, Run};
 use crate::model::Rate;
@@ -22,13 +22,10 @@ const MAX_FALSE_HANGS: u32 = 4;
 /// What a plain run gets, in times of what a candidate does.
 const QUICK_CUTOFFS: u32 = 4;
 
-/// That an input hangs, from a run that was cut off early.
-pub struct Presumption(pub(super) Target);
-
-impl Presumption {
-    /// Gives the input its whole timeout, in a new process.
-    pub fn holds(&self, cancel: &Cancel) -> Result<bool> {
-        let target = &self.0;
+/// That an input hangs, from a run that was cut off early. It gets its whole timeout, in a new process.
+pub fn presumption(target: Target) -> Presumption {
+    Box::new(move |cancel| {
+        let target = &target;
         // On two processors it would hold the search up by as much as it gains, and the result's run leaves one free.
         // Under a time limit, what counts is to know soon whether there is a result at all.
         let shared = &target.shared;
@@ -44,7 +41,7 @@ impl Presumption {
             target.announce();
         }
         Ok(holds)
-    }
+    })
 }
 
 fn stops_alike(target: &Target, run: &Run, closeness: Closeness) -> bool {

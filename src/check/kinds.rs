@@ -1,26 +1,29 @@
 //! The list of the kinds of failure: which criterion a reproducer asks for, and which check a failure gets.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use reducer_passes::{Case, Flag};
 use regex::Regex;
 
 use super::calibration::{FirstRuns, find_target};
+use super::comparison::as_run;
 use super::crash::{CrashCheck, Crashes};
 use super::diagnostic::{DiagnosticCheck, Diagnostics, reported_diagnostic};
 use super::evidence::Evidence;
-use super::hang::{HangCheck, Presumption};
+use super::hang::{self, HangCheck};
 use super::memory::MemoryCheck;
 use super::script::{Script, ScriptCheck};
-use super::seam::Check;
+use super::seam::{Check, Presumption};
 use super::subject::{Criterion, Subject};
 use super::target::Target;
+use super::wrong_output::WrongOutputCheck;
 use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::trace::Kind;
+use crate::trace::{Kind, Outcome};
 
 pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
     if reproducer.is_for_script {
@@ -52,9 +55,14 @@ pub enum Calibration {
 pub struct Reproduced {
     /// For the input as it came.
     pub input: Evidence,
-    /// Its hang has not had the whole timeout yet.
+    /// As that its hang lasts for the whole timeout.
     pub presumption: Option<Presumption>,
-    target: Target,
+    basis: Basis,
+}
+
+enum Basis {
+    OneCommand(Box<Target>),
+    TwoPipelines(Box<WrongOutputCheck>),
 }
 
 /// Finds out how the subject fails, and how that is best tested for. `input` is its input and flags as a case.
@@ -67,9 +75,19 @@ pub fn calibrate(
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<Calibration> {
+    if let Some(compared) = subject.criterion.compared() {
+        let Some(check) = WrongOutputCheck::new(subject, compared, input, toolbox, cancel)? else {
+            return Ok(Calibration::DoesNotFail(as_run(Outcome::Ok, Duration::ZERO)));
+        };
+        meanwhile();
+        let (presumption, input) = (Some(check.presumption(input)), check.evidence_of_input(input, cancel)?);
+        (toolbox.notify)(&format!("reproduced: {}", input.failure().headline(&toolbox.settings.rules)));
+        let basis = Basis::TwoPipelines(Box::new(check));
+        return Ok(Calibration::Fails(Box::new(Reproduced { input, presumption, basis })));
+    }
     let (mut target, presumption) = match find_target(subject, toolbox, may_presume_hang, meanwhile, cancel)? {
         FirstRuns::Fail(target) => (*target, None),
-        FirstRuns::SeemToHang(target) => (*target.clone(), Some(Presumption(*target))),
+        FirstRuns::SeemToHang(target) => (*target.clone(), Some(hang::presumption(*target))),
         FirstRuns::DoNotFail(run) => return Ok(Calibration::DoesNotFail(run)),
     };
     // From here on there is a result, which running out of time must not lose.
@@ -81,17 +99,27 @@ pub fn calibrate(
         target.announce();
     }
     let input = target.claim(&input, target.rate, cancel)?;
-    Ok(Calibration::Fails(Box::new(Reproduced { input, presumption, target })))
+    Ok(Calibration::Fails(Box::new(Reproduced { input, presumption, basis: Basis::OneCommand(Box::new(target)) })))
 }
 
 impl Reproduced {
     /// Takes a flag under which the compiler does all that it takes to fail, and less after that.
     pub fn stop_tests_early(&mut self, flag: Option<Flag>) {
-        self.target.early_stop = flag;
+        if let Basis::OneCommand(target) = &mut self.basis {
+            target.early_stop = flag;
+        }
     }
 
-    pub fn into_check(self, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
-        let Self { input, mut target, .. } = self;
+    /// With the case to begin from. `is_chosen` tells by a pass's name whether the user wants it.
+    pub fn into_check(self, is_chosen: &dyn Fn(&str) -> bool, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
+        let (input, mut target) = match self.basis {
+            Basis::OneCommand(target) => (self.input, *target),
+            Basis::TwoPipelines(check) => {
+                let narrowed = unless_stopped(check.clone().narrowed(&self.input.case, is_chosen, cancel))?;
+                let (check, input) = narrowed.unwrap_or((*check, self.input));
+                return Ok((Box::new(check), input));
+            }
+        };
         if let Some(cause) = target.signature.failure.cause.take()
             && let Some(check) = unless_stopped(MemoryCheck::new(&target, &input.case, *cause, cancel))?.flatten()
         {

@@ -5,6 +5,7 @@
 
 mod calibration;
 mod cause;
+mod comparison;
 mod confirmation;
 mod crash;
 mod diagnostic;
@@ -21,12 +22,12 @@ mod stray;
 mod subject;
 mod subjects;
 mod target;
+mod wrong_output;
 
 pub use diagnostic::reported_diagnostic;
 pub use evidence::Evidence;
-pub use hang::Presumption;
 pub use kinds::{Calibration, Reproduced, calibrate};
-pub use seam::{Answer, Check, Effort, Hints, Surprise};
+pub use seam::{Answer, Check, Effort, Hints, Presumption, Surprise};
 pub use subject::Subject;
 pub use subjects::{Attempt, Subjects};
 pub use target::ONE_THREAD;

@@ -85,7 +85,9 @@ impl Criterion for Script {
             Ending::Exited(125..=127) | Ending::Signalled(_) => cannot_tell(&run.last_words()),
             Ending::Exited(_) => Outcome::Ok,
             Ending::OverMemoryLimit { .. } => cannot_tell("it goes over --memory-limit"),
-            Ending::TimedOut { .. } | Ending::Deadlocked => cannot_tell("it does not end within --timeout"),
+            Ending::TimedOut { .. } | Ending::Deadlocked | Ending::Flooded => {
+                cannot_tell("it does not end within --timeout")
+            }
         };
         if outcome.failure().is_some() && !self.rejects_empty_file.load(Relaxed) {
             ensure!(

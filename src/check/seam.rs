@@ -27,11 +27,20 @@ pub trait Check: Send + Sync {
 
     fn hints(&self) -> Hints;
 
+    /// For a program that is run: the case, knowing what its values were when it went wrong.
+    fn observe(&self, _: &Case, _: &Cancel) -> Result<Option<Case>> {
+        Ok(None)
+    }
+
     /// The smallest case for each other failure that tests have come across.
     fn other_failures(&self, _: &Cancel) -> Result<Vec<Evidence>> {
         Ok(Vec::new())
     }
 }
+
+/// Finds out what has been taken for granted of the input, so that the search need not wait for it. Returns whether
+/// that holds.
+pub type Presumption = Box<dyn FnOnce(&Cancel) -> Result<bool> + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -82,6 +91,8 @@ pub struct Hints {
     pub result_needs_luck: bool,
     /// Each valid candidate takes a whole compilation, however small it is.
     pub has_slow_tests: bool,
+    /// About how long a quick confirmation takes, where that is known to be long.
+    pub checkpoint_time: Duration,
     /// A run on a candidate that takes longer than this is of no use.
     pub cutoff: Option<Duration>,
 }

@@ -8,7 +8,8 @@ use reducer_passes::Flag;
 use super::sampling::Stakes;
 use crate::compiler::{Compiler, Printer, Toolbox};
 use crate::exec::{ExecMode, Job, Limits, Run, Tuning};
-use crate::model::{Command, Input, Rate, Record};
+use crate::miscompile::Programs;
+use crate::model::{Command, Input, Pipelines, Rate, Record};
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::trace::{Failure, Kind, Outcome, Rules, Signature};
 
@@ -22,6 +23,11 @@ pub trait Criterion: Send + Sync {
     /// Whether the command's program is a compiler: one that has flags and a version, and can be forked.
     fn runs_compiler(&self) -> bool {
         true
+    }
+
+    /// For wrong output: what is run in place of the command, which is only the suspect's first stage.
+    fn compared(&self) -> Option<(&Pipelines, &Arc<Programs>)> {
+        None
     }
 
     /// The tool that parses and prints candidates, if there is one.
@@ -56,6 +62,16 @@ pub struct Subject {
 impl Subject {
     pub fn run(&self, mode: ExecMode, cancel: &Cancel) -> Result<Run> {
         self.run_on(&self.command.flags, &self.input.bytes(), mode, self.limits, cancel)
+    }
+
+    /// For wrong output.
+    pub fn pipelines(&self) -> Option<&Pipelines> {
+        Some(self.criterion.compared()?.0)
+    }
+
+    /// For a shell. Of two pipelines, the suspect.
+    pub fn line(&self, input: &str) -> String {
+        self.pipelines().map_or_else(|| self.command.line(input), |pipelines| pipelines.suspect.line(input))
     }
 
     pub(super) fn with_shortcuts(&self, takes_shortcuts: bool) -> Self {

@@ -1,16 +1,19 @@
 //! Everything in a reproducer that might fail: each stage of each of its invocations, on each form of its input.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use super::comparison::Comparison;
 use super::guard;
 use super::kinds;
 use super::script;
 use super::subject::Subject;
-use crate::compiler::{Toolbox, locate};
+use crate::compiler::{Toolbox, locate, pipelines_on};
 use crate::exec::{ExecMode, Limits, Run, Tuning, default_memory_limit};
-use crate::model::{Command, Input, Invocation, Program, loads_code};
+use crate::miscompile::Programs;
+use crate::model::{Command, Input, Invocation, Pipelines, Program, loads_code};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::trace::Outcome;
@@ -47,12 +50,15 @@ impl Attempt {
 
 impl<'a> Subjects<'a> {
     /// The first stage of each invocation, in the order to try them.
-    pub fn first_stages(self) -> Result<impl Iterator<Item = Result<Subject>> + 'a> {
+    pub fn first_stages(self) -> Result<Box<dyn Iterator<Item = Result<Subject>> + 'a>> {
         let (reproducer, name) = (self.reproducer, self.reproducer.name());
         let Some(input) = &reproducer.input else {
             let notes: String = reproducer.notes.iter().map(|note| format!("; {note}")).collect();
             bail!("{name} holds no IR to run{notes}");
         };
+        if let Some(pipelines) = self.pipelines().context(name.clone())? {
+            return Ok(Box::new(std::iter::once(self.comparison(pipelines, input))));
+        }
         let invocations = self.invocations().context(name.clone())?;
         if invocations.is_empty() {
             bail!("{name} has no RUN line or other command; give one after `--`, as in `-- mlir-opt --canonicalize`");
@@ -70,12 +76,38 @@ impl<'a> Subjects<'a> {
         if let Some(verbatim) = &reproducer.verbatim {
             forms.insert(usize::from(!reproducer.is_verbatim_first), (verbatim, true));
         }
-        Ok(forms.into_iter().flat_map(move |(input, is_verbatim)| {
+        Ok(Box::new(forms.into_iter().flat_map(move |(input, is_verbatim)| {
             invocations.clone().into_iter().map(move |given| {
                 let input = given.source.as_ref().map_or(input, |source| &source.input);
                 Ok(Subject { is_verbatim, ..self.subject(&given.stages, 0, &given.left_out, input.clone())? })
             })
-        }))
+        })))
+    }
+
+    /// The two pipelines as they will run, if their outputs are to be compared. That runs the compiled program, which
+    /// a file may not ask for.
+    pub fn pipelines(self) -> Result<Option<Pipelines>> {
+        let is_trusted =
+            self.toolbox.settings.trusts_files || self.reproducer.invocations.iter().all(|given| given.is_typed);
+        if !is_trusted {
+            return Ok(None);
+        }
+        let on_tool =
+            |pipelines| self.tool.map_or(Ok(Pipelines::clone(&pipelines)), |tool| pipelines_on(tool, &pipelines));
+        self.reproducer.pipelines()?.map(on_tool).transpose()
+    }
+
+    fn comparison(self, pipelines: Pipelines, input: &Input) -> Result<Subject> {
+        let (mut left_out, first) = (Vec::new(), Vec::from_iter(pipelines.stages().take(1).cloned()));
+        for given in &self.reproducer.invocations {
+            left_out.extend(given.left_out.iter().cloned());
+            left_out.extend(given.side.is_none().then(|| format!("its command `{given}` is not run")));
+        }
+        left_out.sort();
+        left_out.dedup();
+        let programs = Arc::new(Programs::new(&pipelines, self.toolbox)?);
+        let subject = self.subject(&first, 0, &left_out, input.clone())?;
+        Ok(Subject { criterion: Arc::new(Comparison { pipelines, programs }), ..subject })
     }
 
     /// The stage that reads what `subject` prints. `None` at the end of the pipe, and if it stops at `subject`.

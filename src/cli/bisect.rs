@@ -33,7 +33,7 @@ pub struct Arguments {
     /// A reduced file, a finding or a report; keep it outside the tree being bisected
     input: PathBuf,
     /// The compiler or build folder of the current commit
-    #[arg(long, value_name = "T", required_unless_present_any = ["among", "emit_script", "test"])]
+    #[arg(long, value_name = "T", required_unless_present_any = ["among", "emit_script", "test", "reference"])]
     tool: Option<String>,
     /// Run this in a shell first; the commit is skipped if it fails
     #[arg(long, value_name = "SHELL-COMMAND")]
@@ -198,6 +198,7 @@ impl Arguments {
                 .then(|| "--find-fix".to_owned())
                 .into_iter()
                 .chain(script.map(|path| format!("--test={}", path.display())))
+                .chain(self.test.pipeline_words())
                 .chain(self.running.words())
                 .map(marked)
                 .collect(),

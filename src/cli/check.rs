@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// A compiler, or an LLVM build or install folder (repeatable)
-    #[arg(long = "tool", value_name = "T", required_unless_present = "test")]
+    #[arg(long = "tool", value_name = "T", required_unless_present_any = ["test", "reference"])]
     tools: Vec<String>,
     /// Also write the verdicts as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -96,9 +96,10 @@ impl Arguments {
         })
     }
 
-    /// The builds; or the script, where that has no need of one.
+    /// The builds; or what runs as it was given.
     fn columns(&self) -> Vec<String> {
-        if self.tools.is_empty() { Vec::from_iter(self.test.script.clone()) } else { self.tools.clone() }
+        let as_given = self.test.script.clone().unwrap_or_else(|| "as given".to_owned());
+        if self.tools.is_empty() { vec![as_given] } else { self.tools.clone() }
     }
 
     /// Each file, and whether the user named it.

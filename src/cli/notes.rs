@@ -12,7 +12,7 @@ use crate::trace::{Failure, Likeness, Match, Outcome, Rules, Signature, diagnost
 pub fn choice_of_command(reproducer: &Reproducer) -> Option<String> {
     let all = &reproducer.invocations;
     let list = all.iter().enumerate().map(|(index, invocation)| format!("\n  --command {}: {invocation}", index + 1));
-    (all.len() > 1)
+    (all.len() > 1 && reproducer.sides().is_none())
         .then(|| format!("of its {} commands, the first that fails is taken:{}", all.len(), list.collect::<String>()))
 }
 
@@ -48,6 +48,7 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
     let why = match &run.outcome {
         Outcome::CannotTell(reason) => bail!("{reason}"),
         Outcome::TimedOut => format!("`{command}` times out, and under --error that is no failure; raise --timeout"),
+        Outcome::Ok if subject.pipelines().is_some() => "the program prints the same under both pipelines".to_owned(),
         Outcome::Ok if !subject.criterion.runs_compiler() => format!(
             "`{command}` does not exit 0 in a folder that holds only the input, so the failure does not show; {}",
             run.last_words()
@@ -73,7 +74,7 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
 /// The subject's command for a shell. A later stage of a pipe does not read the input itself.
 pub fn command_line(reproducer: &Reproducer, subject: &Subject) -> String {
     match subject.stage {
-        0 => subject.command.line(&reproducer.input_word()),
+        0 => subject.line(&reproducer.input_word()),
         _ => format!("... | {}", subject.command.line("")),
     }
 }

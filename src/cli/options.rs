@@ -54,6 +54,7 @@ impl Picks {
         Choices {
             command: command.to_vec(),
             script: None,
+            pipelines: None,
             is_finding: false,
             command_number: self.command_number,
             block_number: self.block_number,
@@ -112,7 +113,10 @@ impl Running {
 
     /// Reads an input, and says what was taken from it.
     pub fn read(&self, path: &Path, test: &Test, status: &Status) -> Result<Reproducer> {
-        let reproducer = Reproducer::read(path, &Choices { script: test.script.clone(), ..self.choices() })?;
+        let reproducer = Reproducer::read(
+            path,
+            &Choices { script: test.script.clone(), pipelines: test.pipelines(), ..self.choices() },
+        )?;
         if reproducer.input.is_some() {
             reproducer.notes.iter().for_each(|note| status.note(&format!("{}: {note}", reproducer.name())));
         }
@@ -148,6 +152,25 @@ pub struct Test {
     /// Your own test, as for C-Reduce: it gets the input as its argument, and exits 0 if the failure shows
     #[arg(long = "test", id = "test", value_name = "SCRIPT", conflicts_with_all = ["command", "error", "command_number", "block_number"])]
     pub script: Option<String>,
+    /// For wrong output: programs joined by |, with %s for the input, that compile and run it rightly
+    #[arg(long, value_name = "PIPELINE", requires = "suspect", conflicts_with_all = ["test", "command", "error", "command_number"])]
+    reference: Option<String>,
+    /// The same for the pipeline under which it prints something else, dies or hangs
+    #[arg(long, value_name = "PIPELINE", requires = "reference")]
+    suspect: Option<String>,
+}
+
+impl Test {
+    fn pipelines(&self) -> Option<[String; 2]> {
+        Some([self.reference.clone()?, self.suspect.clone()?])
+    }
+
+    /// `--reference` and `--suspect` as words for another call of mlir-crash.
+    pub fn pipeline_words(&self) -> impl Iterator<Item = String> {
+        let words =
+            |[reference, suspect]: [String; 2]| [format!("--reference={reference}"), format!("--suspect={suspect}")];
+        self.pipelines().into_iter().flat_map(words)
+    }
 }
 
 #[derive(Args)]

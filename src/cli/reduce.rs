@@ -26,6 +26,7 @@ Examples:
   mlir-crash reduce finding.mlir -- mlir-opt --convert-vector-to-gpu
   mlir-crash reduce failing-test.mlir --tool build/ --report issue.md
   mlir-crash reduce finding.mlir --test ./interesting.sh --printer mlir-opt
+  mlir-crash reduce program.mlir --reference 'mlir-opt %s LOWERING | mlir-runner' --suspect 'mlir-opt %s --cse LOWERING | mlir-runner'
   mlir-crash reduce model.mlir --single-pass -- iree-compile --iree-hal-target-device=hip
   mlir-crash reduce model.mlir -- python drive.py %s
   mlir-crash reduce model.mlir --error 'failed to legalize' -- iree-compile --iree-hal-target-device=local")]
@@ -42,7 +43,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// For a driver: give only the reproducer for its opt tool, and do not reduce the driver's own input
-    #[arg(long, conflicts_with = "test")]
+    #[arg(long, conflicts_with_all = ["test", "reference"])]
     single_pass: bool,
     /// Leave the operations and attributes whose name matches as they are
     #[arg(long, value_name = "REGEX")]
@@ -219,6 +220,9 @@ impl Arguments {
 
 fn bug_report(reduction: &Reduction, rules: &Rules) -> String {
     let (own, single) = (&reduction.found.result, reduction.first_of_two());
+    if let Some(miscompile) = &own.miscompile {
+        return markdown::miscompile(miscompile, own.rate, own.build(), &own.ir());
+    }
     let first = single.map_or(own, |single| &single.result);
     let driver = single.map(|_| (own.command.line("model.mlir"), own.ir()));
     let bug = markdown::Bug {

@@ -106,7 +106,10 @@ impl Arguments {
                 rules,
             ))?;
         } else {
-            let mut text = terminal::field("command", command_line(&reproducer, subject));
+            let mut text = match subject.pipelines() {
+                Some(pipelines) => terminal::pipelines(pipelines, &reproducer.input_word()),
+                None => terminal::field("command", command_line(&reproducer, subject)),
+            };
             text += &terminal::field("outcome", run.outcome.name());
             text.extend(
                 run.failure()

@@ -29,6 +29,10 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
         stage.program.is_confined = invocation.has_flags_from_file && !trusts_files;
         prepared.left_out.extend(stage.question().map(|flag| format!("under --{flag} it does not read the input")));
     }
+    if invocation.side.is_some() {
+        let way_out = if is_trusted { "leave out --command" } else { "--trust allows it" };
+        prepared.left_out.push(format!("the outputs of the two pipelines were not compared; {way_out}"));
+    }
     let Some(tool) = tool else { return Ok(prepared) };
     let given_stages = prepared.stages.clone();
     prepared.stages = with_tool(&given_stages, tool)?;
@@ -89,7 +93,7 @@ fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
     Ok(stages.iter().zip(programs).map(stage).collect())
 }
 
-fn is_folder(tool: &str) -> bool {
+pub(super) fn is_folder(tool: &str) -> bool {
     Path::new(tool).is_dir() && which::which(tool).is_err()
 }
 

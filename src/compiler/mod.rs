@@ -2,12 +2,14 @@
 
 mod checks;
 pub mod locate;
+mod locate_pipelines;
 mod printer;
 pub mod python;
 mod tool;
 mod toolbox;
 mod version;
 
+pub use locate_pipelines::pipelines_on;
 pub use printer::{Printer, Syntax};
 pub use tool::Compiler;
 pub use toolbox::{Settings, Toolbox};

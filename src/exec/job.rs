@@ -63,6 +63,8 @@ pub struct Job<'a> {
     pub input: &'a [u8],
     pub limits: Limits,
     pub keeps_stdout: bool,
+    /// It is stopped when it has printed more. The default follows the input's size.
+    pub most_stdout: Option<usize>,
     pub tuning: Tuning,
     /// For a user's script: it runs in a private folder that holds the input under each of these names.
     pub private_names: &'a [String],
@@ -71,7 +73,8 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
-        Self { arguments, input, limits, keeps_stdout: false, tuning: Tuning::default(), private_names: &[], cancel }
+        let (keeps_stdout, most_stdout, tuning, private_names) = Default::default();
+        Self { arguments, input, limits, keeps_stdout, most_stdout, tuning, private_names, cancel }
     }
 
     /// For the preloaded library in the process that does the job.

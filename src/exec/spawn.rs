@@ -113,6 +113,8 @@ impl Spawner {
         if std::env::var_os("UBSAN_OPTIONS").is_none() {
             command.env("UBSAN_OPTIONS", "print_stacktrace=1");
         }
+        // A runner would leave a folder for `perf` in the user's home at each run.
+        command.env("JITDUMPDIR", self.workspace.writable());
         if let Some(packages) = &self.packages {
             command.env("PYTHONPATH", path_list([packages.as_os_str(), &self.variable("PYTHONPATH")]));
         }

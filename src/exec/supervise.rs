@@ -74,7 +74,7 @@ pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job
     let kill = move || process_tree::signal(leader, Signal::SIGKILL);
     let ending = job.cancel.with_hook(kill, || await_ending(&mut *process, &mut pipes, &mut meter, job))?;
     let elapsed = meter.time(clock::now());
-    let was_stopped = !matches!(ending, Ending::Exited(_) | Ending::Signalled(_));
+    let was_stopped = !matches!(ending, Ending::Exited(_) | Ending::Signalled(_) | Ending::Flooded);
     if was_stopped {
         // The signal ends a sleep, so a thread that was in one would be elsewhere for a second sample.
         let is_asleep = ending == Ending::TimedOut { was_spinning: false };
@@ -95,7 +95,7 @@ pub fn watch(mut process: Box<dyn Process>, mut pipes: Pipes, report: &Path, job
 }
 
 fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, meter: &mut Meter, job: &Job) -> Result<Ending> {
-    let most_stdout = (job.input.len() * 50).clamp(256 << 20, 4 << 30);
+    let most_stdout = job.most_stdout.unwrap_or((job.input.len() * 50).clamp(256 << 20, 4 << 30));
     loop {
         let pause = meter.until_next_look(clock::now()) + Duration::from_millis(1);
         if !pipes.are_closed() {
@@ -105,8 +105,8 @@ fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, meter: &mut Meter,
             return Ok(status.signal().map_or(Ending::Exited(status.code().unwrap_or(1)), Ending::Signalled));
         }
         if pipes.stdout.bytes.len() > most_stdout {
-            pipes.stderr.bytes.extend(b"error: the compiler's output is larger than mlir-crash keeps\n");
-            return Ok(Ending::Exited(1));
+            pipes.stderr.bytes.extend(b"error: the output is larger than mlir-crash keeps\n");
+            return Ok(Ending::Flooded);
         }
         if meter.until_next_look(clock::now()).is_zero() {
             job.cancel.check()?;

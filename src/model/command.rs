@@ -115,6 +115,12 @@ impl Command {
     }
 }
 
+/// For a shell, with `input` in place of the marker.
+pub(super) fn pipe_line(stages: &[Command], input: &str) -> String {
+    let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { input } else { "" });
+    stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | ")
+}
+
 /// No argument can hold this.
 pub(super) const INPUT_MARK: &str = "\0";
 

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::path::Path;
 
-use super::command::{Command, INPUT, INPUT_MARK, for_run_line};
+use anyhow::{Context, Result, ensure};
+
+use super::command::{Command, INPUT, INPUT_MARK, for_run_line, pipe_line};
 use super::input::Input;
 use super::parse::Origin;
 use super::program::Program;
 use super::roles::loads_code;
-use super::shell::Stage;
+use super::shell::{self, Stage};
 use crate::support::{file_name, files, regex};
 
 #[derive(Clone)]
@@ -24,6 +26,14 @@ pub struct Invocation {
     /// The parts of what was given that are not here, each with the way to get it back. While there is one, a
     /// success proves nothing.
     pub left_out: Vec<String>,
+    /// It runs the compiled program, for the output to be compared with that of the other side.
+    pub side: Option<Side>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Reference,
+    Suspect,
 }
 
 /// Another file that a lit test compiles, or a part of the test.
@@ -35,7 +45,7 @@ pub struct Source {
 
 impl Invocation {
     pub fn from_file(stages: Vec<Command>) -> Self {
-        Self { stages, source: None, is_typed: false, has_flags_from_file: true, left_out: Vec::new() }
+        Self { stages, source: None, is_typed: false, has_flags_from_file: true, left_out: Vec::new(), side: None }
     }
 
     fn from_user(stages: Vec<Command>) -> Self {
@@ -59,6 +69,24 @@ impl Invocation {
         Self::from_user(stages)
     }
 
+    /// From `--reference` or `--suspect`.
+    pub fn typed_side(line: &str, side: Side, input: &Path) -> Result<Self> {
+        let stages = shell::stages(line).context("a quote is not closed")?;
+        let is_in_pipe = |(index, stage): (usize, &Stage)| {
+            stage.is_piped_into == (index > 0) && !stage.words.is_empty() && stage.writes.is_none()
+        };
+        ensure!(
+            stages.iter().enumerate().all(is_in_pipe),
+            "give programs joined by `|`, and no more: no shell runs it"
+        );
+        let parse = |stage| Command::parse(stage, Origin::Typed, |word| files::is_same_file(Path::new(word), input));
+        Ok(Self { side: Some(side), ..Self::from_user(stages.iter().map(parse).collect()) })
+    }
+
+    pub fn ends_in_runner(&self) -> bool {
+        self.stages.last().is_some_and(|last| last.program.is_runner())
+    }
+
     /// For `--test`, which takes the input as its one argument.
     pub fn script(name: &str) -> Self {
         Self::from_user(vec![Command::new(Program::new(name), Vec::new())])
@@ -77,13 +105,8 @@ impl Invocation {
         }
     }
 
-    fn line(&self, input: &str) -> String {
-        let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { input } else { "" });
-        self.stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | ")
-    }
-
     pub fn run_line(&self) -> String {
-        for_run_line(&self.line(INPUT_MARK))
+        for_run_line(&pipe_line(&self.stages, INPUT_MARK))
     }
 
     /// Why it is not run at all on the word of a file.
@@ -144,7 +167,7 @@ fn can_redirect(name: &str, value: &str) -> bool {
 
 impl fmt::Display for Invocation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.line(self.source.as_ref().map_or(INPUT, |source| &source.name)))
+        f.write_str(&pipe_line(&self.stages, self.source.as_ref().map_or(INPUT, |source| &source.name)))
     }
 }
 

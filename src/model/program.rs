@@ -63,6 +63,12 @@ impl Program {
         is_compiler(&self.name)
     }
 
+    /// Whether it runs the program that it is given, as far as its name tells.
+    pub fn is_runner(&self) -> bool {
+        self.plain_name().ends_with("runner")
+            || matches!(self.plain_name(), "lli" | "iree-run-module" | "iree-run-mlir")
+    }
+
     /// Whether it runs a whole compilation, as far as its name tells: all but opt tools and translators.
     pub fn is_driver(&self) -> bool {
         !matches!(self.family(), Some("opt" | "translate"))

@@ -11,7 +11,7 @@ use super::rate::Rate;
 use crate::support::regex;
 
 const MARKER: &str = "mlir-crash-format:";
-const NEWEST_VERSION: u32 = 2;
+const NEWEST_VERSION: u32 = 3;
 const KEYS: [&str; 18] = [
     "kind",
     "signal",
@@ -126,8 +126,17 @@ impl Record {
         self.failure.kind == "script"
     }
 
+    pub fn is_of_wrong_output(&self) -> bool {
+        self.failure.kind == "wrong-output"
+    }
+
     /// The whole reduced file.
     pub fn file(&self, command: &Command, ir: &str) -> String {
+        self.file_under(&[command.run_line()], comment_mark(command), ir)
+    }
+
+    /// The same with these RUN lines, and with `mark` to begin a comment.
+    pub fn file_under(&self, run_lines: &[String], mark: &str, ir: &str) -> String {
         let failure = &self.failure;
         let (rate, timeout) =
             (self.rate.to_string(), self.timeout.map(|time| time.as_secs_f64().to_string()).unwrap_or_default());
@@ -157,10 +166,14 @@ impl Record {
             ("freed-in", &failure.freed_in),
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
-        // That release would take a script for a compiler, and not find a header in other comments.
-        let mark = comment_mark(command);
-        let version = if self.is_for_script() || mark != "//" { 2 } else { 1 };
-        let mut text = format!("{mark} RUN: {}\n{mark} {MARKER} {version}\n", command.run_line());
+        // That release would take a script for a compiler, not find a header in other comments, and compare no outputs.
+        let version = match self.is_for_script() || mark != "//" {
+            _ if self.is_of_wrong_output() => 3,
+            true => 2,
+            false => 1,
+        };
+        let mut text = String::from_iter(run_lines.iter().map(|line| format!("{mark} RUN: {line}\n")));
+        _ = writeln!(text, "{mark} {MARKER} {version}");
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
             let _ = writeln!(text, "{mark} {key}: {}", inert(value));
         }
@@ -251,7 +264,7 @@ mod tests {
 
     #[test]
     fn a_newer_format_and_a_bad_line_are_errors() {
-        assert!(Record::parse("// mlir-crash-format: 3\n").unwrap_err().to_string().contains("upgrade"));
+        assert!(Record::parse("// mlir-crash-format: 4\n").unwrap_err().to_string().contains("upgrade"));
         assert!(
             Record::parse("// mlir-crash-format: 1\n// rate: 5/4\n").unwrap_err().to_string().contains("rate: 5/4")
         );

@@ -61,6 +61,25 @@ pub fn pass_names(flags: &[Flag]) -> Vec<String> {
     flags.iter().filter(|flag| role(flag) == Role::Pass).flat_map(names).collect()
 }
 
+/// Each pass of a `--pass-pipeline` as a flag of its own.
+pub fn as_single_flags(flags: &[Flag]) -> Vec<Flag> {
+    flags.iter().flat_map(|flag| flag.pipeline().map_or(vec![flag.clone()], |pipeline| pipeline.as_flags())).collect()
+}
+
+/// The flags with only the passes whose position `keep` accepts, and with all flags that are no passes.
+pub fn retaining_passes(flags: &[Flag], keep: impl Fn(usize) -> bool) -> Vec<Flag> {
+    let mut next = 0;
+    let retain = |flag: &Flag| {
+        let first = next;
+        next += pass_names(std::slice::from_ref(flag)).len();
+        match flag.pipeline().map(|pipeline| pipeline.retaining(|position| keep(first + position))) {
+            Some(kept) => (!kept.passes().is_empty()).then(|| flag.with_value(&kept.to_string())),
+            None => (first == next || keep(first)).then(|| flag.clone()),
+        }
+    };
+    flags.iter().filter_map(retain).collect()
+}
+
 /// A response file can hold any flag, so it counts too.
 pub fn loads_code(flag: &Flag) -> bool {
     let name = flag.name();

@@ -1,7 +1,7 @@
 //! One reduction: finds the subject that fails, and hands its check and its printer to the search.
 
 mod data;
-mod presumed_hang;
+mod presumption;
 mod printing;
 mod reducer;
 mod single_pass;

@@ -16,8 +16,12 @@ use crate::support::{encoding, regex};
 /// Bytecode cannot be edited, so the compiler prints it.
 pub fn as_text(subject: &Subject, printer: Option<&Printer>, cancel: &Cancel) -> Result<Case> {
     let flags = &subject.command.flags;
+    let ready = |case: &Case| {
+        let case = case.with_flags(flags.clone());
+        subject.pipelines().map_or(case.clone(), |pipelines| case.as_program(pipelines.reference.entry()))
+    };
     if let Input::Text(case) = &subject.input {
-        return Ok(case.with_flags(flags.clone()));
+        return Ok(ready(case));
     }
     let printer = printer.context("bytecode has to be printed to be reduced; name a tool that can with --printer")?;
     let Some(Input::Text(case)) = printer.print(flags, &[], &subject.input.bytes(), Syntax::Custom, cancel)? else {
@@ -26,7 +30,7 @@ pub fn as_text(subject: &Subject, printer: Option<&Printer>, cancel: &Cancel) ->
         let program = &subject.command.program;
         bail!("{program} cannot turn this bytecode into text ({why}); name a build that can with --printer");
     };
-    Ok(case.with_flags(flags.clone()))
+    Ok(ready(&case))
 }
 
 impl Rewriter for Option<Printer> {
@@ -42,7 +46,7 @@ impl Rewriter for Option<Printer> {
         let printed =
             printer.with_cutoff(cutoff).print(case.flags(), extra, &encoding::to_bytes(case.text()), syntax, cancel)?;
         let Some(Input::Text(printed)) = printed else { return Ok(None) };
-        let mut printed = printed.with_flags(case.flags().to_vec());
+        let mut printed = case.with_text(printed.text());
         // Locations name our temporary file, which differs from run to run.
         if extra.iter().any(|flag| flag.name() == "mlir-print-debuginfo") {
             printed =

@@ -35,7 +35,7 @@ impl<'a> Reducer<'a> {
         &self,
         reproduced: Reproduced,
         printer: &Option<Printer>,
-        head_start: HeadStart,
+        mut head_start: HeadStart,
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<Found> {
@@ -47,7 +47,11 @@ impl<'a> Reducer<'a> {
             cancel: cancel.clone(),
             started: self.started,
         };
-        let (check, input) = reproduced.into_check(&self.reproducing)?;
-        search::search(&setup, check, input, head_start)
+        let given = reproduced.input.case.clone();
+        let (check, input) = reproduced.into_check(&|name| self.options.passes.has(name), &self.reproducing)?;
+        // The check may have advanced the IR. Then the generic form is good only for counting.
+        let outdated = head_start.generic.take_if(|_| input.case.text() != given.text());
+        let found = search::search(&setup, check, input, head_start)?;
+        Ok(Found { ops_before: outdated.and_then(|generic| generic.operations()).or(found.ops_before), ..found })
     }
 }

@@ -46,7 +46,8 @@ impl<'a> SinglePassStage<'a> {
         // A script may be a mere wrapper of an opt tool. Then nothing was asked for, and nothing is missed.
         let may_be_driver = program.family() != Some("opt") && request.skips_driver;
         let has_opt_tool = printer.is_some_and(|printer| printer.opt_tool().is_some());
-        if !subject.criterion.runs_compiler() || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
+        let is_one_command = subject.criterion.runs_compiler() && subject.pipelines().is_none();
+        if !is_one_command || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
             return None;
         }
         let size = HumanBytes(original.text().len() as u64);

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use reducer_passes::Case;
 
 use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
-use super::presumed_hang::search_while_timing;
+use super::presumption::search_while_testing;
 use super::printing::as_text;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
@@ -88,7 +88,7 @@ impl Reducer<'_> {
         let search =
             |observer: &dyn Observer, cancel: &Cancel| self.search(reproduced, &printer, head_start, observer, cancel);
         let found = match presumption {
-            Some(presumption) => search_while_timing(presumption, observer, self, search)?,
+            Some(presumption) => search_while_testing(presumption, observer, self, search)?,
             None => Some(search(observer, &self.cancel)?),
         };
         match found {

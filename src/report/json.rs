@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::check::{Evidence, Subject};
 use crate::exec::Run;
-use crate::model::INPUT;
+use crate::miscompile::Miscompile;
+use crate::model::{INPUT, pass_names};
 use crate::reduce::{Reduction, SinglePass};
 use crate::trace::{Match, Outcome, Rules};
 
@@ -23,7 +24,7 @@ pub fn run(subject: &Subject, run: &Run, comparison: Option<&Match>, notes: &[St
         "fingerprint": run.failure().map(|failure| failure.fingerprint(rules)),
         "stage": run.failure().and_then(|failure| failure.stage),
         "diagnostic": matches!(run.outcome, Outcome::Error).then(|| run.complaint()),
-        "command": subject.command.line(INPUT),
+        "command": subject.line(INPUT),
         "match": comparison,
         "notes": notes,
         "seconds": run.elapsed.as_secs_f64(),
@@ -48,7 +49,8 @@ pub fn reduction(
         "ops_after": found.ops_after,
         "bytes_before": reduction.original.text().len(),
         "bytes_after": result.ir().len(),
-        "command": result.command.line(INPUT),
+        "command": result.line(INPUT),
+        "wrong_output": result.miscompile.as_deref().map(wrong_output),
         "rate_before": result.input_rate,
         "rate_after": result.rate,
         "seconds": elapsed.as_secs_f64(),
@@ -57,6 +59,19 @@ pub fn reduction(
         "passes": found.passes,
         "history": found.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
         "other_failures": found.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),
+    })
+}
+
+fn wrong_output(miscompile: &Miscompile) -> Value {
+    let (pipelines, [expected, actual]) = (&miscompile.pipelines, miscompile.difference.excerpts());
+    json!({
+        "reference": pipelines.reference.line(INPUT),
+        "suspect": pipelines.suspect.line(INPUT),
+        "passes": pass_names(&pipelines.extra_passes()),
+        "expected": expected,
+        "actual": actual,
+        "ir_after": miscompile.ir_after,
+        "guards": miscompile.guards,
     })
 }
 

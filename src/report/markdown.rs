@@ -1,5 +1,6 @@
 //! A bug report, ready to paste into an issue tracker.
 
+use crate::miscompile::Miscompile;
 use crate::model::Rate;
 use crate::support::{regex, shorten};
 use crate::trace::{Failure, Rules};
@@ -37,11 +38,7 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
             .enumerate()
             .map(|(number, (frame, _))| format!("#{number} {frame}")),
     );
-    let rate = if bug.rate.is_steady() {
-        String::new()
-    } else {
-        format!("\nIt fails in {} of {} runs.\n", bug.rate.failures, bug.rate.runs)
-    };
+    let rate = unless_steady(bug.rate);
     let ending =
         failure.signal.as_ref().map_or(failure.kind.to_string(), |signal| format!("{}, {signal}", failure.kind));
     let mut text = format!(
@@ -70,6 +67,33 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         );
     }
     without_home_folders(&text)
+}
+
+pub fn miscompile(miscompile: &Miscompile, rate: Rate, build: &str, ir: &str) -> String {
+    let (pipelines, culprit) = (&miscompile.pipelines, miscompile.culprit());
+    let title = [culprit.clone(), "wrong output".to_owned(), miscompile.difference.failure().message.replace('`', "")];
+    let [expected, actual] = miscompile.difference.excerpts().map(|output| fenced("text", &output));
+    let [reference, suspect] =
+        [&pipelines.reference, &pipelines.suspect].map(|pipe| fenced("sh", &pipe.line("input.mlir")));
+    // As a diff, so that no reader takes it for a second input.
+    let after = miscompile.ir_after.as_ref().map(|after| {
+        let diff = similar::TextDiff::from_lines(ir, after).unified_diff().context_radius(usize::MAX / 4).to_string();
+        format!("\nThe IR before and after {}:\n\n{}", inline(&culprit), fenced("diff", &diff))
+    });
+    without_home_folders(&format!(
+        "# \\[mlir\\] {}\n\nVersion: {}\n\n`input.mlir`:\n\n{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
+         The suspect:\n\n{suspect}{}\nIts actual output:\n\n{actual}{}\nThese guards found no undefined behaviour in the program: {}.\n",
+        inline(&shorten(title.join(": ").trim_start_matches(": "), 160)),
+        inline(build),
+        fenced("mlir", ir),
+        unless_steady(rate),
+        after.unwrap_or_default(),
+        miscompile.guard_summary(),
+    ))
+}
+
+fn unless_steady(rate: Rate) -> String {
+    if rate.is_steady() { String::new() } else { format!("\nIt fails in {} of {} runs.\n", rate.failures, rate.runs) }
 }
 
 /// In a code span nothing is markup, a mention or a link.

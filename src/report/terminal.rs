@@ -8,6 +8,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
 use super::output::harmless;
+use crate::miscompile::Miscompile;
+use crate::model::Pipelines;
 use crate::reduce::{Reduction, SinglePass};
 use crate::search::{PassTally, Progress};
 use crate::support::{count, quote, shorten};
@@ -88,8 +90,14 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     let result = &reduction.found.result;
     let ir = result.ir();
     let mut text = listing(&ir);
+    if let Some((after, miscompile)) =
+        result.miscompile.as_ref().and_then(|found| Some((found.ir_after.as_ref()?, found)))
+    {
+        text += &format!("{DIM}after {}:{DIM:#}\n{}", harmless(&miscompile.culprit()), listing(after.trim_end()));
+    }
     text += &field("failure", result.failure().headline(rules));
     text += &context(result.failure(), rules);
+    text.extend(result.miscompile.as_deref().map(outputs));
     let operations = reduction
         .found
         .ops_before
@@ -112,7 +120,23 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
         text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to carry on"));
     }
     text += &field("output", output.display());
-    text + &field("run", result.command.line(&quote(&output.to_string_lossy())))
+    let input = quote(&output.to_string_lossy());
+    match &result.miscompile {
+        Some(miscompile) => text + &pipelines(&miscompile.pipelines, &input),
+        None => text + &field("run", result.command.line(&input)),
+    }
+}
+
+pub fn pipelines(pipelines: &Pipelines, input: &str) -> String {
+    field("reference", pipelines.reference.line(input)) + &field("suspect", pipelines.suspect.line(input))
+}
+
+fn outputs(miscompile: &Miscompile) -> String {
+    let mut text = String::new();
+    for (name, output) in ["expected", "actual"].into_iter().zip(miscompile.difference.excerpts()) {
+        text.extend(output.lines().enumerate().map(|(index, line)| field(if index == 0 { name } else { "" }, line)));
+    }
+    text + &field("guards", miscompile.guard_summary())
 }
 
 pub fn diff(diff: &str) -> String {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use reducer_passes::Case;
 
 use super::ir_text;
-use crate::model::{Command, INPUT, Input, Invocation, Record};
+use crate::model::{Command, INPUT, Input, Invocation, Pipe, Pipelines, Record, Side};
 use crate::support::{files, quote};
 
 /// What the user said on our command line about an input.
@@ -18,10 +18,19 @@ pub struct Choices {
     pub is_finding: bool,
     /// `--test`
     pub script: Option<String>,
+    /// `--reference` and `--suspect`
+    pub pipelines: Option<[String; 2]>,
     /// Which of several commands, counting from 1.
     pub command_number: Option<usize>,
     /// Which of several pieces of IR, counting from 1.
     pub block_number: Option<usize>,
+}
+
+impl Choices {
+    /// Whether the user's own command or pipelines go before those of the input.
+    pub(super) fn has_command(&self) -> bool {
+        !self.command.is_empty() || self.pipelines.is_some()
+    }
 }
 
 #[derive(Default)]
@@ -68,6 +77,20 @@ impl Reproducer {
         let sources =
             self.invocations.iter().filter_map(|invocation| Some(Path::new(&invocation.source.as_ref()?.name)));
         own.into_iter().chain(self.named_file.as_deref()).chain(sources).chain(commands.flat_map(Command::side_files))
+    }
+
+    /// The reference and the suspect, if the failure is that their outputs differ.
+    pub fn sides(&self) -> Option<[&Invocation; 2]> {
+        let find = |side| self.invocations.iter().find(|invocation| invocation.side == Some(side));
+        Some([find(Side::Reference)?, find(Side::Suspect)?])
+    }
+
+    pub fn pipelines(&self) -> Result<Option<Pipelines>> {
+        let Some([reference, suspect]) = self.sides() else { return Ok(None) };
+        Ok(Some(Pipelines {
+            reference: Pipe::new(&reference.stages).context("cannot use the reference")?,
+            suspect: Pipe::new(&suspect.stages).context("cannot use the suspect")?,
+        }))
     }
 
     /// Any file can be given to a compiler, but prose without a command is no reproducer.

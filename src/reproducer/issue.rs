@@ -29,7 +29,10 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
     let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*// *RUN:.*").replace_all(&text, ""));
     let mention = if mentions.is_empty() {
         None
-    } else if !choices.command.is_empty() {
+    } else if choices.has_command() {
+        Some(mentions.swap_remove(0))
+    } else if mentions[0].invocation.side.is_some() && choices.command_number.is_none() {
+        reproducer.invocations.extend(mentions.pop().map(|second| second.invocation));
         Some(mentions.swap_remove(0))
     } else {
         Some(
@@ -60,9 +63,12 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
         let part = format!("its command reads {name}, which another command of the report makes");
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.push(part.clone()));
     }
-    if let Some(invocation) = reproducer.invocations.first().filter(|_| choices.command.is_empty()) {
-        reproducer.notes.push(format!("took the command `{invocation}` from the report"));
-    }
+    let taken = match reproducer.sides() {
+        Some([reference, suspect]) => vec![("reference", reference), ("suspect", suspect)],
+        None => Vec::from_iter(reproducer.invocations.first().map(|first| ("command", first))),
+    };
+    let notes = taken.iter().map(|(what, invocation)| format!("took the {what} `{invocation}` from the report"));
+    reproducer.notes.extend(Vec::from_iter(notes.filter(|_| !choices.has_command())));
     reproducer.report = Some(text);
     Ok(())
 }
@@ -76,6 +82,8 @@ fn ir_blocks(text: &str) -> Vec<String> {
     let (mut blocks, mut open) = (Vec::new(), None);
     for event in Parser::new(text) {
         match (event, &mut open) {
+            // A diff shows a change to the IR or to the compiler, and is no input.
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), _) if &*tag == "diff" => {}
             // People start their IR on the line of the fence, where Markdown expects a tag.
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), _) => {
                 open = Some(if tag.contains(['{', '=', '@']) && !tag.starts_with('{') {

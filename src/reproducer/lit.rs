@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::directives::command_lines;
 use crate::model::shell::{self, Stage};
-use crate::model::{Command, INPUT, Input, Invocation, Origin, Source, TEMPORARY};
+use crate::model::{Command, INPUT, Input, Invocation, Origin, Side, Source, TEMPORARY};
 use crate::support::{file_name, files, regex};
 
 /// These only make room for other commands, or look at what they printed.
@@ -91,7 +91,7 @@ impl Reader<'_> {
         let reads = self.input_word(stage, writes);
         let mut command = Command::parse(stage, self.origin, |word| Some(word) == reads || self.is_own(word));
         let name = command.program.plain_name();
-        if self.has_prepared(name, &stage.words) {
+        if self.has_prepared(name, &stage.words) || self.has_compared(name, &stage.words) {
             return Ok(None);
         }
         if WITHOUT_BEARING.contains(&name) {
@@ -189,6 +189,26 @@ impl Reader<'_> {
         true
     }
 
+    /// Takes in a command that compares what a program prints under two pipelines. Returns whether this is one.
+    fn has_compared(&mut self, name: &str, words: &[String]) -> bool {
+        let is_output = |(file, pipe): &(&String, &Invocation)| {
+            let is_named_so = file.ends_with(".reference") || file.ends_with(".suspect");
+            pipe.source.is_none() && (pipe.ends_in_runner() || is_named_so)
+        };
+        let mut files =
+            Vec::from_iter(words.iter().filter_map(|word| self.temporaries.get_key_value(word)).filter(is_output));
+        let is_first_comparison = self.pipes.iter().all(|pipe| pipe.side.is_none());
+        if !matches!(name, "diff" | "cmp") || files.len() != 2 || !is_first_comparison {
+            return false;
+        }
+        files.sort_by_key(|(file, _)| file.ends_with(".suspect"));
+        self.pipes.retain(|known| files.iter().all(|(_, pipe)| !known.runs_as(pipe)));
+        for ((_, pipe), side) in files.into_iter().zip([Side::Reference, Side::Suspect]) {
+            self.pipes.push(Invocation { side: Some(side), ..pipe.clone() });
+        }
+        true
+    }
+
     /// FileCheck cannot see a compiler's crash. But what a compiled program prints may be the very failure.
     fn note_unchecked_output(&mut self, pipe: &Invocation) {
         let is_after_compiler = pipe.stages.iter().any(|stage| stage.program.is_compiler());
@@ -202,7 +222,8 @@ impl Reader<'_> {
             self.pipes.extend(self.first_idle.take());
         }
         // Other programs are only of interest where there is no compiler: for `--tool` to replace, or to be refused.
-        let has_compiler = |pipe: &Invocation| pipe.stages.iter().any(|stage| stage.program.is_compiler());
+        let has_compiler =
+            |pipe: &Invocation| pipe.side.is_some() || pipe.stages.iter().any(|stage| stage.program.is_compiler());
         if self.pipes.iter().any(has_compiler) {
             let others = self.pipes.extract_if(.., |pipe| !has_compiler(pipe));
             self.left_out.extend(others.map(|other| format!("its command `{}` is not run", other.stages[0].program)));

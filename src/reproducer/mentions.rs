@@ -8,7 +8,9 @@ use regex::Regex;
 
 use super::lit::PASSING_ON;
 use crate::model::shell::{self, Stage};
-use crate::model::{Command, INPUT, Invocation, OTHER_COMPILERS, Origin, begins_command, is_compiler, takes_next_word};
+use crate::model::{
+    Command, INPUT, Invocation, OTHER_COMPILERS, Origin, Side, begins_command, is_compiler, pass_names, takes_next_word,
+};
 use crate::support::{file_name, regex};
 
 pub struct Mention {
@@ -45,7 +47,28 @@ pub fn commands(text: &str) -> Vec<Mention> {
     let mut best = [failed, written, dumped].into_iter().find(|mentions| !mentions.is_empty()).unwrap_or_default();
     let mut seen = HashSet::new();
     best.retain(|mention| seen.insert(flags(mention)));
+    note_outputs(&mut best);
     best
+}
+
+/// People quote a pipe that goes on past the compiler for what comes out of it. Two that run the program are to be
+/// compared, and the one with more passes is the suspect.
+fn note_outputs(mentions: &mut [Mention]) {
+    if let [first, second] = mentions
+        && first.invocation.ends_in_runner()
+        && second.invocation.ends_in_runner()
+    {
+        let mut both = [first, second].map(|mention| &mut mention.invocation);
+        both.sort_by_key(|invocation| {
+            invocation.stages.iter().map(|stage| pass_names(&stage.flags).len()).sum::<usize>()
+        });
+        (both[0].side, both[1].side) = (Some(Side::Reference), Some(Side::Suspect));
+        return;
+    }
+    for Mention { invocation, .. } in mentions {
+        let last = invocation.stages.last().filter(|last| !last.program.is_compiler());
+        invocation.left_out.extend(last.map(|last| format!("what `{}` prints is not checked", last.program.name)));
+    }
 }
 
 pub fn first_command_line(text: &str) -> Option<String> {
@@ -136,10 +159,6 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
             *name = file_name(name).trim_end_matches(".exe").to_owned();
         }
         commands.push(command);
-    }
-    // People quote such a pipe for what comes out of it.
-    if let Some(last) = commands.last().filter(|last| !last.program.is_compiler()) {
-        left_out.push(format!("what `{}` prints is not checked", last.program.name));
     }
     let flags = &commands.first()?.flags;
     let only_asks = commands[0].question().is_some() || flags.iter().any(|flag| flag.name().is_empty());

@@ -25,6 +25,12 @@ impl Reproducer {
         let first = self.invocations.first();
         let own = first.and_then(|first| first.source.as_ref()).map(|source| &source.input);
         let ir = own.or(self.input.as_ref()).and_then(Input::text).filter(|_| self.has_ir())?;
+        if let Ok(Some(pipelines)) = self.pipelines() {
+            let left_out = self.invocations.iter().flat_map(|invocation| &invocation.left_out);
+            let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n"));
+            let remarks = left_out.map(|part| format!("// {LEFT_OUT} {}\n", inert(part)));
+            return Some(lines.into_iter().chain(remarks).chain(body_lines(ir).map(str::to_owned)).collect());
+        }
         if let (Some(record), Some([only])) = (&self.record, first.map(|first| &first.stages[..])) {
             return Some(record.file(only, ir));
         }
@@ -34,6 +40,7 @@ impl Reproducer {
             if source(invocation) == first.and_then(source) {
                 text += &format!("{mark} RUN: {}\n", invocation.run_line());
                 left_out.extend(invocation.left_out.iter().cloned());
+                left_out.extend(invocation.side.map(|_| "its output is not compared with the other's".to_owned()));
             } else {
                 left_out.push(format!("`{invocation}` has another input"));
             }

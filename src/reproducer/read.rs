@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::data::{Choices, Reproducer, choose};
 use super::{directives, dumps, issue, lit, plain, resource};
-use crate::model::{Input, Invocation, Origin, Record};
+use crate::model::{Input, Invocation, Origin, Record, Side};
 use crate::support::resources::is_fatal;
 use crate::support::{encoding, files, page, regex};
 
@@ -32,7 +32,7 @@ impl Reproducer {
             reproducer.verbatim = Some(Input::from_bytes(bytes));
         }
         reproducer.is_verbatim_first = may_be_anything || choices.is_finding;
-        reproducer.settle_commands(choices);
+        reproducer.settle_commands(choices)?;
         Ok(reproducer)
     }
 
@@ -47,7 +47,7 @@ impl Reproducer {
             self.verbatim = self.input.replace(Input::from_text(&text));
         }
         self.record = Record::parse(&text)?;
-        if choices.command.is_empty() && choices.script.is_none() {
+        if !choices.has_command() && choices.script.is_none() {
             let origin = if self.record.is_some() { Origin::Header } else { Origin::File };
             let all = lit::invocations(&text, &self.path, origin)?;
             self.invocations = match choices.command_number {
@@ -59,23 +59,40 @@ impl Reproducer {
         Ok(())
     }
 
-    fn settle_commands(&mut self, choices: &Choices) {
+    fn settle_commands(&mut self, choices: &Choices) -> Result<()> {
         self.is_for_script = self.record.as_ref().is_some_and(Record::is_for_script);
         // A record is of no use where the user asks another sort of question.
         if let Some(script) = &choices.script {
             self.invocations = vec![Invocation::script(script)];
             (self.record, self.is_for_script) = (self.record.take().filter(Record::is_for_script), true);
+        } else if let Some([reference, suspect]) = &choices.pipelines {
+            self.invocations = vec![
+                Invocation::typed_side(reference, Side::Reference, &self.path).context("--reference")?,
+                Invocation::typed_side(suspect, Side::Suspect, &self.path).context("--suspect")?,
+            ];
+            (self.record, self.is_for_script) = (self.record.take().filter(Record::is_of_wrong_output), false);
         } else if !choices.command.is_empty() {
             self.invocations = vec![Invocation::typed(&choices.command, &self.path)];
-            (self.record, self.is_for_script) = (self.record.take().filter(|record| !record.is_for_script()), false);
+            let is_of_command = |record: &Record| !record.is_for_script() && !record.is_of_wrong_output();
+            (self.record, self.is_for_script) = (self.record.take().filter(is_of_command), false);
         }
         if self.is_for_script {
-            return;
+            return Ok(());
         }
-        resource::adopt_pipeline(self);
+        // Miscompiles have no frames to be sorted by.
+        for invocation in
+            self.invocations.iter_mut().filter(|invocation| choices.is_finding && invocation.side.is_some())
+        {
+            invocation.side = None;
+            invocation.left_out.push("`triage` compares no outputs; give the file to `reduce --trust`".to_owned());
+        }
+        if self.sides().is_none() {
+            resource::adopt_pipeline(self);
+        }
         for invocation in self.invocations.iter_mut().filter(|invocation| !invocation.is_typed) {
             invocation.find_side_files(files::folder_of(&self.path));
         }
+        Ok(())
     }
 }
 

@@ -57,12 +57,15 @@ impl<'a> Checkpoints<'a> {
     }
 
     fn save_now_and_then(&self) {
-        let mut pause = SHORTEST_PAUSE;
+        let (mut pause, began) = (SHORTEST_PAUSE, clock::now());
         while let Ok((mut mailbox, _)) =
             self.closed.wait_timeout_while(lock(&self.mailbox), pause, |mailbox| !mailbox.is_closed)
             && !mailbox.is_closed
         {
-            let Some((case, cache)) = mailbox.offered.take_if(|_| self.observer.wants_checkpoints()) else { continue };
+            let is_due = |(_, cache): &mut (Case, Arc<Cache>)| {
+                self.observer.wants_checkpoints() && clock::now() - began >= cache.check.hints().checkpoint_time * 4
+            };
+            let Some((case, cache)) = mailbox.offered.take_if(is_due) else { continue };
             mailbox.confirming = Cancel::default();
             let (cancel, started) = (mailbox.confirming.clone(), clock::now());
             drop(mailbox);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Spelling, Structure, Tidy, Token};
+use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
 use reducer_passes::{Case, Flag};
 
 use super::rewrites::{self, Recipe, Rewrite, Situation};
@@ -20,6 +20,8 @@ enum Step {
     Rewrites(&'static [Rewrite]),
     /// Each in turn.
     Steps(&'static [Step]),
+    /// The passes of these levels, on what a program is seen to do.
+    Observe(&'static [Level]),
     FollowLeads,
     CountOperations,
     GenericForm,
@@ -42,11 +44,13 @@ const PLAN: &[(Phase, &[Step])] = &[
     (Phase::Text, &[Step::Steps(&[Step::FollowLeads, Step::Passes(&[Bulk]), Step::CountOperations, COMMAND])]),
     // What text passes leave may be free of whatever kept the input from being printed.
     (Phase::Text, &[Step::GenericForm, TEXT, COMMAND]),
+    (Phase::Operations, &[Step::Observe(&[Output])]),
     (
         Phase::Operations,
         &[
             Step::Passes(&[Structure, Detail, Spelling]),
             Step::StartRetests,
+            Step::Observe(&[Output, Detail]),
             Step::Rewrites(&rewrites::CLEANUPS),
             COMMAND,
             Step::LookForLayoutLuck,
@@ -84,6 +88,7 @@ impl Search<'_> {
             Step::Passes(levels) => self.run_passes(levels),
             Step::Rewrites(rewrites) => self.run_rewrites(rewrites),
             Step::Steps(steps) => steps.iter().try_fold(false, |has_won, step| Ok(self.run_step(step)? || has_won)),
+            Step::Observe(levels) => self.run_observed(levels),
             Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
@@ -96,6 +101,19 @@ impl Search<'_> {
             }
             Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
         }
+    }
+
+    /// What was observed holds for one case only, so each win calls for another run.
+    fn run_observed(&mut self, levels: &[Level]) -> Result<bool> {
+        let mut has_won = false;
+        while let Some(observed) = self.cache.check.observe(&self.best, &self.setup.cancel)? {
+            self.best = observed;
+            if !self.run_passes(levels)? {
+                break;
+            }
+            has_won = true;
+        }
+        Ok(has_won)
     }
 
     fn follow_leads(&mut self) -> Result<bool> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use reducer_passes::{Case, Flag, Level, Pipeline};
 
-use crate::model::{Role, pass_names, role};
+use crate::model::{Role, as_single_flags, pass_names, retaining_passes, role};
 use crate::support::regex;
 
 #[derive(Clone, Copy)]
@@ -108,9 +108,9 @@ fn repeats_an_operation(case: &Case) -> bool {
 fn advance(at: &Situation) -> Vec<Recipe> {
     let flags = at.case.flags();
     let recipe = |split| {
-        let mut first = retaining(flags, |position| position < split);
+        let mut first = retaining_passes(flags, |position| position < split);
         first.retain(|flag| role(flag) == Role::Pass);
-        Recipe::Advance { first, rest: retaining(flags, |position| position >= split) }
+        Recipe::Advance { first, rest: retaining_passes(flags, |position| position >= split) }
     };
     (1..pass_count(flags)).rev().filter(|_| at.knows_passes).map(recipe).collect()
 }
@@ -129,31 +129,13 @@ pub fn expanded(flags: &[Flag], pipeline: &Pipeline) -> Option<Vec<Flag>> {
     if names.len() <= written.max(1) {
         return None;
     }
-    let mut expanded = retaining(flags, |_| false);
+    let mut expanded = retaining_passes(flags, |_| false);
     expanded.push(Flag::new(format!("--pass-pipeline={pipeline}")));
     Some(expanded)
 }
 
-fn as_single_flags(flags: &[Flag]) -> Vec<Flag> {
-    flags.iter().flat_map(|flag| flag.pipeline().map_or(vec![flag.clone()], |pipeline| pipeline.as_flags())).collect()
-}
-
 fn pass_count(flags: &[Flag]) -> usize {
     pass_names(flags).len()
-}
-
-/// The flags with only the passes whose position `keep` accepts, and with all flags that are no passes.
-fn retaining(flags: &[Flag], keep: impl Fn(usize) -> bool) -> Vec<Flag> {
-    let mut next = 0;
-    let retain = |flag: &Flag| {
-        let first = next;
-        next += pass_count(std::slice::from_ref(flag));
-        match flag.pipeline().map(|pipeline| pipeline.retaining(|position| keep(first + position))) {
-            Some(kept) => (!kept.passes().is_empty()).then(|| flag.with_value(&kept.to_string())),
-            None => (first == next || keep(first)).then(|| flag.clone()),
-        }
-    };
-    flags.iter().filter_map(retain).collect()
 }
 
 #[cfg(test)]
@@ -165,7 +147,7 @@ mod tests {
         let flags = ["--allow-unregistered-dialect", "--a", "-p=m(b,f(c))"].map(Flag::new);
         assert_eq!(pass_count(&flags), 3);
         assert_eq!(
-            retaining(&flags, |position| position == 2),
+            retaining_passes(&flags, |position| position == 2),
             ["--allow-unregistered-dialect", "-p=m(f(c))"].map(Flag::new)
         );
     }

@@ -26,6 +26,7 @@ pub enum Kind {
     OutOfMemory,
     Diagnostic,
     Script,
+    WrongOutput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
@@ -214,6 +215,8 @@ impl Failure {
     pub(super) fn gist(&self) -> String {
         match self.kind {
             Kind::Signal | Kind::StackOverflow | Kind::Hang | Kind::Deadlock | Kind::OutOfMemory => String::new(),
+            // One bad store has a program print something else on one build, and die on the next.
+            Kind::WrongOutput => self.kind.to_string(),
             Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
             _ => super::particulars::without_particulars(&self.message),
         }
@@ -254,6 +257,7 @@ impl Failure {
         let what = match self.kind {
             Kind::Signal => self.signal.clone().unwrap_or_else(|| "signal".to_owned()),
             Kind::Script => "the test exits 0".to_owned(),
+            Kind::WrongOutput => format!("wrong output: {}", self.message),
             _ if self.gist().is_empty() => self.kind.to_string(),
             kind => format!("{kind} `{}`", shorten(&self.message, 100)),
         };

@@ -21,6 +21,8 @@ pub enum Ending {
         was_spinning: bool,
     },
     Deadlocked,
+    /// It printed more than we keep.
+    Flooded,
     OverMemoryLimit {
         mebibytes: u64,
     },
@@ -65,6 +67,7 @@ impl Outcome {
         let failure = match run.ending {
             Ending::Signalled(signal) => Some(crash(stderr, &report, Some(signal), symbols)),
             Ending::Exited(status) => failure_behind_status(stderr, status, &report, symbols),
+            Ending::Flooded => None,
             _ => Some(stopped(run.ending, stderr, &report, symbols)),
         };
         match failure {
@@ -87,6 +90,7 @@ impl Outcome {
             (Self::Ok, _) => "ok",
             (Self::TimedOut, _) => "hang",
             (_, Some(Kind::Script)) => "script",
+            (_, Some(Kind::WrongOutput)) => "wrong-output",
             (_, None | Some(Kind::Diagnostic)) => "error",
             (_, Some(Kind::Hang | Kind::Deadlock)) => "hang",
             _ => "crash",

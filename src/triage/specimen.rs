@@ -78,6 +78,7 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
     };
     let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
     Ok(Evidence {
+        miscompile: None,
         case,
         command: subject.command.anchored(),
         signature,

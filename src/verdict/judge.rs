@@ -163,7 +163,11 @@ impl<'a> Judge<'a> {
         if let Some(reason) = self.why_unchecked(subject)? {
             return Ok(self.judgement(Verdict::Inconclusive, format!("it succeeds, but {reason}")));
         }
-        let what = if subject.criterion.runs_compiler() { "it succeeds" } else { "the test finds no failure" };
+        let what = match subject.pipelines() {
+            Some(_) => "both pipelines run to the end and agree",
+            None if subject.criterion.runs_compiler() => "it succeeds",
+            None => "the test finds no failure",
+        };
         Ok(self.judgement(Verdict::Fixed, format!("{what} in {}{}", count(runs, "run"), self.baseline.caveat())))
     }
 
@@ -177,7 +181,8 @@ impl<'a> Judge<'a> {
         let found = self.baseline.signature.as_ref().map(|known| known.compare(&Signature::of(failure), rules));
         let was_assertion_now_fault = self.baseline.kind().is_some_and(|kind| failure.kind.may_follow_skipped(kind));
         let (verdict, reason) = match found {
-            _ if failure.kind == Kind::Script => (Verdict::Same, headline),
+            _ if matches!(failure.kind, Kind::Script | Kind::WrongOutput) => (Verdict::Same, headline),
+            _ if subject.pipelines().is_some() => (Verdict::Different, format!("a compiler now fails: {headline}")),
             None => (Verdict::Same, format!("{headline}; with no baseline, any failure is the same")),
             Some(found) if found.likeness == Likeness::Same => (Verdict::Same, format!("{headline}; {}", found.reason)),
             // The pattern has matched; the rest of the message is this input's or this version's.

@@ -8,7 +8,7 @@ use reducer_passes::Flag;
 use super::judgement::Verdict;
 use crate::check::Subject;
 use crate::exec::ExecMode;
-use crate::model::{body_lines, is_directive};
+use crate::model::{Command, Program, body_lines, is_directive};
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, regex};
 use crate::trace::{Outcome, diagnostics};
@@ -18,6 +18,12 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     ensure!(subject.criterion.runs_compiler(), "it is judged by a script, and a lit test needs the compiler's command");
     let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let ir: String = body_lines(text).filter_map(without_directive).collect();
+    let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
+    if let Some(pipelines) = subject.pipelines() {
+        let pipelines = pipelines.try_map(|stage, _| Ok(for_lit(stage)))?;
+        let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n")).concat();
+        return Ok(format!("{lines}\n// This used to end in {title}.\n\n{ir}"));
+    }
     let mut flags = subject.command.flags.clone();
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
@@ -31,15 +37,17 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     } else {
         (format!("{}{ir}", checks(&String::from_utf8_lossy(&first.stdout))), " | FileCheck %s")
     };
-    let mut command = subject.command.with_flags(&flags);
-    // lit puts the build's own program in place of the plain name.
-    command.program.name = command.program.plain_name().to_owned();
+    let command = for_lit(&subject.command.with_flags(&flags));
     let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
-    let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
     let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.run_line());
     let trial = run(&flags, &test)?;
     ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
     Ok(test)
+}
+
+/// lit puts the build's own program in place of the plain name.
+fn for_lit(command: &Command) -> Command {
+    command.with_program(Program { name: command.program.plain_name().to_owned(), ..command.program.clone() })
 }
 
 /// A comment that would instruct a tool goes, and so does its line if nothing else is on it.

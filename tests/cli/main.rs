@@ -20,3 +20,4 @@ mod tidy;
 mod traces;
 mod transcripts;
 mod triage;
+mod wrong_output;

@@ -1,4 +1,5 @@
-//! A search for a hang that begins before the input has had its whole timeout. Nothing is saved until it has.
+//! A search that begins before a slow test of the input is through: the whole timeout of a hang, or Valgrind. Nothing
+//! is saved until it is.
 
 use std::sync::Mutex;
 
@@ -55,27 +56,26 @@ impl Observer for Gate<'_> {
     }
 }
 
-/// `None` if the input turns out not to hang as was presumed. `search` takes its observer and what cancels it.
-pub fn search_while_timing(
+/// `None` if the input turns out not to be as was presumed. `search` takes its observer and what cancels it.
+pub fn search_while_testing(
     presumption: Presumption,
     observer: &dyn Observer,
     reducer: &Reducer,
     search: impl FnOnce(&dyn Observer, &Cancel) -> Result<Found>,
 ) -> Result<Option<Found>> {
-    let (timing, searching) = (reducer.reproducing.detached(), reducer.cancel.detached());
+    let (testing, searching) = (reducer.reproducing.detached(), reducer.cancel.detached());
     let gate = Gate { observer, state: Mutex::new(State::Closed(None)) };
-    let time_input = || {
-        let holds =
-            presumption.holds(&timing).and_then(|holds| if holds { gate.open().map(|()| true) } else { Ok(false) });
+    let test_input = || {
+        let holds = presumption(&testing).and_then(|holds| if holds { gate.open().map(|()| true) } else { Ok(false) });
         if !matches!(holds, Ok(true)) {
             searching.cancel();
         }
         holds
     };
     std::thread::scope(|scope| {
-        let timer = std::thread::Builder::new().spawn_scoped(scope, time_input)?;
-        let found = search(&gate, &searching).inspect_err(|_| timing.cancel())?;
-        let holds = timer.join().map_err(|_| anyhow!("the thread that times the input has panicked"))??;
+        let tester = std::thread::Builder::new().spawn_scoped(scope, test_input)?;
+        let found = search(&gate, &searching).inspect_err(|_| testing.cancel())?;
+        let holds = tester.join().map_err(|_| anyhow!("the thread that tests the input has panicked"))??;
         Ok(holds.then_some(found))
     })
 }

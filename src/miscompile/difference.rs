@@ -1,0 +1,129 @@
+//! How the suspect's run differs from the reference's.
+
+use super::guard::Guard;
+use crate::exec::Run;
+use crate::model::{Pipelines, pass_names};
+use crate::support::{regex, shorten};
+use crate::trace::{Ending, Failure, Kind};
+
+/// One pass can have several bugs. A reduction keeps the manner, so as not to wander from one to another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manner {
+    OtherValues,
+    OtherOrder,
+    MoreOrFewerLines,
+    Dies,
+    /// Or floods its output, or eats memory.
+    RunsAway,
+}
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub manner: Manner,
+    pub expected: String,
+    pub actual: String,
+    /// How the suspect ends, unless it exits 0.
+    ending: String,
+}
+
+/// All that is known of one wrong output.
+pub struct Miscompile {
+    pub pipelines: Pipelines,
+    pub difference: Difference,
+    /// Those that have run, and found nothing undefined.
+    pub guards: Vec<Guard>,
+    /// The IR after the suspect's first stage, if that has only passes which the reference lacks.
+    pub ir_after: Option<String>,
+}
+
+impl Miscompile {
+    pub fn guard_summary(&self) -> String {
+        Guard::summary(&self.guards, &[&Guard::CHEAP[..], &[Guard::Valgrind]].concat())
+    }
+
+    /// The flags of the passes that only the suspect has.
+    pub fn culprit(&self) -> String {
+        Vec::from_iter(pass_names(&self.pipelines.extra_passes()).iter().map(|name| format!("--{name}"))).join(" ")
+    }
+
+    pub fn run_lines(&self) -> [String; 3] {
+        self.pipelines.run_lines(self.difference.expected.contains(ADDRESS))
+    }
+}
+
+const ADDRESS: &str = "base@ = ADDRESS";
+
+/// What a program has printed, without the addresses of its memrefs.
+pub fn output_of(run: &Run) -> String {
+    regex!(r"base@ = \S+").replace_all(&String::from_utf8_lossy(&run.stdout), ADDRESS).into_owned()
+}
+
+/// How a program has ended, as in "it dies of SIGSEGV". `None` if it exits 0.
+pub fn bad_ending(run: &Run) -> Option<(Manner, String)> {
+    let signal = run.failure().and_then(|failure| failure.signal.as_ref());
+    Some(match (run.ending, signal) {
+        (Ending::Exited(0), _) => return None,
+        (Ending::Flooded, _) => (Manner::RunsAway, "prints without end".to_owned()),
+        (Ending::OverMemoryLimit { .. }, _) => (Manner::RunsAway, "goes over --memory-limit".to_owned()),
+        (_, Some(signal)) => (Manner::Dies, format!("dies of {signal}")),
+        (Ending::Exited(status), _) => (Manner::Dies, format!("exits {status}")),
+        _ => (Manner::RunsAway, "does not end".to_owned()),
+    })
+}
+
+fn manner_of(expected: &str, actual: &str) -> Manner {
+    let [expected, actual] = [expected, actual].map(|output| {
+        let mut lines = Vec::from_iter(output.lines());
+        lines.sort_unstable();
+        lines
+    });
+    if expected.len() != actual.len() {
+        Manner::MoreOrFewerLines
+    } else if expected == actual {
+        Manner::OtherOrder
+    } else {
+        Manner::OtherValues
+    }
+}
+
+impl Difference {
+    /// `None` if the suspect's run is as expected.
+    pub fn of(expected: String, suspect: &Run) -> Option<Self> {
+        let (actual, ending) = (output_of(suspect), bad_ending(suspect));
+        let is_as_expected = ending.is_none() && actual == expected;
+        let (manner, ending) = ending.unwrap_or_else(|| (manner_of(&expected, &actual), String::new()));
+        (!is_as_expected).then_some(Self { manner, expected, actual, ending })
+    }
+
+    /// The first line that differs, counted from 0.
+    pub fn line(&self) -> usize {
+        self.expected.lines().zip(self.actual.lines()).take_while(|(expected, actual)| expected == actual).count()
+    }
+
+    pub fn failure(&self) -> Failure {
+        let line = self.line();
+        let at =
+            |output: &str| output.lines().nth(line).map_or("nothing".into(), |text| format!("`{}`", shorten(text, 60)));
+        let place = if line == 0 { String::new() } else { format!(", in line {}", line + 1) };
+        let message = match self.manner {
+            Manner::Dies | Manner::RunsAway => self.ending.clone(),
+            _ => format!("prints {} in place of {}{place}", at(&self.actual), at(&self.expected)),
+        };
+        Failure::new(Kind::WrongOutput, format!("the program {message}"))
+    }
+
+    /// The expected and the actual output for a person: the lines round the first that differs.
+    pub fn excerpts(&self) -> [String; 2] {
+        const BEFORE: usize = 3;
+        const MOST_LINES: usize = 12;
+        let start = self.line().saturating_sub(BEFORE);
+        let excerpt = |output: &str, ending: &str| {
+            let mut lines = Vec::from_iter((start > 0).then(|| "...".to_owned()));
+            lines.extend(output.lines().skip(start).take(MOST_LINES).map(|line| shorten(line, 200)));
+            lines.extend(output.lines().nth(start + MOST_LINES).map(|_| "...".to_owned()));
+            lines.extend((!ending.is_empty()).then(|| format!("(it {ending})")));
+            if lines.is_empty() { "(nothing)".to_owned() } else { lines.join("\n") }
+        };
+        [excerpt(&self.expected, ""), excerpt(&self.actual, &self.ending)]
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs of the reference with more in the program, or on another heap: the cheap guards, and the values at run time.
+
+use anyhow::{Result, bail};
+use reducer_passes::{Case, Flag};
+
+use super::difference::{Difference, bad_ending, output_of};
+use super::guard::Guard;
+use super::obstacle::{Obstacle, unless_obstructed};
+use super::programs::{FILLS, with_filled_heap};
+use super::trial::Trial;
+use crate::exec::Limits;
+use crate::model::{Command, Pipe, Role, role};
+use crate::support::encoding;
+
+/// A check costs several times the operation that it guards.
+const SLOWDOWN: u32 = 10;
+
+impl Trial<'_> {
+    /// Runs as many of the `wanted` cheap guards as can be had for this program, and returns those.
+    pub fn guard(self, reference: &Pipe, case: &Case, expected: &str, wanted: &[Guard]) -> Result<Vec<Guard>> {
+        let (trial, mut ran) = (self.slowed(), vec![Guard::HeapFills]);
+        let generic = trial.in_generic_form(reference, case)?;
+        let holds = |compiled: &[u8], fill| -> Result<bool> {
+            let run = trial
+                .execute(&reference.runner.with_program(with_filled_heap(&reference.runner.program, fill)), compiled)?;
+            Ok(Difference::of(expected.to_owned(), &run).is_none())
+        };
+        // `None` if the reference cannot compile and load that.
+        let holds_checked = |count, unwritten| -> Result<Option<bool>> {
+            let checked = generic.as_ref().and_then(|generic| generic.with_run_time_checks(count, unwritten));
+            let Some(compiled) = trial.compile_instrumented(reference, checked)? else { return Ok(None) };
+            Ok(unless_obstructed(holds(&compiled, FILLS[0]))?.ok())
+        };
+
+        // To load what was never written is allowed while nothing comes of it, so an input may do without that guard.
+        if wanted.contains(&Guard::UnwrittenReads) && holds_checked(usize::MAX, Some(FILLS[0]))? == Some(true) {
+            ran.extend([Guard::RunTimeChecks, Guard::UnwrittenReads]);
+        } else if wanted.contains(&Guard::UnwrittenReads) && self.is_in_search() {
+            bail!(undefined(UNSTEADY));
+        } else {
+            match holds_checked(usize::MAX, None)? {
+                Some(true) => ran.push(Guard::RunTimeChecks),
+                Some(false) if self.is_in_search() => bail!(undefined(UNSTEADY)),
+                Some(false) => {
+                    let checks = generic.as_ref().map(Case::run_time_checks).unwrap_or_default();
+                    let count = first_where(checks.len(), |count| Ok(holds_checked(count, None)? == Some(false)))?;
+                    bail!(undefined(count.checked_sub(1).map_or(UNSTEADY, |last| &checks[last])));
+                }
+                None => {}
+            }
+        }
+
+        // Only `memref.alloca` can be moved to the heap.
+        let on_heap = generic.as_ref().filter(|generic| generic.text().contains("\"memref.alloca\""));
+        let moved =
+            trial.compile_instrumented(reference, on_heap.and_then(|case| case.with_run_time_checks(0, None)))?;
+        let leaves_none = generic.as_ref().is_some_and(|generic| !generic.text().contains("\"llvm.alloca\""));
+        ran.extend((leaves_none && on_heap.is_some() == moved.is_some()).then_some(Guard::StackFills));
+        let compiled =
+            moved.map_or_else(|| trial.compile(&reference.compilers, &encoding::to_bytes(case.text())), Ok)?;
+        for &fill in &FILLS[usize::from(ran.contains(&Guard::RunTimeChecks))..] {
+            if !holds(&compiled, fill)? {
+                bail!(undefined(UNSTEADY));
+            }
+        }
+        Ok(ran)
+    }
+
+    /// The case, knowing what its values were when the two outputs came to differ. It has to be in generic form.
+    pub fn observe(self, reference: &Pipe, case: &Case, difference: &Difference) -> Result<Option<Case>> {
+        let trial = self.slowed();
+        let Some(compiled) = trial.compile_instrumented(reference, case.with_printed_values())? else {
+            return Ok(None);
+        };
+        let run = unless_obstructed(trial.execute(&reference.runner, &compiled))?
+            .ok()
+            .filter(|run| bad_ending(run).is_none());
+        Ok(run.map(|run| case.with_observed_values(&output_of(&run), difference.line())))
+    }
+
+    fn slowed(self) -> Self {
+        let Limits { time, cutoff, .. } = self.limits;
+        let limits = Limits { time: time * SLOWDOWN, cutoff: cutoff.map(|cutoff| cutoff * SLOWDOWN), ..self.limits };
+        Self { limits, repeats: false, ..self }
+    }
+
+    fn opt_tool(self, reference: &Pipe, words: &[&str]) -> Option<Command> {
+        let context =
+            reference.head().into_iter().flat_map(|head| &head.flags).filter(|flag| role(flag) == Role::Context);
+        let flags = context.cloned().chain(words.iter().copied().map(Flag::new));
+        Some(Command::new(self.programs.opt_tool.clone()?, flags.collect()))
+    }
+
+    fn in_generic_form(self, reference: &Pipe, case: &Case) -> Result<Option<Case>> {
+        if case.operations().is_some() {
+            return Ok(Some(case.clone()));
+        }
+        let Some(printer) = self.opt_tool(reference, &["--mlir-print-op-generic"]) else { return Ok(None) };
+        let printed = unless_obstructed(self.compile(&[printer], &encoding::to_bytes(case.text())))?;
+        Ok(printed.ok().map(|bytes| case.with_text(&encoding::to_text(&bytes))))
+    }
+
+    /// `None` if there is no such program, or the reference cannot compile it.
+    fn compile_instrumented(self, reference: &Pipe, program: Option<Case>) -> Result<Option<Vec<u8>>> {
+        let Some(program) = program else { return Ok(None) };
+        let compile = || {
+            let compiled = self.compile(&reference.compilers, &encoding::to_bytes(program.text()))?;
+            // The user's own program may have had no need to lower what we have added.
+            let is_left = |name: &str| memchr::memmem::find(&compiled, name.as_bytes()).is_some();
+            let lowering = ["--convert-vector-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"];
+            match self
+                .opt_tool(reference, &lowering)
+                .filter(|_| [" cf.assert ", " vector.print ", "= arith."].into_iter().any(is_left))
+            {
+                Some(rest) => self.compile(&[rest], &compiled),
+                None => Ok(compiled),
+            }
+        };
+        Ok(unless_obstructed(compile())?.ok())
+    }
+}
+
+const UNSTEADY: &str = "it prints differently from run to run or with its memory filled differently, as when it reads what it has not written";
+
+fn undefined(how: &str) -> Obstacle {
+    Obstacle::BadReference(format!("the program's own behaviour is not defined: {how}"))
+}
+
+/// The least number up to `last` for which `holds` does, given that it does for `last` and for all after the least.
+pub(super) fn first_where(last: usize, mut holds: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
+    let (mut low, mut high) = (0, last);
+    while low < high {
+        let middle = low.midpoint(high);
+        if holds(middle)? { high = middle } else { low = middle + 1 }
+    }
+    Ok(low)
+}

@@ -1,0 +1,90 @@
+//! The programs of two pipelines, and what each has printed so far.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::compiler::{Compiler, Toolbox};
+use crate::exec::{ExecMode, Job, Run};
+use crate::model::{Pipelines, Program};
+use crate::support::lock;
+
+/// What new blocks of the heap hold in the runs that guard: a large number, none, and a negative one.
+pub const FILLS: [u8; 3] = [0x5a, 0, 0xa5];
+/// The last two save a third of its time, nearly all of which goes into code that runs once.
+const VALGRIND: [&str; 5] = ["valgrind", "-q", "--num-callers=30", "--read-inline-info=no", "--vex-guest-chase=no"];
+const MOST_REMEMBERED_BYTES: usize = 256 << 20;
+
+/// Locked while its run goes on, so that a second job waits for that and does not repeat it.
+type Slot = Arc<Mutex<Option<Arc<Run>>>>;
+
+pub struct Programs {
+    compilers: HashMap<Program, Arc<Compiler>>,
+    /// Prints programs, and lowers what the guards add to them.
+    pub opt_tool: Option<Program>,
+    pub has_valgrind: bool,
+    runs: Mutex<(HashMap<u128, Slot>, usize)>,
+}
+
+/// glibc fills each new block with the inverse of `MALLOC_PERTURB_`, unless that comes from a thread's cache.
+pub fn with_filled_heap(runner: &Program, fill: u8) -> Program {
+    let settings = [("MALLOC_PERTURB_", (!fill).to_string()), ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0".into())];
+    let mut program = runner.clone();
+    program.variables.extend(settings.map(|(name, value)| (name.to_owned(), value)));
+    program
+}
+
+/// `None` if Valgrind is not installed.
+pub fn under_valgrind(runner: &Program) -> Option<Program> {
+    let mut program = runner.clone();
+    program.launcher.extend(VALGRIND.map(str::to_owned));
+    program.locate("valgrind").map(|_| program)
+}
+
+impl Programs {
+    pub fn new(pipelines: &Pipelines, toolbox: &Toolbox) -> Result<Self> {
+        let runner = &pipelines.reference.runner.program;
+        let own = || pipelines.stages().map(|stage| stage.program.clone());
+        let beside = || {
+            let name = runner.name.replace("cpu-runner", "runner").replace("-runner", "-opt");
+            let all = own().filter_map(|program| program.opt_tool()).chain([Program::new(name)]);
+            all.filter(|program| program.family() == Some("opt"))
+                .find(|program| program.locate(&program.name).is_some())
+        };
+        let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
+        let guarded = FILLS.map(|fill| with_filled_heap(runner, fill)).into_iter().chain(under_valgrind(runner));
+        let compiler = |program: Program| Ok((program.clone(), toolbox.compiler(&program)?));
+        let compilers = own().chain(guarded).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;
+        Ok(Self { compilers, opt_tool, has_valgrind: under_valgrind(runner).is_some(), runs: Mutex::default() })
+    }
+
+    pub fn run(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
+        let compiler = self.compilers.get(program).with_context(|| format!("`{program}` is in neither pipeline"))?;
+        compiler.runner.run(job, mode).map(Arc::new)
+    }
+
+    /// The same, unless it has been run on these bytes before.
+    pub fn run_once(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
+        let mut hasher = Xxh3Default::new();
+        (program, job.arguments, job.input, mode == ExecMode::Plain).hash(&mut hasher);
+        let slot = lock(&self.runs).0.entry(hasher.digest128()).or_default().clone();
+        let mut slot = lock(&slot);
+        if let Some(run) = &*slot {
+            return Ok(run.clone());
+        }
+        let run = self.run(program, job, mode)?;
+        // One that we stopped might end under another limit.
+        if run.ended_by_itself() {
+            *slot = Some(run.clone());
+            let mut runs = lock(&self.runs);
+            runs.1 += run.stdout.len() + run.stderr.len();
+            if runs.1 > MOST_REMEMBERED_BYTES {
+                *runs = Default::default();
+            }
+        }
+        Ok(run)
+    }
+}

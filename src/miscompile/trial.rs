@@ -1,0 +1,106 @@
+//! Compiles and runs a program, stage by stage.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::difference::{Difference, bad_ending, output_of};
+use super::obstacle::{CompilerCrash, Obstacle};
+use super::programs::Programs;
+use crate::exec::{ExecMode, Job, Limits, Run};
+use crate::model::{Command, Pipelines};
+use crate::support::cancel::Cancel;
+use crate::support::regex;
+use crate::trace::{Ending, Failure, Kind, Outcome};
+
+/// No program that is worth reducing prints more.
+const MOST_OUTPUT_BYTES: usize = 32 << 20;
+
+/// One way to run programs. Its methods fail with an `Obstacle` where there is one.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub programs: &'a Programs,
+    pub mode: ExecMode,
+    /// With a cutoff it is a search's, which wants an answer soon and no explanation.
+    pub limits: Limits,
+    /// Whether it runs a stage anew on bytes that it has had before.
+    pub repeats: bool,
+    pub cancel: &'a Cancel,
+}
+
+impl Trial<'_> {
+    pub(super) fn is_in_search(self) -> bool {
+        self.limits.cutoff.is_some()
+    }
+
+    fn run(self, command: &Command, input: &[u8], most_stdout: Option<usize>) -> Result<Arc<Run>> {
+        let arguments = command.arguments();
+        let job = Job { keeps_stdout: true, most_stdout, ..Job::new(&arguments, input, self.limits, self.cancel) };
+        let run = if self.repeats { Programs::run } else { Programs::run_once };
+        run(self.programs, &command.program, &job, self.mode)
+    }
+
+    /// What comes out of the last stage.
+    pub fn compile(self, stages: &[Command], input: &[u8]) -> Result<Vec<u8>> {
+        stages.iter().try_fold(input.to_vec(), |input, stage| {
+            let run = self.run(stage, &input, None)?;
+            if !matches!(run.outcome, Outcome::Ok) {
+                bail!(obstacle(stage, &input, &run));
+            }
+            Ok(run.stdout.clone())
+        })
+    }
+
+    /// The run of a compiled program, however that ends.
+    pub(super) fn execute(self, runner: &Command, compiled: &[u8]) -> Result<Arc<Run>> {
+        // A fork server needs its input as a file, and MLIR's runners take one.
+        let takes_file = runner.program.plain_name().ends_with("runner");
+        let by_file = takes_file.then(|| Command::new(runner.program.clone(), runner.flags.clone()));
+        let run = self.run(by_file.as_ref().unwrap_or(runner), compiled, Some(MOST_OUTPUT_BYTES))?;
+        let has_declined = run.failure().is_none()
+            && matches!(run.ending, Ending::Exited(1..))
+            && regex!(r"(?i)\berror\b|could not|failed to|unknown command|cannot open").is_match(&run.stderr);
+        if has_declined || run.failure().is_some_and(is_in_compiler) {
+            bail!(obstacle(runner, compiled, &run));
+        }
+        Ok(run)
+    }
+
+    /// `None` if the two agree. That the reference is steady and defined is for the guards to say.
+    pub fn compare(self, pipelines: &Pipelines, input: &[u8]) -> Result<Option<Difference>> {
+        let Pipelines { reference, suspect } = pipelines;
+        let (tested, trusted) = (self.compile(&suspect.compilers, input)?, self.compile(&reference.compilers, input)?);
+        if self.is_in_search() && tested == trusted && suspect.runner == reference.runner {
+            return Ok(None);
+        }
+        let expected = self.execute(&reference.runner, &trusted)?;
+        if let Some((_, ending)) = bad_ending(&expected) {
+            bail!(Obstacle::BadReference(format!("the program {ending} under the reference")));
+        }
+        // A suspect that takes many times as long as its reference is not waited for.
+        let cutoff = self.limits.cutoff.map(|_| expected.elapsed * 4 + Duration::from_millis(100));
+        let actual = Self { limits: Limits { cutoff, ..self.limits }, ..self }.execute(&suspect.runner, &tested)?;
+        Ok(Difference::of(output_of(&expected), &actual))
+    }
+}
+
+/// Whether a runner has failed while it compiled the program, and not in the program.
+fn is_in_compiler(failure: &Failure) -> bool {
+    let compiles =
+        regex!(r"^(llvm::(orc::|legacy::|\w*Pass\w*::)|mlir::(translate|parseSource|verify|ExecutionEngine::create))");
+    let is_llvms_own = matches!(failure.kind, Kind::Assertion | Kind::Unreachable | Kind::FatalError);
+    let mut names = failure.frames.iter().filter_map(|frame| frame.name());
+    !failure.was_stopped() && (is_llvms_own || names.any(|name| compiles.is_match(name)))
+}
+
+fn obstacle(command: &Command, input: &[u8], run: &Run) -> Obstacle {
+    match run.failure() {
+        Some(failure) => Obstacle::Crash(Box::new(CompilerCrash {
+            command: command.clone(),
+            input: input.to_vec(),
+            failure: failure.clone(),
+        })),
+        None => Obstacle::Rejection(format!("`{}` declines the program: {}", command.line(""), run.complaint())),
+    }
+}

@@ -1,0 +1,55 @@
+//! The strong guard: the reference's runner under Valgrind. It takes seconds, however small the program is.
+
+use anyhow::{Result, bail};
+
+use super::obstacle::{Obstacle, unless_obstructed};
+use super::programs::under_valgrind;
+use super::trial::Trial;
+use crate::exec::{ExecMode, Limits};
+use crate::model::Pipe;
+use crate::support::regex;
+use crate::trace::Ending;
+
+const SLOWDOWN: u32 = 30;
+
+impl Trial<'_> {
+    /// Returns whether Valgrind has watched the whole run: it may be missing, or not cope with the runner.
+    pub fn guard_with_valgrind(self, reference: &Pipe, input: &[u8]) -> Result<bool> {
+        let Some(program) = under_valgrind(&reference.runner.program) else { return Ok(false) };
+        let compiled = self.compile(&reference.compilers, input)?;
+        let limits = Limits { time: self.limits.time * SLOWDOWN, cutoff: None, ..self.limits };
+        let trial = Self { mode: ExecMode::Plain, limits, repeats: false, ..self };
+        let run = unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?;
+        let Ok(run) = run else { return Ok(false) };
+        if let Some(error) = first_error_of_program(&run.stderr) {
+            bail!(Obstacle::BadReference(format!(
+                "the program's own behaviour is not defined. Valgrind says: {error}"
+            )));
+        }
+        Ok(run.ending == Ending::Exited(0))
+    }
+}
+
+/// Valgrind complains of the loader too, and may of the compiler inside the runner.
+fn first_error_of_program(log: &str) -> Option<&str> {
+    let errors = regex!(r"(?m)^==\d+== (\S.*)\n((?:==\d+== +(?:at|by) .*\n)+)").captures_iter(log);
+    // Code that was compiled just now has no name and no file.
+    let owner = regex!(r"(?m)(: \?\?\?$)|libLLVM|libMLIR|ld-linux|\bdl-\w+\.c|_dl_|: (?:llvm|mlir)::");
+    let is_of_program = |error: &regex::Captures| owner.captures(&error[2]).is_none_or(|found| found.get(1).is_some());
+    errors.filter(is_of_program).find_map(|error| Some(error.get(1)?.as_str()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_errors_of_the_program_count() {
+        let loader = "==1== Invalid read of size 8\n==1==    at 0x1: strncmp (s.S:1)\n==1==    by 0x2: is_dst (dl-load.c:2)\n\
+                      ==1==    by 0x3: ???\n==1==  Address 0x4 is inside a block\n==1==    at 0x5: malloc (in a.so)\n==1== \n";
+        let own = "==1== Use of uninitialised value\n==1==    at 0x1: printf (p.c:1)\n==1==    by 0x2: ???\n\
+                   ==1==    by 0x3: mlir::JitRunnerMain() (in libMLIR.so)\n";
+        assert_eq!(first_error_of_program(loader), None);
+        assert_eq!(first_error_of_program(&format!("{loader}{own}")), Some("Use of uninitialised value"));
+    }
+}
