@@ -2,7 +2,7 @@
 
 import sys
 
-from . import costs, drivers, peers, scale
+from . import costs, drivers, peers, scale, wrong
 
 PARTS = {
     "speed": costs.speed,
@@ -12,6 +12,7 @@ PARTS = {
     "data": scale.data,
     "model": drivers.model,
     "python": drivers.python,
+    "wrong": wrong.miscompiles,
     "triage": scale.triage,
     "peers": peers.race,
 }
