@@ -83,6 +83,16 @@ impl Case {
         ir::apply(&module, &edit, ir::Repair::Casts).map(|text| self.with_text(&text))
     }
 
+    /// For each name of an operation, the IR without all that have it. Functions, modules and terminators stay. Empty
+    /// unless the text is in generic form.
+    pub fn without_each_operation_name(&self) -> Vec<(String, Self)> {
+        let Some(module) = self.module() else { return Vec::new() };
+        let without = |(name, edit): (&str, ir::Edit)| {
+            Some((name.to_owned(), self.with_text(&ir::apply(&module, &edit, ir::Repair::Arguments)?)))
+        };
+        ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
+    }
+
     /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part
     /// changes it: with its types, but without the names of values, the content of regions, and locations.
     pub fn parts_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {

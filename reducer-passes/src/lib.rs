@@ -16,6 +16,7 @@
 #![warn(missing_docs)]
 
 mod case;
+mod change;
 mod ir;
 mod pass;
 mod pipeline;
@@ -27,6 +28,7 @@ mod text;
 mod zero;
 
 pub use case::Case;
+pub use change::Change;
 pub use pass::{Level, Odds, Pass, Proposals};
 pub use pipeline::{Flag, Pipeline};
 pub use size::Size;

@@ -7,3 +7,4 @@ mod tree;
 pub use flag::Flag;
 pub use passes::{Edit, apply};
 pub use tree::Pipeline;
+pub(crate) use tree::split;

@@ -28,7 +28,7 @@ pub fn parts(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     parts
 }
 
-fn names_operation(tokens: &Tokens, at: usize) -> bool {
+pub fn names_operation(tokens: &Tokens, at: usize) -> bool {
     let follows_results = tokens.before(at, 1) == "=" && !matches!(tokens.kind(at.wrapping_sub(2)), Kind::Alias);
     match tokens.kind(at) {
         Kind::String => tokens.get(at + 1) == "(",
@@ -37,7 +37,7 @@ fn names_operation(tokens: &Tokens, at: usize) -> bool {
     }
 }
 
-fn opens_region(tokens: &Tokens, at: usize) -> bool {
+pub fn opens_region(tokens: &Tokens, at: usize) -> bool {
     tokens.get(at) == "{" && tokens.starts_line(at + 1)
 }
 

@@ -1,5 +1,7 @@
 //! Deleting operations.
 
+use indexmap::IndexMap;
+
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module, PLACEHOLDER};
@@ -22,6 +24,15 @@ pub fn by_depth(module: &Module, round: usize) -> Option<Vec<Edit>> {
         module.is_terminator(op) && (module.is_known_terminator(op) || !is_alone)
     };
     (!level.is_empty()).then(|| level.iter().filter(|&&op| !must_stay(op)).map(with_users).collect())
+}
+
+pub fn by_name(module: &Module) -> IndexMap<&str, Edit> {
+    let mut edits = IndexMap::<_, Edit>::new();
+    let is_frame = |op| module.is_module(op) || module.is_function(op) || module.is_known_terminator(op);
+    for op in module.op_ids().filter(|&op| !is_frame(op)) {
+        edits.entry(&*module.ops[op].name).or_default().push(Step::Erase(op));
+    }
+    edits
 }
 
 fn used_producers(module: &Module) -> impl Iterator<Item = OpId> {

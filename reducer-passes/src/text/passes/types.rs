@@ -1,5 +1,7 @@
 //! Simpler types, changed in all their places at once.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 
 use crate::pass::once;
@@ -25,7 +27,7 @@ pub fn scalar(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     }
 }
 
-fn to_element(tokens: &Tokens, ty: &Shaped, places: &[std::ops::Range<usize>]) -> Edit {
+fn to_element(tokens: &Tokens, ty: &Shaped, places: &[Range<usize>]) -> Edit {
     let mut edit = Vec::new();
     for place in places {
         edit.push(Splice::new(tokens.span(place), ty.element));
@@ -38,7 +40,7 @@ fn to_element(tokens: &Tokens, ty: &Shaped, places: &[std::ops::Range<usize>]) -
     edit
 }
 
-fn dialect_types(tokens: &Tokens) -> Vec<Edit> {
+pub fn dialect_types(tokens: &Tokens) -> Vec<Edit> {
     let (mut edits, mut at) = (IndexMap::<&str, Edit>::new(), 0);
     while at < tokens.indices().end {
         let (first, name) = (at, tokens.get(at));
@@ -55,15 +57,22 @@ fn dialect_types(tokens: &Tokens) -> Vec<Edit> {
 pub fn elements(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     once(round, || {
         let mut edits = IndexMap::<&str, Edit>::new();
-        for at in tokens.indices().filter(|&at| tokens.kind(at) == Kind::Word && !is_fixed(tokens, at)) {
-            let name = tokens.get(at).trim_start_matches(|c: char| c.is_ascii_digit() || c == 'x');
+        for (name, place) in tokens.indices().filter_map(|at| element_at(tokens, at)) {
             let Some(plainer) = plainer(name) else { continue };
-            let last = if name == "complex" { tokens.close_of(at + 1).unwrap_or(at) } else { at };
-            let place = tokens.end(at) - name.len()..tokens.end(last);
             edits.entry(&tokens.text[place.clone()]).or_default().push(Splice::new(place, plainer));
         }
         edits.into_values().collect()
     })
+}
+
+/// What may be the name of a scalar type in this token, as in `4xf32`; and the bytes of that type.
+pub fn element_at<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(&'a str, Range<usize>)> {
+    if tokens.kind(at) != Kind::Word || is_fixed(tokens, at) {
+        return None;
+    }
+    let name = tokens.get(at).trim_start_matches(|c: char| c.is_ascii_digit() || c == 'x');
+    let last = if name == "complex" { tokens.close_of(at + 1).unwrap_or(at) } else { at };
+    Some((name, tokens.end(at) - name.len()..tokens.end(last)))
 }
 
 /// An operation fixes the type of `array<i64: 1>` and of `predicate = 2 : i64`, whatever its values have.
@@ -75,7 +84,7 @@ fn is_fixed(tokens: &Tokens, at: usize) -> bool {
             && tokens.before(at, 4) != "value")
 }
 
-fn plainer(name: &str) -> Option<&'static str> {
+pub fn plainer(name: &str) -> Option<&'static str> {
     let (letters, width) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
     match letters {
         _ if matches!(name, "i1" | "i32" | "f32") => None,

@@ -1,0 +1,75 @@
+//! What all sorts of change are made from, and made of.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use crate::Flag;
+use crate::text::lexer::Kind;
+use crate::text::named::names_operation;
+use crate::text::shaped::Shaped;
+use crate::text::{Edit, Tokens};
+
+pub struct Draft {
+    pub words: String,
+    pub edit: Edit,
+    /// In place of an edit of the text.
+    pub flags: Option<Vec<Flag>>,
+}
+
+impl Draft {
+    pub fn new(words: String, edit: Edit) -> Self {
+        Self { words, edit, flags: None }
+    }
+}
+
+pub struct Source<'a> {
+    pub tokens: Tokens<'a>,
+    pub shaped: IndexMap<Shaped<'a>, Vec<Range<usize>>>,
+    /// The name of each operation and of each alias that is defined, with the byte at which it stands.
+    owners: Vec<(usize, &'a str)>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let tokens = Tokens::new(text);
+        let is_owner = |&at: &usize| {
+            let begins_bare = tokens.kind(at) == Kind::Alias || matches!(tokens.get(at), "module" | "return");
+            let is_key = tokens.kind(at) != Kind::Alias && tokens.get(at + 1) == "=";
+            let is_number = tokens.get(at).starts_with(|c: char| c.is_ascii_digit());
+            (names_operation(&tokens, at) || (begins_bare && tokens.starts_line(at))) && !is_key && !is_number
+        };
+        let owners = tokens.indices().filter(is_owner).map(|at| (tokens.start(at), tokens.get(at).trim_matches('"')));
+        Self { owners: owners.collect(), shaped: Shaped::all(&tokens), tokens }
+    }
+
+    /// The last operation or alias that is named before this byte.
+    pub fn owner(&self, byte: usize) -> &'a str {
+        self.owners[..self.owners.partition_point(|&(start, _)| start <= byte)].last().map_or("", |&(_, name)| name)
+    }
+
+    pub fn touches(&self, edit: &Edit, operation: &str) -> bool {
+        edit.iter().any(|splice| self.owner(splice.range.start) == operation)
+    }
+
+    /// For each token, whether it is part of a shaped type.
+    pub fn in_shaped_type(&self) -> Vec<bool> {
+        let mut is_inside = vec![false; self.tokens.indices().len()];
+        self.shaped.values().flatten().for_each(|place| is_inside[place.clone()].fill(true));
+        is_inside
+    }
+}
+
+/// A piece of the user's text within our words.
+pub fn code(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let line = Vec::from_iter(text.replace('`', "'").split_whitespace().map(str::to_owned)).join(" ");
+    match line.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}...`", &line[..end]),
+        None => format!("`{line}`"),
+    }
+}
+
+pub fn with_not_with(old: &str, new: &str) -> String {
+    format!("fails with {}, not with {}", code(old), code(new))
+}
