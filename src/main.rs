@@ -9,6 +9,8 @@ mod report;
 
 mod triage;
 
+mod explain;
+
 mod reduce;
 
 mod descent;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use reducer_passes::Case;
 
-use super::subject::Criterion;
+use super::subject::{Criterion, Subject};
 use crate::compiler::{Compiler, Printer, Toolbox};
 use crate::exec::{ExecMode, Job, Limits, Run};
 use crate::miscompile::{Guard, Obstacle, Programs, Trial, unless_obstructed};
@@ -23,8 +23,28 @@ pub struct Comparison {
 
 /// What a whole comparison has come to, as if it were one run.
 pub fn as_run(outcome: Outcome, elapsed: Duration) -> Run {
-    let (stdout, stderr) = Default::default();
-    Run { outcome, ending: Ending::Exited(0), mode: ExecMode::Plain, was_guarded: false, stdout, stderr, elapsed }
+    let (stdout, stderr, probe) = Default::default();
+    Run {
+        outcome,
+        ending: Ending::Exited(0),
+        mode: ExecMode::Plain,
+        was_guarded: false,
+        stdout,
+        stderr,
+        probe,
+        elapsed,
+    }
+}
+
+impl Subject {
+    /// Whether the guards find nothing undefined in its program, if it has one to run.
+    pub fn is_defined(&self, cancel: &Cancel) -> Result<bool> {
+        let Some((Pipelines { reference, .. }, programs)) = self.criterion.compared() else { return Ok(true) };
+        let trial = Trial { programs, mode: ExecMode::Plain, limits: self.limits, repeats: false, cancel };
+        let case = Case::new(&encoding::to_text(&self.input.bytes()), Vec::new());
+        let guard = || trial.guard(reference, &case, &trial.output(reference, &self.input.bytes())?, &Guard::CHEAP);
+        Ok(unless_obstructed(guard())?.is_ok())
+    }
 }
 
 impl Criterion for Comparison {

@@ -16,6 +16,7 @@ use super::hang::{self, HangCheck};
 use super::memory::MemoryCheck;
 use super::script::{Script, ScriptCheck};
 use super::seam::{Check, Presumption};
+use super::shown::Shown;
 use super::subject::{Criterion, Subject};
 use super::target::Target;
 use super::wrong_output::WrongOutputCheck;
@@ -23,7 +24,7 @@ use crate::compiler::{Settings, Toolbox};
 use crate::exec::Run;
 use crate::reproducer::Reproducer;
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::trace::{Kind, Outcome};
+use crate::trace::{Kind, Outcome, Rules};
 
 pub(super) fn criterion(reproducer: &Reproducer, settings: &Settings) -> Result<Arc<dyn Criterion>> {
     if reproducer.is_for_script {
@@ -108,6 +109,23 @@ impl Reproduced {
         if let Basis::OneCommand(target) = &mut self.basis {
             target.early_stop = flag;
         }
+    }
+
+    /// With all that a reduction would learn of it: the cause of a memory bug, or the pass that miscompiles.
+    pub fn into_shown(self, subject: Subject, rules: &Rules, cancel: &Cancel) -> Result<Shown> {
+        let mut shown = Shown::as_given(subject, &self.input);
+        let (Shown { subject, .. }, failure) = (&shown, self.input.failure());
+        match self.basis {
+            Basis::TwoPipelines(check) => {
+                let (_, narrowed) = check.narrowed(&self.input.case, &|_| true, cancel)?;
+                shown.pass = Shown::as_given(subject.clone(), &narrowed).pass;
+            }
+            Basis::OneCommand(target) if failure.depends_on_heap.is_none() && !target.hints().has_slow_tests => {
+                shown.signature.failure = subject.examine(failure, target.mode, rules, cancel)?;
+            }
+            Basis::OneCommand(_) => {}
+        }
+        Ok(shown)
     }
 
     /// With the case to begin from. `is_chosen` tells by a pass's name whether the user wants it.

@@ -7,7 +7,7 @@ use reducer_passes::Flag;
 
 use super::sampling::Stakes;
 use crate::compiler::{Compiler, Printer, Toolbox};
-use crate::exec::{ExecMode, Job, Limits, Run, Tuning};
+use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
 use crate::miscompile::Programs;
 use crate::model::{Command, Input, Pipelines, Rate, Record};
 use crate::support::cancel::{Cancel, unless_stopped};
@@ -88,7 +88,9 @@ impl Subject {
     /// A run for the sake of what the compiler prints.
     pub fn output(&self, flags: &[Flag], input: &[u8], mode: ExecMode, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();
-        self.compiler.runner.run(&Job { keeps_stdout: true, ..Job::new(&arguments, input, self.limits, cancel) }, mode)
+        self.compiler
+            .runner
+            .run(&Job { stdout: Stdout::Kept, ..Job::new(&arguments, input, self.limits, cancel) }, mode)
     }
 
     /// New processes take turns with and without our library in them, as a memory bug may show in only one.

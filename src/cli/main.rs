@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{bisect, check, extract, fingerprint, manual, reduce, run, triage};
+use super::{bisect, check, explain, extract, fingerprint, manual, reduce, run, triage};
 use crate::report;
 use crate::support::cancel::Stopped;
 use crate::support::resources::Exhausted;
@@ -13,7 +13,7 @@ const ABORT_BISECTION: u8 = 128;
 const USAGE_OR_SETUP: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
-/// Reproduce, fingerprint, reduce, bisect and triage crashes and hangs of MLIR compilers
+/// Reproduce, reduce, explain, bisect and triage crashes, hangs and wrong output of MLIR compilers
 #[derive(Parser)]
 #[command(
     name = "mlir-crash",
@@ -33,6 +33,7 @@ struct Arguments {
 enum Command {
     Run(run::Arguments),
     Reduce(reduce::Arguments),
+    Explain(explain::Arguments),
     Fingerprint(fingerprint::Arguments),
     Extract(extract::Arguments),
     Check(check::Arguments),
@@ -48,6 +49,7 @@ impl Command {
         match self {
             Self::Run(arguments) => arguments.run(),
             Self::Reduce(arguments) => arguments.run(),
+            Self::Explain(arguments) => arguments.run(),
             Self::Fingerprint(arguments) => arguments.run(),
             Self::Extract(arguments) => arguments.run(),
             Self::Check(arguments) => arguments.run(),

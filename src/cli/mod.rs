@@ -1,7 +1,9 @@
 //! The command line: one file for each subcommand, with arguments in, one call down, and printing out.
 
 mod bisect;
+mod bug_report;
 mod check;
+mod explain;
 mod extract;
 mod fingerprint;
 mod main;

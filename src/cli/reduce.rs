@@ -6,15 +6,16 @@ use std::sync::Mutex;
 use anyhow::Result;
 use regex::Regex;
 
+use super::bug_report;
 use super::notes::{choice_of_command, compare_with_report, why_no_failure};
 use super::options::{Jobs, Reducing, Running, Test};
 use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
-use crate::model::pass_names;
 use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
-use crate::report::{self, json, markdown, terminal};
+use crate::report::{self, json, terminal};
 use crate::search::{Keep, Observer, Progress};
+use crate::support::cancel::Cancel;
 use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::Rules;
 
@@ -39,7 +40,7 @@ pub struct Arguments {
     /// Where to write the result [default: NAME.reduced.mlir, beside the input]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Also write a bug report in Markdown
+    /// Also write a bug report in Markdown, with an explanation
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// For a driver: give only the reproducer for its opt tool, and do not reduce the driver's own input
@@ -175,6 +176,10 @@ impl Arguments {
             _ => {}
         }
         let others = self.write_extras(&reduction, &output, rules)?;
+        if let Some(path) = &self.report {
+            let cancel = Cancel::at(options.max_time.map(|time| started + time));
+            files::write(path, bug_report::text(&reduction, &toolbox, &cancel)?.as_bytes())?;
+        }
         if files::is_stdin(&output) {
             return report::print_bytes(&encoding::to_bytes(&reduction.found.result.file())).map(|()| 0);
         }
@@ -196,12 +201,9 @@ impl Arguments {
         report::print(&text).map(|()| 0)
     }
 
-    /// Writes all but the result that the reduction has saved. Returns the files of the other failures.
+    /// Writes a result that goes to a stream, and the other failures. Returns the files of those.
     fn write_extras(&self, reduction: &Reduction, output: &Path, rules: &Rules) -> Result<Vec<PathBuf>> {
         let result = &reduction.found.result;
-        if let Some(path) = &self.report {
-            files::write(path, bug_report(reduction, rules).as_bytes())?;
-        }
         if is_stream(output) {
             return files::is_stream(output)
                 .then(|| files::write(output, &encoding::to_bytes(&result.file())))
@@ -216,23 +218,4 @@ impl Arguments {
         };
         reduction.found.other_failures.iter().map(write).collect()
     }
-}
-
-fn bug_report(reduction: &Reduction, rules: &Rules) -> String {
-    let (own, single) = (&reduction.found.result, reduction.first_of_two());
-    if let Some(miscompile) = &own.miscompile {
-        return markdown::miscompile(miscompile, own.rate, own.build(), &own.ir());
-    }
-    let first = single.map_or(own, |single| &single.result);
-    let driver = single.map(|_| (own.command.line("model.mlir"), own.ir()));
-    let bug = markdown::Bug {
-        failure: first.failure(),
-        rate: first.rate,
-        build: first.build(),
-        command: &first.command.line("input.mlir"),
-        passes: &pass_names(&first.command.flags),
-        ir: &first.ir(),
-        reached_by: driver.as_ref().map(|(command, ir)| (command.as_str(), ir.as_str())),
-    };
-    markdown::report(&bug, rules)
 }

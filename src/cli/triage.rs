@@ -82,9 +82,11 @@ impl Arguments {
                 rate: specimen.rate,
                 build: &specimen.build,
                 command: &specimen.command,
-                passes: &specimen.passes,
+                explanation: &bucket.explanation,
+                file: &specimen.file,
                 ir: &specimen.ir,
                 reached_by: None,
+                side_files: &[],
             };
             files::write(&self.output.join(&bucket.report), markdown::report(&bug, rules).as_bytes())?;
         }

@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use reducer_passes::{Flag, Pipeline};
+use reducer_passes::{Case, Flag, Pipeline};
 
 use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
-use crate::exec::{ExecMode, Job, Limits, Run};
+use crate::exec::{ExecMode, Job, Limits, Run, Stdout};
 use crate::model::{Command, INPUT, Input, Program, Role, is_positional, role};
 use crate::support::cancel::Cancel;
-use crate::support::file_name;
 use crate::support::files::is_same_file;
-use crate::trace::Outcome;
+use crate::support::{encoding, file_name};
+use crate::trace::{Outcome, diagnostics};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -103,12 +103,7 @@ impl Printer {
         syntax: Syntax,
         cancel: &Cancel,
     ) -> Result<Option<Input>> {
-        let is_needed = |flag: &&Flag| match self.kind {
-            Kind::UnderTest => role(flag) == Role::Context,
-            Kind::OptTool => role(flag) == Role::Context && !is_positional(flag),
-            Kind::Bindings => false,
-        };
-        let mut all: Vec<Flag> = flags.iter().filter(is_needed).chain(extra).cloned().collect();
+        let mut all = [&self.flags_to_read(flags), extra].concat();
         match syntax {
             Syntax::Custom => {}
             Syntax::Generic => all.push(Flag::new("--mlir-print-op-generic")),
@@ -116,6 +111,31 @@ impl Printer {
         }
         let run = self.run(all, input, cancel)?;
         Ok((matches!(run.outcome, Outcome::Ok) && !run.stdout.is_empty()).then(|| Input::from_bytes(&run.stdout)))
+    }
+
+    /// Whether the input parses and verifies, read as under `flags`. `None` if the compiler does not say.
+    pub fn verifies(&self, flags: &[Flag], input: &[u8], cancel: &Cancel) -> Result<Option<bool>> {
+        // A dialect's own printer is no part of the question, and may be what crashes.
+        let run =
+            self.run([self.flags_to_read(flags), vec![Flag::new("--mlir-print-op-generic")]].concat(), input, cancel)?;
+        Ok(match run.outcome {
+            Outcome::Ok => Some(true),
+            Outcome::Error => diagnostics(&run.stderr).any(|found| found.line.is_some()).then_some(false),
+            _ => None,
+        })
+    }
+
+    pub fn is_valid(&self, case: &Case, cancel: &Cancel) -> Result<bool> {
+        Ok(self.verifies(case.flags(), &encoding::to_bytes(case.text()), cancel)? == Some(true))
+    }
+
+    fn flags_to_read(&self, flags: &[Flag]) -> Vec<Flag> {
+        let is_needed = |flag: &&Flag| match self.kind {
+            Kind::UnderTest => role(flag) == Role::Context,
+            Kind::OptTool => role(flag) == Role::Context && !is_positional(flag),
+            Kind::Bindings => false,
+        };
+        flags.iter().filter(is_needed).cloned().collect()
     }
 
     /// The flags as one explicit pipeline, with named pipelines expanded and every option spelled out.
@@ -138,6 +158,6 @@ impl Printer {
                 (&self.compiler.runner, self.command.with_flags(&flags).arguments())
             }
         };
-        runner.run(&Job { keeps_stdout: true, ..Job::new(&arguments, input, self.limits, cancel) }, ExecMode::Forked)
+        runner.run(&Job { stdout: Stdout::Kept, ..Job::new(&arguments, input, self.limits, cancel) }, ExecMode::Forked)
     }
 }

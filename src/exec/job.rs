@@ -56,13 +56,22 @@ pub struct Limits {
     pub mebibytes: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+pub enum Stdout {
+    #[default]
+    Discarded,
+    Kept,
+    /// Kept too. LLVM buffers nothing that it writes to a terminal, so a crash loses none of it.
+    Terminal,
+}
+
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     /// As `Command::arguments` gives them.
     pub arguments: &'a [String],
     pub input: &'a [u8],
     pub limits: Limits,
-    pub keeps_stdout: bool,
+    pub stdout: Stdout,
     /// It is stopped when it has printed more. The default follows the input's size.
     pub most_stdout: Option<usize>,
     pub tuning: Tuning,
@@ -73,8 +82,8 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
-        let (keeps_stdout, most_stdout, tuning, private_names) = Default::default();
-        Self { arguments, input, limits, keeps_stdout, most_stdout, tuning, private_names, cancel }
+        let (stdout, most_stdout, tuning, private_names) = Default::default();
+        Self { arguments, input, limits, stdout, most_stdout, tuning, private_names, cancel }
     }
 
     /// For the preloaded library in the process that does the job.
@@ -110,6 +119,8 @@ pub struct Run {
     pub was_guarded: bool,
     pub stdout: Vec<u8>,
     pub stderr: String,
+    /// As `RawRun::probe`.
+    pub probe: String,
     /// Counted as for `Limits`.
     pub elapsed: Duration,
 }

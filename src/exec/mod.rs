@@ -25,7 +25,7 @@ mod trust;
 mod workspace;
 
 pub use janitor::run_if_janitor;
-pub use job::{ExecMode, Heap, Job, Limits, Run, Tuning};
+pub use job::{ExecMode, Heap, Job, Limits, Run, Stdout, Tuning};
 pub use pace::Pace;
 pub use process_tree::default_memory_limit;
 pub use runner::Runner;

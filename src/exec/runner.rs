@@ -71,6 +71,7 @@ impl Runner {
             was_guarded,
             stdout: raw.stdout,
             stderr: raw.stderr,
+            probe: raw.probe,
             elapsed: raw.elapsed,
         })
     }
@@ -177,7 +178,7 @@ impl Runner {
     ) -> Result<RawRun> {
         let (input, report) =
             (self.workspace.file_with(job.input, job.private_names)?, self.workspace.output_path("report"));
-        let (pipes, outputs) = Pipes::new(job.keeps_stdout).context("cannot make a pipe")?;
+        let (pipes, outputs) = Pipes::new(job.stdout).context("cannot make a pipe")?;
         let run = supervise::watch(start([input.path(), &report], outputs)?, pipes, &report, job)?;
         // Users know their input by another name.
         Ok(RawRun { stderr: run.stderr.replace(&*input.path().to_string_lossy(), "input"), ..run })

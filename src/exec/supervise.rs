@@ -10,7 +10,7 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::job::{Job, Limits};
+use super::job::{Job, Limits, Stdout};
 use super::meter::Meter;
 use super::process::{Outputs, Process, discard, readable};
 use super::process_tree;
@@ -35,11 +35,19 @@ pub struct Pipes {
 
 impl Pipes {
     /// Also returns the ends for the process.
-    pub fn new(keeps_stdout: bool) -> io::Result<(Self, Outputs)> {
-        let capture =
-            || io::pipe().map(|(reader, writer)| (Capture { pipe: Some(reader), bytes: Vec::new() }, writer.into()));
-        let (stdout, stdout_end) = if keeps_stdout { capture()? } else { (Capture::default(), discard()?) };
-        let (stderr, stderr_end) = capture()?;
+    pub fn new(stdout: Stdout) -> io::Result<(Self, Outputs)> {
+        let capture = |reader| Capture { pipe: Some(reader), bytes: Vec::new() };
+        let pipe = || io::pipe().map(|(reader, writer)| (capture(reader), writer.into()));
+        let (stdout, stdout_end) = match stdout {
+            Stdout::Discarded => (Capture::default(), discard()?),
+            Stdout::Kept => pipe()?,
+            Stdout::Terminal => {
+                // Unlike the two that it gives, their copies are closed when a program starts.
+                let terminal = nix::pty::openpty(None, None)?;
+                (capture(terminal.master.try_clone()?.into()), terminal.slave.try_clone()?)
+            }
+        };
+        let (stderr, stderr_end) = pipe()?;
         Ok((Self { stdout, stderr }, [stdout_end, stderr_end]))
     }
 
@@ -55,9 +63,11 @@ impl Pipes {
             open.iter().filter_map(|capture| capture.pipe.as_ref()).map(AsFd::as_fd).chain(other).collect();
         let (ready, mut buffer, mut has_read) = (readable(&fds, time)?, [0; 1 << 16], false);
         for (capture, _) in open.into_iter().zip(ready).filter(|(_, is_ready)| *is_ready) {
-            match capture.pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))? {
-                0 => capture.pipe = None,
-                length => capture.bytes.extend(&buffer[..length]),
+            match capture.pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer)) {
+                Ok(0) => capture.pipe = None,
+                // That is how a terminal ends.
+                Err(error) if error.raw_os_error() == Some(nix::libc::EIO) => capture.pipe = None,
+                length => capture.bytes.extend(&buffer[..length?]),
             }
             has_read = true;
         }

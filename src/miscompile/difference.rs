@@ -3,7 +3,7 @@
 use super::guard::Guard;
 use crate::exec::Run;
 use crate::model::{Pipelines, pass_names};
-use crate::support::{regex, shorten};
+use crate::support::{code, regex, shorten};
 use crate::trace::{Ending, Failure, Kind};
 
 /// One pass can have several bugs. A reduction keeps the manner, so as not to wander from one to another.
@@ -102,8 +102,7 @@ impl Difference {
 
     pub fn failure(&self) -> Failure {
         let line = self.line();
-        let at =
-            |output: &str| output.lines().nth(line).map_or("nothing".into(), |text| format!("`{}`", shorten(text, 60)));
+        let at = |output: &str| output.lines().nth(line).map_or("nothing".into(), |text| code(&shorten(text, 60)));
         let place = if line == 0 { String::new() } else { format!(", in line {}", line + 1) };
         let message = match self.manner {
             Manner::Dies | Manner::RunsAway => self.ending.clone(),

@@ -10,7 +10,7 @@ use super::programs::{FILLS, with_filled_heap};
 use super::trial::Trial;
 use crate::exec::Limits;
 use crate::model::{Command, Pipe, Role, role};
-use crate::support::encoding;
+use crate::support::{encoding, first_where};
 
 /// A check costs several times the operation that it guards.
 const SLOWDOWN: u32 = 10;
@@ -124,14 +124,4 @@ const UNSTEADY: &str = "it prints differently from run to run or with its memory
 
 fn undefined(how: &str) -> Obstacle {
     Obstacle::BadReference(format!("the program's own behaviour is not defined: {how}"))
-}
-
-/// The least number up to `last` for which `holds` does, given that it does for `last` and for all after the least.
-pub(super) fn first_where(last: usize, mut holds: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
-    let (mut low, mut high) = (0, last);
-    while low < high {
-        let middle = low.midpoint(high);
-        if holds(middle)? { high = middle } else { low = middle + 1 }
-    }
-    Ok(low)
 }

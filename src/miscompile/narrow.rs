@@ -4,11 +4,10 @@ use anyhow::Result;
 use reducer_passes::Case;
 
 use super::difference::Difference;
-use super::instrumented::first_where;
 use super::obstacle::unless_obstructed;
 use super::trial::Trial;
 use crate::model::{Pipe, Pipelines};
-use crate::support::encoding;
+use crate::support::{encoding, first_where};
 
 impl Trial<'_> {
     fn keeps(self, known: &Difference, pipelines: &Pipelines, case: &Case) -> Result<bool> {

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
 use super::programs::Programs;
-use crate::exec::{ExecMode, Job, Limits, Run};
-use crate::model::{Command, Pipelines};
+use crate::exec::{ExecMode, Job, Limits, Run, Stdout};
+use crate::model::{Command, Pipe, Pipelines};
 use crate::support::cancel::Cancel;
 use crate::support::regex;
 use crate::trace::{Ending, Failure, Kind, Outcome};
@@ -36,7 +36,7 @@ impl Trial<'_> {
 
     fn run(self, command: &Command, input: &[u8], most_stdout: Option<usize>) -> Result<Arc<Run>> {
         let arguments = command.arguments();
-        let job = Job { keeps_stdout: true, most_stdout, ..Job::new(&arguments, input, self.limits, self.cancel) };
+        let job = Job { stdout: Stdout::Kept, most_stdout, ..Job::new(&arguments, input, self.limits, self.cancel) };
         let run = if self.repeats { Programs::run } else { Programs::run_once };
         run(self.programs, &command.program, &job, self.mode)
     }
@@ -65,6 +65,11 @@ impl Trial<'_> {
             bail!(obstacle(runner, compiled, &run));
         }
         Ok(run)
+    }
+
+    /// What the program prints under one pipeline.
+    pub fn output(self, pipe: &Pipe, input: &[u8]) -> Result<String> {
+        Ok(output_of(&*self.execute(&pipe.runner, &self.compile(&pipe.compilers, input)?)?))
     }
 
     /// `None` if the two agree. That the reference is steady and defined is for the guards to say.

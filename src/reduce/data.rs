@@ -26,6 +26,8 @@ pub struct SinglePassRequest<'a> {
 
 /// The reproducer on the opt tool.
 pub struct SinglePass {
+    /// What it was reduced from.
+    pub subject: Subject,
     pub result: Evidence,
     pub ops_after: Option<usize>,
     /// So it is also the reduction's result.

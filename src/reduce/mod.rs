@@ -4,9 +4,11 @@ mod data;
 mod presumption;
 mod printing;
 mod reducer;
+mod reproduction;
 mod single_pass;
 mod stages;
 
 pub use data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
 pub use printing::as_text;
+pub use reproduction::{Reproduction, reproduce};
 pub use stages::reduce;

@@ -24,8 +24,11 @@ pub struct SinglePassStage<'a> {
     light: Option<Case>,
 }
 
+type OnOptTool = (Capture, Subject, Box<Reproduced>);
+
 /// The opt tool's result, and what the driver's search can use of it.
 pub struct OptToolResult {
+    pub subject: Subject,
     pub found: Found,
     /// The driver's input in generic form.
     pub source: Case,
@@ -66,37 +69,30 @@ impl<'a> SinglePassStage<'a> {
 
     /// A capture takes long and one thread, so it does not wait for the failure to be reproduced.
     pub fn capture_during(
-        &self,
+        stage: Option<&Self>,
         reproduce: impl FnOnce() -> Result<Calibration> + Send,
     ) -> Result<(Calibration, Result<Option<Capture>>)> {
-        let cancel = self.reducer.cancel.detached();
+        let Some(stage) = stage else { return Ok((reproduce()?, Ok(None))) };
+        let cancel = stage.reducer.cancel.detached();
         let reproduce = || {
             let calibration = reproduce();
             match &calibration {
                 Ok(Calibration::Fails(reproduced)) if !reproduced.input.failure().was_stopped() => {
-                    self.request.observer.phase("getting the IR before the failing pass");
+                    stage.request.observer.phase("getting the IR before the failing pass");
                 }
                 _ => cancel.cancel(),
             }
             calibration
         };
-        let capture = || self.capture(self.light.as_ref().unwrap_or(self.original), &cancel);
-        let (calibration, capture) = self.reducer.subjects.toolbox.pool.join(reproduce, capture);
+        let capture = || stage.capture(stage.light.as_ref().unwrap_or(stage.original), &cancel);
+        let (calibration, capture) = stage.reducer.subjects.toolbox.pool.join(reproduce, capture);
         Ok((calibration?, capture))
     }
 
-    /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
+    /// `None` if the opt tool cannot be made to show the failure.
     pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<OptToolResult>> {
         let toolbox = self.reducer.subjects.toolbox;
-        let (capture, subject, reproduced) = match self.reach_opt_tool(capture, wanted) {
-            Ok(reached) => reached,
-            // After a stop, the driver's search still saves the input.
-            Err(error) if is_fatal(&error) && !error.is::<Stopped>() => return Err(error),
-            Err(reason) => {
-                (toolbox.notify)(&format!("no single pass: {reason:#}"));
-                return Ok(None);
-            }
-        };
+        let Some((capture, subject, reproduced)) = self.reach_opt_tool(capture, wanted)? else { return Ok(None) };
         self.request.observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
         // Printed anew, it would lose its locations.
         let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
@@ -106,14 +102,23 @@ impl<'a> SinglePassStage<'a> {
             self.reducer.search(*reproduced, &subject.printer(toolbox, cancel)?, head_start, &watcher, cancel)?;
         let leads =
             if self.request.skips_driver { Vec::new() } else { descent::leads(&capture.source, &watcher.lines()) };
-        Ok(Some(OptToolResult { found, source: capture.source, leads, early_stop: capture.early_stop }))
+        Ok(Some(OptToolResult { subject, found, source: capture.source, leads, early_stop: capture.early_stop }))
     }
 
-    fn reach_opt_tool(
-        &self,
-        capture: Result<Option<Capture>>,
-        wanted: &Signature,
-    ) -> Result<(Capture, Subject, Box<Reproduced>)> {
+    /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
+    pub fn reach_opt_tool(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<OnOptTool>> {
+        match self.replay(capture, wanted) {
+            Ok(reached) => Ok(Some(reached)),
+            // After a stop, the driver's search still saves the input.
+            Err(error) if is_fatal(&error) && !error.is::<Stopped>() => Err(error),
+            Err(reason) => {
+                (self.reducer.subjects.toolbox.notify)(&format!("no single pass: {reason:#}"));
+                Ok(None)
+            }
+        }
+    }
+
+    fn replay(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<OnOptTool> {
         ensure!(!wanted.failure.was_stopped(), "a compile that has to be stopped writes no reproducer");
         let (driver, cancel) = (self.driver()?, &self.reducer.cancel);
         let replay = |capture: Option<Capture>| {

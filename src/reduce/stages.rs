@@ -54,10 +54,7 @@ impl Reducer<'_> {
         let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, reproducing);
         let may_presume_hang = may_presume_hang && stage.is_none();
         let reproduce = || calibrate(&subject, &original, toolbox, may_presume_hang, print_generic, reproducing);
-        let (calibration, capture) = match &stage {
-            Some(stage) => stage.capture_during(reproduce)?,
-            None => (reproduce()?, Ok(None)),
-        };
+        let (calibration, capture) = SinglePassStage::capture_during(stage.as_ref(), reproduce)?;
         let mut reproduced = match calibration {
             Calibration::Fails(reproduced) => *reproduced,
             Calibration::DoesNotFail(run) => return Ok(Ending::DoesNotFail(Box::new(Attempt { subject, run }))),
@@ -73,7 +70,12 @@ impl Reducer<'_> {
             && let Some(on_opt_tool) = stage.reduce(capture, &reproduced.input.signature)?
         {
             let (result, skips_driver) = (on_opt_tool.found.result.clone(), stage.request.skips_driver);
-            single_pass = Some(SinglePass { result, ops_after: on_opt_tool.found.ops_after, skips_driver });
+            single_pass = Some(SinglePass {
+                subject: on_opt_tool.subject,
+                result,
+                ops_after: on_opt_tool.found.ops_after,
+                skips_driver,
+            });
             if skips_driver {
                 let found = Found { ops_before: on_opt_tool.source.operations(), ..on_opt_tool.found };
                 return Ok(reduced(&subject, &original, found, single_pass));

@@ -21,9 +21,10 @@ fn first_lines(text: &str) -> Vec<String> {
 pub fn page(index: &Index, rules: &Rules) -> Result<String> {
     let bug = |bucket: &Bucket| {
         let specimen = &bucket.specimen;
+        let needs = Vec::from_iter(bucket.explanation.needs.iter().map(|need| (&need.change, need.changed_lines())));
         json!({
             "bucket": bucket, "frames": bucket.failure.trace(rules), "build": specimen.build, "note": specimen.note,
-            "ir": first_lines(&specimen.ir), "diff": first_lines(&specimen.diff),
+            "ir": first_lines(&specimen.ir), "diff": first_lines(&specimen.diff), "needs": needs,
         })
     };
     let bugs: Vec<_> = index.buckets.iter().map(bug).collect();

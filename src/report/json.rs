@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 
 use crate::check::{Evidence, Subject};
 use crate::exec::Run;
+use crate::explain::Explanation;
 use crate::miscompile::Miscompile;
 use crate::model::{INPUT, pass_names};
 use crate::reduce::{Reduction, SinglePass};
-use crate::trace::{Match, Outcome, Rules};
+use crate::trace::{Failure, Match, Outcome, Rules};
+use crate::verdict::Judgement;
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {
     super::output::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
@@ -84,4 +86,20 @@ pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> Value {
 pub fn no_reduction(run: &Run, tests: usize) -> Value {
     let diagnostic = matches!(run.outcome, Outcome::Error).then(|| run.complaint());
     json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
+}
+
+pub fn explanation(explanation: &Explanation, failure: &Failure, builds: &[Judgement], rules: &Rules) -> Value {
+    let mut object = json!(explanation);
+    (object["fingerprint"], object["builds"]) = (json!(failure.fingerprint(rules)), json!(builds));
+    object
+}
+
+/// For an input that does not fail.
+pub fn no_explanation(run: &Run) -> Value {
+    let mut object = json!(Explanation::default());
+    for key in ["title", "fingerprint"] {
+        object[key] = Value::Null;
+    }
+    (object["builds"], object["outcome"]) = (json!([]), json!(run.outcome.name()));
+    object
 }

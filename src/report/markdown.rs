@@ -1,106 +1,167 @@
 //! A bug report, ready to paste into an issue tracker.
 
+use crate::explain::{Explanation, Need};
 use crate::miscompile::Miscompile;
 use crate::model::Rate;
-use crate::support::{regex, shorten};
-use crate::trace::{Failure, Rules};
+use crate::reproducer::EXPLANATION_HEADING;
+use crate::support::{code, regex};
+use crate::trace::{Failure, Kind, Rules};
+
+/// A block with more is folded.
+const MOST_OPEN_LINES: usize = 12;
 
 pub struct Bug<'a> {
     pub failure: &'a Failure,
+    pub explanation: &'a Explanation,
     pub rate: Rate,
     pub build: &'a str,
     /// With `input.mlir` for its input.
     pub command: &'a str,
-    pub passes: &'a [String],
+    /// The reduced file, which the explanation is of, and the same without its header.
+    pub file: &'a str,
     pub ir: &'a str,
     /// A driver's command, with `model.mlir` for its input, and that input: they show that the bug can be reached.
     pub reached_by: Option<(&'a str, &'a str)>,
+    /// The name and the text of the other files that the commands need.
+    pub side_files: &'a [(String, String)],
 }
 
 pub fn report(bug: &Bug, rules: &Rules) -> String {
-    const MOST_FRAMES: usize = 12;
-    let failure = bug.failure;
-    let passes = bug.passes.last().map(|pass| format!("--{pass}: ")).unwrap_or_default();
-    let title = shorten(&format!("{passes}{}", failure.title(rules).replace('`', "")), 160);
-    let mut trace: Vec<String> = [&failure.file, &failure.function, &failure.message]
-        .into_iter()
-        .filter(|line| !line.is_empty())
-        .cloned()
-        .collect();
-    trace = Vec::from_iter((!trace.is_empty()).then(|| trace.join(": ")));
-    // Those line numbers count the header, which the report leaves out.
-    trace.extend(failure.context.iter().map(|line| regex!(r"^input:[0-9:]+ ").replace(line, "").into_owned()));
-    trace.extend(
-        failure
-            .trace(rules)
-            .iter()
-            .take(MOST_FRAMES)
-            .enumerate()
-            .map(|(number, (frame, _))| format!("#{number} {frame}")),
-    );
-    let rate = unless_steady(bug.rate);
-    let ending =
-        failure.signal.as_ref().map_or(failure.kind.to_string(), |signal| format!("{}, {signal}", failure.kind));
+    let header_lines = bug.file.lines().count().saturating_sub(bug.ir.lines().count());
+    let (failure, found) = (bug.failure, &renumbered(bug.explanation, header_lines));
     let mut text = format!(
-        "# \\[mlir\\] {}\n\nVersion: {}\n\nCommand:\n\n{}{rate}\n`input.mlir`:\n\n{}\nFailure ({ending}):\n\n{}",
-        inline(&title),
-        inline(bug.build),
+        "{}Command:\n\n{}{}\n`input.mlir`:\n\n{}{}",
+        top(found, bug.build),
         fenced("sh", bug.command),
+        unless_steady(bug.rate),
         fenced("mlir", bug.ir),
-        fenced("text", &if trace.is_empty() { "no stack trace".to_owned() } else { trace.join("\n") }),
+        explanation(found),
     );
+    if failure.kind != Kind::Script {
+        let signal = failure.signal.as_ref().map(|signal| format!(", {signal}")).unwrap_or_default();
+        text += &format!("\n## The failure ({}{signal})\n\n{}", failure.kind, last_words_and_trace(failure, found));
+    }
     if let Some(cause) = &failure.cause {
-        let stack = |(heading, frames): (&str, Vec<String>)| {
-            let frames = frames.iter().take(MOST_FRAMES).map(|frame| format!("  {frame}\n"));
-            format!("{heading}:\n{}", String::from_iter(frames))
-        };
-        text += &format!(
-            "\nCause, seen with a guard page after each allocation and freed memory made inaccessible:\n\n{}",
-            fenced("text", &String::from_iter(cause.traces(rules).into_iter().map(stack)))
-        );
+        text += "\nIts cause, seen with a guard page after each allocation and freed memory made inaccessible:\n";
+        for (heading, frames) in cause.traces(rules) {
+            let frames = String::from_iter(frames.iter().take(MOST_OPEN_LINES - 1).map(|frame| format!("  {frame}\n")));
+            text += &format!("\n{}", fenced("text", &format!("{heading}:\n{frames}")));
+        }
     }
     if let Some((command, ir)) = bug.reached_by {
-        text += &format!(
-            "\nThe driver reaches it with:\n\n{}\n`model.mlir`:\n\n{}",
-            fenced("sh", command),
-            fenced("mlir", ir)
-        );
+        let (command, ir) = (fenced("sh", command), fenced("mlir", ir));
+        text += &format!("\n## How the driver reaches it\n\n{command}\n`model.mlir`:\n\n{ir}");
+    }
+    for (name, content) in bug.side_files {
+        text += &format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", content));
     }
     without_home_folders(&text)
 }
 
-pub fn miscompile(miscompile: &Miscompile, rate: Rate, build: &str, ir: &str) -> String {
-    let (pipelines, culprit) = (&miscompile.pipelines, miscompile.culprit());
-    let title = [culprit.clone(), "wrong output".to_owned(), miscompile.difference.failure().message.replace('`', "")];
+pub fn miscompile(miscompile: &Miscompile, found: &Explanation, rate: Rate, build: &str, ir: &str) -> String {
+    let pipelines = &miscompile.pipelines;
     let [expected, actual] = miscompile.difference.excerpts().map(|output| fenced("text", &output));
     let [reference, suspect] =
         [&pipelines.reference, &pipelines.suspect].map(|pipe| fenced("sh", &pipe.line("input.mlir")));
-    // As a diff, so that no reader takes it for a second input.
     let after = miscompile.ir_after.as_ref().map(|after| {
         let diff = similar::TextDiff::from_lines(ir, after).unified_diff().context_radius(usize::MAX / 4).to_string();
-        format!("\nThe IR before and after {}:\n\n{}", inline(&culprit), fenced("diff", &diff))
+        format!("\nThe IR before and after {}:\n\n{}", code(&miscompile.culprit()), fenced("diff", &diff))
     });
     without_home_folders(&format!(
-        "# \\[mlir\\] {}\n\nVersion: {}\n\n`input.mlir`:\n\n{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
-         The suspect:\n\n{suspect}{}\nIts actual output:\n\n{actual}{}\nThese guards found no undefined behaviour in the program: {}.\n",
-        inline(&shorten(title.join(": ").trim_start_matches(": "), 160)),
-        inline(build),
+        "{}`input.mlir`:\n\n{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
+         The suspect:\n\n{suspect}{}\nIts actual output:\n\n{actual}{}{}\n\
+         These guards found no undefined behaviour in the program: {}.\n",
+        top(found, build),
         fenced("mlir", ir),
         unless_steady(rate),
         after.unwrap_or_default(),
+        explanation(found),
         miscompile.guard_summary(),
     ))
 }
 
-fn unless_steady(rate: Rate) -> String {
-    if rate.is_steady() { String::new() } else { format!("\nIt fails in {} of {} runs.\n", rate.failures, rate.runs) }
+/// With the places in its diagnostics as they are in the IR that the report shows.
+fn renumbered(found: &Explanation, header_lines: usize) -> Explanation {
+    let place = |number: &regex::Captures| {
+        format!("input.mlir:{}", number[1].parse().unwrap_or(0usize).saturating_sub(header_lines))
+    };
+    let moved = |line: &String| regex!(r"^input:([0-9]+)").replace(line, place).into_owned();
+    Explanation {
+        diagnostics: found.diagnostics.iter().map(moved).collect(),
+        error: found.error.as_ref().map(moved),
+        ..found.clone()
+    }
 }
 
-/// In a code span nothing is markup, a mention or a link.
-fn inline(text: &str) -> String {
-    let ticks = "`".repeat(longest_run_of_backticks(text) + 1);
-    let space = if ticks.len() > 1 { " " } else { "" };
-    format!("{ticks}{space}{}{space}{ticks}", text.replace('\n', " "))
+fn top(found: &Explanation, build: &str) -> String {
+    let version = if build.is_empty() { String::new() } else { format!("Version: {}\n\n", code(build)) };
+    format!("# {}\n\n{version}", found.title)
+}
+
+fn explanation(found: &Explanation) -> String {
+    let facts = [
+        ("Pass", found.pass.as_ref().map(|pass| format!("--{pass}"))),
+        ("Pattern", found.pattern.clone()),
+        ("Operation", found.operation.clone()),
+        ("Source", found.source.clone()),
+    ];
+    let mut text = format!("\n## {EXPLANATION_HEADING}\n\n");
+    text.extend(facts.into_iter().filter_map(|(name, value)| Some(format!("- {name}: {}\n", code(&value?)))));
+    text.extend(found.verifies.map(|is| if is { "- The input verifies.\n" } else { "- The input does not verify.\n" }));
+    if !found.diagnostics.is_empty() {
+        let lines = found.diagnostics.join("\n");
+        text += &format!("\nBefore it fails, the compiler says:\n\n{}", fenced("text", &lines));
+    }
+    let need = |need: &Need| format!("\nIt {}:\n\n{}", need.change, fenced("diff", &need.changed_lines().join("\n")));
+    text + &String::from_iter(found.needs.iter().map(need))
+}
+
+/// In the words of the compiler and of gdb, which people search for.
+fn last_words_and_trace(failure: &Failure, found: &Explanation) -> String {
+    let (place, message) = (found.source.as_ref().unwrap_or(&failure.file), &failure.message);
+    let last_words = match failure.kind {
+        Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", failure.function),
+        Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
+        Kind::FatalError => format!("LLVM ERROR: {message}"),
+        Kind::Signal if failure.cause.is_none() => {
+            format!("Program received signal {}", failure.signal.as_deref().unwrap_or(""))
+        }
+        _ => found.error.as_ref().unwrap_or(message).clone(),
+    };
+    let last_words = last_words.replace("LLVM ERROR: uncaught ", "terminating due to uncaught exception of type ");
+    // Our readers take a trace in gdb's form for that of a crash, and for where it always is.
+    let is_plain_crash = matches!(failure.kind, Kind::Signal | Kind::Assertion | Kind::Unreachable | Kind::FatalError)
+        && failure.cause.is_none();
+    let frame = |(number, frame): (usize, &String)| {
+        let (function, place) = frame.split_at(frame.find(" at ").unwrap_or(frame.len()));
+        match function.strip_prefix("? ") {
+            _ if !is_plain_crash => format!("{number:<2} {frame}"),
+            Some(module) => format!("#{number:<2} ?? () from {module}"),
+            None => format!("#{number:<2} {function} (){place}"),
+        }
+    };
+    let (head, trace) = (
+        [&[last_words], &found.llvm_passes[..]].concat().join("\n"),
+        Vec::from_iter(found.trace.iter().enumerate().map(frame)),
+    );
+    let whole = format!("{head}\n{}", trace.join("\n"));
+    match (head.trim(), whole.trim()) {
+        (_, "") => "There is no stack trace.\n".to_owned(),
+        (_, whole) if trace.len() <= MOST_OPEN_LINES => fenced("text", whole),
+        ("", whole) => folded_if_long("Stack trace", "text", whole),
+        (head, _) => fenced("text", head) + "\n" + &folded_if_long("Stack trace", "text", &trace.join("\n")),
+    }
+}
+
+fn folded_if_long(summary: &str, tag: &str, text: &str) -> String {
+    if text.lines().count() <= MOST_OPEN_LINES {
+        return fenced(tag, text);
+    }
+    format!("<details><summary>{summary}</summary>\n\n{}\n</details>\n", fenced(tag, text))
+}
+
+fn unless_steady(rate: Rate) -> String {
+    if rate.is_steady() { String::new() } else { format!("\nIt fails in {} of {} runs.\n", rate.failures, rate.runs) }
 }
 
 fn fenced(tag: &str, text: &str) -> String {

@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
 use super::output::harmless;
+use crate::explain::Explanation;
 use crate::miscompile::Miscompile;
 use crate::model::Pipelines;
 use crate::reduce::{Reduction, SinglePass};
@@ -139,16 +140,40 @@ fn outputs(miscompile: &Miscompile) -> String {
     text + &field("guards", miscompile.guard_summary())
 }
 
-pub fn diff(diff: &str) -> String {
-    let line = |line: &str| {
-        let style = match line.chars().next() {
-            Some('-') => AnsiColor::Red.on_default(),
-            Some('+') => AnsiColor::Green.on_default(),
-            _ => Style::new(),
-        };
-        format!("{style}{}{style:#}\n", harmless(line))
+pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement], rules: &Rules) -> String {
+    let mut text = format!("{BOLD}{}{BOLD:#}\n\n", harmless(&found.title)) + &field("failure", failure.headline(rules));
+    let facts = [
+        ("cause", failure.cause.as_ref().map(|cause| cause.headline(rules))),
+        ("pass", found.pass.as_ref().map(|pass| format!("--{pass}"))),
+        ("pattern", found.pattern.clone()),
+        ("operation", found.operation.clone()),
+        ("source", found.source.clone()),
+        ("input", found.verifies.map(|verifies| if verifies { "verifies" } else { "does not verify" }.to_owned())),
+    ];
+    text.extend(facts.into_iter().filter_map(|(name, value)| Some(field(name, value?))));
+    text.extend(found.llvm_passes.iter().map(|line| field("in LLVM", line)));
+    text.extend(found.diagnostics.iter().map(|line| field("diagnostic", line)));
+    text.extend(
+        builds.iter().map(|build| field("also", format!("{}: {}: {}", build.tool, build.verdict, build.reason))),
+    );
+    for need in &found.needs {
+        _ = writeln!(text, "\nIt {}:", harmless(&need.change));
+        text.extend(need.changed_lines().iter().map(|line| format!("  {}", diff_line(line))));
+    }
+    text
+}
+
+fn diff_line(line: &str) -> String {
+    let style = match line.chars().next() {
+        Some('-') => AnsiColor::Red.on_default(),
+        Some('+') => AnsiColor::Green.on_default(),
+        _ => Style::new(),
     };
-    diff.lines().map(line).collect::<String>() + "\n"
+    format!("{style}{}{style:#}\n", harmless(line))
+}
+
+pub fn diff(diff: &str) -> String {
+    diff.lines().map(diff_line).collect::<String>() + "\n"
 }
 
 pub fn tallies(passes: &[PassTally]) -> String {
@@ -209,7 +234,7 @@ pub fn triage(index: &Index, output: &Path) -> String {
     let mut text = String::new();
     for bucket in &index.buckets {
         let new = if bucket.new { "new" } else { "" };
-        _ = writeln!(text, "{BOLD}{:>6}{BOLD:#} {new:<4}{}", bucket.count, harmless(&bucket.title));
+        _ = writeln!(text, "{BOLD}{:>6}{BOLD:#} {new:<4}{}", bucket.count, harmless(&bucket.explanation.title));
         _ = writeln!(text, "{:11}{DIM}{}{DIM:#}", "", harmless(&output.join(&bucket.output).to_string_lossy()));
     }
     for (name, files) in [("no failure", &index.not_failing), ("unreadable", &index.unreadable)] {

@@ -11,6 +11,9 @@ use super::{dumps, ir_text, lit, resource};
 use crate::model::{Input, Origin, Record};
 use crate::support::{count, encoding, files, regex, shorten};
 
+/// In a report of ours, the reproducer comes before this. The IR and the commands after it only add to that.
+pub const EXPLANATION_HEADING: &str = "What mlir-crash observed";
+
 /// Whether text without fences is more than IR.
 pub fn is_log(text: &str) -> bool {
     let sign = regex!(
@@ -20,13 +23,15 @@ pub fn is_log(text: &str) -> bool {
 }
 
 pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Result<()> {
-    let mut blocks = ir_blocks(&text);
+    let is_chosen = choices.block_number.is_some() || choices.command_number.is_some();
+    let front = text.split(EXPLANATION_HEADING).next().filter(|_| !is_chosen).unwrap_or(&text);
+    let mut blocks = ir_blocks(front);
     // A log may print much IR, but only the reproducer says what to run on it.
     if blocks.iter().any(|block| resource::has_block(block)) && !text.contains("```") {
         blocks.retain(|block| resource::has_block(block));
     }
     let dump = dumps::last(&text);
-    let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*// *RUN:.*").replace_all(&text, ""));
+    let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*// *RUN:.*").replace_all(front, ""));
     let mention = if mentions.is_empty() {
         None
     } else if choices.has_command() {

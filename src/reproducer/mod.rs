@@ -12,5 +12,6 @@ mod read;
 mod resource;
 
 pub use data::{Choices, Reproducer};
+pub use issue::EXPLANATION_HEADING;
 pub use mentions::first_command_line;
 pub use resource::split_reproducer;

@@ -11,10 +11,20 @@ mod text;
 
 pub use sync::lock;
 pub(crate) use text::regex;
-pub use text::{count, file_name, quote, shorten};
+pub use text::{code, count, file_name, quote, shorten};
 
 /// Takes a line for the user, who is to know of it but asked for something else.
 pub type Notify = std::sync::Arc<dyn Fn(&str) + Send + Sync>;
+
+/// The least number up to `last` for which `holds` does, given that it does for `last` and for all after the least.
+pub fn first_where(last: usize, mut holds: impl FnMut(usize) -> anyhow::Result<bool>) -> anyhow::Result<usize> {
+    let (mut low, mut high) = (0, last);
+    while low < high {
+        let middle = low.midpoint(high);
+        if holds(middle)? { high = middle } else { low = middle + 1 }
+    }
+    Ok(low)
+}
 
 pub fn thread_pool(jobs: usize) -> anyhow::Result<std::sync::Arc<rayon::ThreadPool>> {
     use anyhow::Context;

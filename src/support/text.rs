@@ -22,6 +22,11 @@ pub fn shorten(text: &str, characters: usize) -> String {
     }
 }
 
+/// Someone's text within our words. In Markdown, nothing between backticks is markup, a mention or a link.
+pub fn code(text: &str) -> String {
+    format!("`{}`", text.replace('`', "'").replace(['\n', '\r'], " "))
+}
+
 /// The last part of a Unix or Windows path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)

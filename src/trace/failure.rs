@@ -63,6 +63,8 @@ pub struct Failure {
     pub message: String,
     /// The file of an assertion, without folder and line.
     pub file: String,
+    /// Its line there. That moves with each version, so nothing is matched by it.
+    pub line: Option<u32>,
     /// The function that it names, with template arguments.
     pub function: String,
     pub stage: Option<Stage>,
@@ -127,6 +129,7 @@ impl Failure {
             signal: None,
             message: message.into(),
             file,
+            line: None,
             function,
             stage: None,
             frames,
@@ -137,6 +140,11 @@ impl Failure {
             context,
             notes,
         }
+    }
+
+    /// `File.cpp:12`, where its message says so.
+    pub fn own_source(&self) -> Option<String> {
+        Some(format!("{}:{}", self.file, self.line?))
     }
 
     /// We ended the run, or would have: the compiler did not end by itself.
@@ -265,7 +273,7 @@ impl Failure {
     }
 
     /// ` in mlir::foo`, or ` under mlir::foo` if the frames above that have no names.
-    pub(super) fn whereabouts(&self, rules: &Rules) -> Option<String> {
+    pub fn whereabouts(&self, rules: &Rules) -> Option<String> {
         let name = self.culprit(rules)?;
         let is_innermost = self.significant(rules).first().and_then(|frame| frame.name()) == Some(name);
         Some(format!(" {} {name}", if is_innermost { "in" } else { "under" }))

@@ -26,28 +26,32 @@ pub fn find(text: &str) -> Option<Failure> {
         if file_name(&found["file"]) == "malloc.c" {
             return Failure::new(Kind::HeapCorruption, format!("malloc assertion failure in {function}"));
         }
-        Failure { function: single_line(function), ..at(Kind::Assertion, &found["what"], &found["file"]) }
+        Failure {
+            function: single_line(function),
+            line: line(found),
+            ..at(Kind::Assertion, &found["what"], &found["file"])
+        }
     };
     let said = |kind| move |found: &Captures| Failure::new(kind, single_line(&found["what"]));
     let found = [
-        try_pattern!("Assertion", r"(?<file>[^ :\n]+):[0-9]+: (?<function>.*?)Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
+        try_pattern!("Assertion", r"(?<file>[^ :\n]+):(?<line>[0-9]+): (?<function>.*?)Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
             // The same, wrapped.
-            try_pattern!("Assertion", r"(?s)(?<file>[^ :\n]+\.[a-z]{1,3}):[0-9]+:\s(?<function>(?:[^\n]*\n){0,6}?[^\n]*?)Assertion\s[`'‘](?<what>.{1,400}?)['’]\sfailed", assertion)
+            try_pattern!("Assertion", r"(?s)(?<file>[^ :\n]+\.[a-z]{1,3}):(?<line>[0-9]+):\s(?<function>(?:[^\n]*\n){0,6}?[^\n]*?)Assertion\s[`'‘](?<what>.{1,400}?)['’]\sfailed", assertion)
         }),
         try_pattern!(
             "Assertion failed",
-            r"Assertion failed: \((?<what>.*)\), function (?<function>.*), file (?<file>.+), line [0-9]+",
+            r"Assertion failed: \((?<what>.*)\), function (?<function>.*), file (?<file>.+), line (?<line>[0-9]+)",
             assertion
         ),
-        try_pattern!("Assertion failed", r"Assertion failed: (?<what>.*), file (?<file>.+), line [0-9]+", assertion),
+        try_pattern!("Assertion failed", r"Assertion failed: (?<what>.*), file (?<file>.+), line (?<line>[0-9]+)", assertion),
         try_pattern!(
             "assertion failed at",
-            r"assertion failed at (?<file>[^ :]+):[0-9]+ in (?<function>.*?[^:]): (?<what>.*)",
+            r"assertion failed at (?<file>[^ :]+):(?<line>[0-9]+) in (?<function>.*?[^:]): (?<what>.*)",
             assertion
         ),
         try_pattern!(
             "Check failed",
-            r"(?<file>[^ :]+):[0-9]+\] Check failed: (?<what>.*?)(?: \([^()]* vs\. [^()]*\).*)?(?m:$)",
+            r"(?<file>[^ :]+):(?<line>[0-9]+)\] Check failed: (?<what>.*?)(?: \([^()]* vs\. [^()]*\).*)?(?m:$)",
             assertion
         ),
         try_pattern!(
@@ -55,7 +59,7 @@ pub fn find(text: &str) -> Option<Failure> {
             // It is written in pieces, so those of two threads can be mixed up.
             concat!(
                 r"(?m)^(?:(?<what>.+)\n+)?.*?UNREACHABLE executed",
-                r"(?:!| at (?<file>[^!\n]+\.[a-z]{1,3}):[0-9]+!|(?s:.*?)(?<mixed>[\w.-]+?\.(?:cpp|cc|h)(?:\.inc)?))"
+                r"(?:!| at (?<file>[^!\n]+\.[a-z]{1,3}):(?<line>[0-9]+)!|(?s:.*?)(?<mixed>[\w.-]+?\.(?:cpp|cc|h)(?:\.inc)?))"
             ),
             unreachable
         ),
@@ -108,6 +112,10 @@ fn at(kind: Kind, message: &str, file: &str) -> Failure {
     Failure { file: file_name(file).to_owned(), ..Failure::new(kind, single_line(message)) }
 }
 
+fn line(found: &Captures) -> Option<u32> {
+    found.name("line")?.as_str().parse().ok()
+}
+
 fn unreachable(found: &Captures) -> Failure {
     let part = |name| found.name(name).map_or("", |part| part.as_str());
     // Each of those threads has written the message before any has ended the line.
@@ -116,7 +124,7 @@ fn unreachable(found: &Captures) -> Failure {
         .filter(|length| what.len().is_multiple_of(*length))
         .filter_map(|length| what.get(..length));
     let once = beginnings.find(|once| once.repeat(what.len() / once.len()) == what).unwrap_or(what);
-    at(Kind::Unreachable, once, &[part("file"), part("mixed")].concat())
+    Failure { line: line(found), ..at(Kind::Unreachable, once, &[part("file"), part("mixed")].concat()) }
 }
 
 fn exception(found: &Captures) -> Failure {

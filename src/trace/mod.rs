@@ -1,6 +1,7 @@
 //! From what a compiler left behind, or from a log, to an outcome and a failure that can be compared with others.
 
 mod across_builds;
+mod calls;
 mod cause;
 mod complaints;
 mod elf;
@@ -19,6 +20,7 @@ mod symbols;
 mod threads;
 
 pub use across_builds::{Likeness, Match};
+pub use calls::Calls;
 pub use complaints::{Diagnostic, diagnostics, is_about_command, python_exception};
 pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf};
 pub use failure::{Cause, Failure, Fingerprint, Kind, Place, Stage};

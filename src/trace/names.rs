@@ -22,7 +22,7 @@ pub fn normalize(function: &str) -> Option<String> {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_').then(|| name.replace(GLUE, " "))
 }
 
-fn demangle(name: &str) -> String {
+pub fn demangle(name: &str) -> String {
     let mangled = name.strip_prefix('_').filter(|rest| rest.starts_with("_Z")).unwrap_or(name);
     if !mangled.starts_with("_Z") {
         return name.to_owned();

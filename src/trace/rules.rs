@@ -69,6 +69,7 @@ const PLUMBING: &[&str] = &[
     "mlir::OpConversionPattern::",
     "mlir::ConvertOpToLLVMPattern::",
     "mlir::MLIRContext::executeAction",
+    "mlir::tracing::",
     "llvm::all_of",
     "llvm::any_of",
     "llvm::none_of",

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::store::{self, FORMAT, INDEX, Specimen, Store};
+use crate::explain::Explanation;
 use crate::support::{encoding, files};
 use crate::trace::{Failure, Fingerprint, Likeness, Rules, Signature};
 
@@ -32,7 +33,9 @@ pub struct Listed {
 #[derive(Serialize)]
 pub struct Bucket {
     pub fingerprint: Fingerprint,
-    pub title: String,
+    /// With the title.
+    #[serde(flatten)]
+    pub explanation: Explanation,
     pub count: usize,
     pub inputs: Vec<String>,
     /// The ids of the groups that were merged into it.
@@ -147,9 +150,11 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
     let ids: Vec<String> = groups.iter().map(|group| group.id.clone()).collect();
     let Group { id, specimen, signature: Signature { failure, .. }, .. } = groups.swap_remove(0);
     let name = store::safe_name(&id);
+    let by_failure =
+        || Explanation::of_failure(&failure, rules).with_title(&failure, &specimen.command, &specimen.build, rules);
     Bucket {
         fingerprint: Fingerprint { id, ..failure.fingerprint(rules) },
-        title: failure.title(rules),
+        explanation: specimen.explanation.clone().unwrap_or_else(by_failure),
         count: inputs.len(),
         inputs,
         new,

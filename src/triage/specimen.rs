@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 
 use super::store::{Finding, Specimen};
-use crate::check::{Evidence, Subjects};
+use crate::check::{Evidence, Shown, Subject, Subjects};
+use crate::compiler::Toolbox;
+use crate::explain::Explainer;
 use crate::model::{Rate, pass_names};
 use crate::reduce::{self, Ending, Options, Reduction};
 use crate::search::Observer;
@@ -26,7 +28,7 @@ pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> R
             return Err(Stopped.into());
         }
         Some(Ok(Ending::Reduced(reduction))) if is_its_failure(&reduction.found.result.signature) => {
-            return Ok(reduced(finding, &reduction, subjects));
+            return reduced(finding, &reduction, subjects);
         }
         Some(Ok(Ending::Reduced(_))) => {
             ("not reduced: it failed in another way when it was run again".to_owned(), true)
@@ -37,7 +39,8 @@ pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> R
         Some(Err(error)) => (format!("not reduced: {error:#}"), true),
         None => ("not reduced".to_owned(), false),
     };
-    Ok(Specimen { was_tried, note, ..with_evidence(finding, &unreduced(finding, signature, subjects)?, subjects) })
+    let (subject, evidence) = unreduced(finding, signature, subjects)?;
+    Ok(Specimen { was_tried, note, ..explained(finding, &subject, &evidence, false, subjects.toolbox)? })
 }
 
 /// A reduction that was cut short or not asked for does not displace a smaller reproducer of the same setup. That one
@@ -51,19 +54,20 @@ pub fn or_earlier(new: Specimen, earlier: Option<Specimen>, finding: &Finding) -
     }
 }
 
-fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Specimen {
-    Specimen {
-        was_tried: !reduction.found.was_stopped,
+fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Result<Specimen> {
+    let (result, is_finished) = (&reduction.found.result, !reduction.found.was_stopped);
+    Ok(Specimen {
+        was_tried: is_finished,
         is_reduced: true,
         note: reduction.stopped_by().map(|cause| format!("stopped by {cause}")).unwrap_or_default(),
         diff: reduction.diff(),
         ops_before: reduction.found.ops_before,
         ops_after: reduction.found.ops_after,
-        ..with_evidence(finding, &reduction.found.result, subjects)
-    }
+        ..explained(finding, &reduction.subject, result, is_finished, subjects.toolbox)?
+    })
 }
 
-fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Result<Evidence> {
+fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Result<(Subject, Evidence)> {
     let (toolbox, cancel) = (subjects.toolbox, Cancel::default());
     let subject = subjects.all(&cancel)?.nth(finding.subject);
     let subject = subject.with_context(|| format!("{} changed; run triage again", finding.path))??;
@@ -77,7 +81,7 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
         }
     };
     let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
-    Ok(Evidence {
+    let evidence = Evidence {
         miscompile: None,
         case,
         command: subject.command.anchored(),
@@ -85,19 +89,31 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
         rate: Rate::ONCE,
         input_rate: Rate::ONCE,
         header,
-    })
+    };
+    Ok((subject, evidence))
 }
 
-fn with_evidence(finding: &Finding, evidence: &Evidence, subjects: Subjects) -> Specimen {
-    Specimen {
+fn explained(
+    finding: &Finding,
+    subject: &Subject,
+    evidence: &Evidence,
+    finds_needs: bool,
+    toolbox: &Toolbox,
+) -> Result<Specimen> {
+    let (shown, cancel) = (Shown::of_result(subject, evidence, toolbox)?, &Cancel::default());
+    let explanation = Explainer { toolbox, finds_needs, cancel }.explain(&shown, None)?;
+    // Half an explanation must not be stored as a whole one.
+    cancel.check()?;
+    Ok(Specimen {
+        explanation: Some(explanation),
         source: finding.source(),
         file: evidence.file(),
         ir: evidence.ir(),
         command: evidence.command.line("input.mlir"),
         passes: pass_names(&evidence.command.flags),
         build: evidence.build().to_owned(),
-        failure: evidence.signature.store(&subjects.toolbox.settings.rules),
+        failure: evidence.signature.store(&toolbox.settings.rules),
         rate: evidence.rate,
         ..Specimen::default()
-    }
+    })
 }

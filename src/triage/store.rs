@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::explain::Explanation;
 use crate::model::{Rate, StoredFailure};
 use crate::support::{files, lock};
 use crate::trace::Signature;
@@ -68,6 +69,8 @@ pub struct Specimen {
     pub rate: Rate,
     pub ops_before: Option<usize>,
     pub ops_after: Option<usize>,
+    /// `None` in a folder of the first release.
+    pub explanation: Option<Explanation>,
 }
 
 pub struct Store {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use crate::check::sampling::{self, STEADY_RUNS, Stakes};
-use crate::check::{Attempt, Subject, Subjects, reported_diagnostic};
+use crate::check::{Attempt, Shown, Subject, Subjects, reported_diagnostic};
 use crate::compiler::Toolbox;
 use crate::exec::ExecMode;
 use crate::model::Rate;
@@ -77,6 +77,16 @@ impl Baseline {
         let diagnostic = || Some(Failure::new(Kind::Diagnostic, reported_diagnostic(reproducer)?));
         let reported = reproducer.report.as_deref().and_then(read_log).or_else(diagnostic);
         Ok(Self { signature: reported.as_ref().map(Signature::of), is_from_report, ..Self::default() })
+    }
+
+    pub fn of_shown(shown: &Shown) -> Self {
+        Self {
+            signature: Some(shown.signature.clone()),
+            original: Some(shown.subject.clone()),
+            failing_stage: Some(shown.subject.stage),
+            is_from_report: false,
+            rate: shown.rate.into(),
+        }
     }
 
     pub fn failure(&self) -> Option<&Failure> {

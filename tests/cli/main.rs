@@ -5,6 +5,7 @@ mod check;
 mod commands;
 mod confinement;
 mod drivers;
+mod explain;
 mod failures;
 mod harsh;
 mod inputs;

@@ -100,7 +100,8 @@ fn triage_puts_one_memory_bug_in_one_bucket() {
     scratch.write("found/clears.mlir", program.replace("arith.subi", "arith.xori"));
     let index = scratch.run(&format!("triage found -o bugs --no-reduce --json -- {}", bug("stale"))).json();
     let buckets = index["buckets"].as_array().unwrap();
-    assert_eq!((buckets.len(), &buckets[0]["count"], &buckets[0]["title"]), (1, &2.into(), &STALE.into()), "{index}");
+    assert_eq!((buckets.len(), &buckets[0]["count"]), (1, &2.into()), "{index}");
+    assert!(buckets[0]["title"].as_str().unwrap().starts_with(&format!("[mlir] `--bug` has a {STALE}")), "{index}");
 }
 
 #[test]

@@ -196,7 +196,7 @@ pub fn bug(kind: &str) -> String {
         compile(
             "plugin.cpp",
             &fresh,
-            &["-shared", "-fPIC", "-std=c++17", "-DNDEBUG", "-isystem", include.to_str().unwrap()],
+            &["-shared", "-fPIC", "-g1", "-std=c++17", "-DNDEBUG", "-isystem", include.to_str().unwrap()],
         );
         fs::rename(fresh, &plugin).unwrap();
         plugin

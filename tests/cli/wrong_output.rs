@@ -74,6 +74,16 @@ fn a_real_miscompile_reduces_to_one_pass_and_a_defined_program() {
 }
 
 #[test]
+fn explain_names_the_pass_that_miscompiles_and_a_change_that_stays_defined() {
+    let scratch = Scratch::new();
+    let suspect = pipeline(&format!("--cse {HOIST} --sccp"));
+    let found = scratch.run(&format!("explain {PROGRAM} --json {}", against(&suspect))).exits(0).json();
+    assert_eq!(found["pass"], HOIST[2..]);
+    assert!(found["title"].as_str().unwrap().contains("gives wrong output: the program prints `23` in place of `20`"));
+    assert!(found["needs"].to_string().contains("in `affine.for`"), "{found}");
+}
+
+#[test]
 fn an_input_with_undefined_behaviour_is_refused() {
     let hidden = |number| {
         format!(

@@ -1,0 +1,100 @@
+//! `mlir-crash explain`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::notes::{choice_of_command, why_no_failure};
+use super::options::{Jobs, Running, Test};
+use crate::check::Subjects;
+use crate::explain::Explainer;
+use crate::reduce::{self, Reproduction};
+use crate::report::progress::Status;
+use crate::report::{self, json, terminal};
+use crate::search::Observer;
+use crate::support::cancel::Cancel;
+use crate::verdict::{Baseline, Judge, Judgement};
+
+/// Say what is known of a failure's cause: the pass, the pattern, the source line, and what it needs
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0, or 1 if the input does not fail. It has most to say of a reduced file.
+
+Examples:
+  mlir-crash explain finding.reduced.mlir
+  mlir-crash explain finding.reduced.mlir --also mlir-opt-19 ~/llvm-project/build
+  mlir-crash explain model.mlir -- iree-compile --iree-hal-target-device=hip")]
+pub struct Arguments {
+    /// IR, a lit test, a report or a log; - for standard input
+    input: PathBuf,
+    /// Use this compiler or build folder, with the command's flags
+    #[arg(long, value_name = "T")]
+    tool: Option<String>,
+    /// Also say how it fares on these compilers or build folders
+    #[arg(long, value_name = "T", num_args = 1..)]
+    also: Vec<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    test: Test,
+    #[command(flatten)]
+    running: Running,
+}
+
+struct Phases<'a>(&'a Status);
+
+impl Observer for Phases<'_> {
+    fn phase(&self, phase: &str) {
+        self.0.begin(phase);
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8> {
+        let status = Status::new(self.quiet);
+        let reproducer = self.running.read(&self.input, &self.test, &status)?;
+        choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
+        let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
+        let (rules, cancel) = (&toolbox.settings.rules, Cancel::default());
+        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        let others = Vec::from_iter(self.also.iter().map(|tool| Subjects { tool: Some(tool), ..subjects }));
+        // A build that is not there is told of before the work, and not after it.
+        others.iter().try_for_each(|other| other.first_stages()?.next().transpose().map(drop))?;
+
+        let reproduction = reduce::reproduce(subjects, &Phases(&status));
+        status.clear();
+        let Reproduction { given, on_opt_tool } = match reproduction? {
+            Ok(reproduction) => reproduction,
+            Err(miss) => {
+                report::note(&format!(
+                    "nothing to explain: {}",
+                    why_no_failure(&reproducer, &miss, &toolbox.settings)?
+                ));
+                return self.json.then(|| json::print(&json::no_explanation(&miss.run))).transpose().map(|_| 1);
+            }
+        };
+        if given.subject.stage > 0 {
+            status.note("a later stage of the pipe fails, so the changes are of that stage's input; reduce gives that as a file");
+        }
+        let explainer = Explainer { toolbox: &toolbox, finds_needs: true, cancel: &cancel };
+        let explanation = explainer.explain(&given, on_opt_tool.as_ref())?;
+        cancel.check()?;
+        if explanation.needs.is_empty() && reproducer.record.is_none() {
+            status.note("no small change was found that makes it go away; that is easier on a reduced file");
+        }
+        let baseline = Baseline::of_shown(&given);
+        let judge = |other: &Subjects| Judge::new(*other, &baseline).judge();
+        let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
+        let failure = &given.signature.failure;
+        if self.json {
+            return json::print(&json::explanation(&explanation, failure, &builds, rules)).map(|()| 0);
+        }
+        report::print(&terminal::explanation(&explanation, failure, &builds, rules)).map(|()| 0)
+    }
+}

@@ -1,0 +1,15 @@
+//! What can be observed of a failure's cause. What cannot is left out, and never guessed.
+
+mod action_log;
+mod clues;
+mod data;
+mod experiment;
+mod needs;
+mod observe;
+mod operation;
+mod pass;
+
+mod title;
+
+pub use data::{Explanation, Need};
+pub use observe::Explainer;

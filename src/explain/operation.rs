@@ -1,0 +1,41 @@
+//! The operation that a failure is about, by experiment. That is for a pass that walks the IR, and leaves no other sign.
+
+use anyhow::Result;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use reducer_passes::Case;
+
+use super::experiment::Experiment;
+use crate::compiler::{Printer, Syntax};
+use crate::model::Input;
+use crate::support::cancel::Cancel;
+
+/// Each sort of operation takes a run on nearly all of the input.
+const MOST_BYTES: usize = 256 << 10;
+
+/// The name of the operations that it cannot do without, if it can do without those of each other name.
+pub fn only_needed(
+    experiment: &Experiment,
+    printer: &Printer,
+    pool: &ThreadPool,
+    cancel: &Cancel,
+) -> Result<Option<String>> {
+    let (flags, input) = (&experiment.shown.subject.command.flags, experiment.shown.subject.input.bytes());
+    if input.len() > MOST_BYTES {
+        return Ok(None);
+    }
+    let Some(Input::Text(generic)) = printer.print(flags, &[], &input, Syntax::Generic, cancel)? else {
+        return Ok(None);
+    };
+    let generic = generic.with_flags(flags.clone());
+    if experiment.failure_of(&generic)?.is_none() {
+        return Ok(None);
+    }
+    let if_needed = |(name, without): (String, Case)| {
+        let is_needed = experiment.failure_of(&without)?.is_none() && printer.is_valid(&without, cancel)?;
+        Ok(is_needed.then_some(name))
+    };
+    let needed = generic.without_each_operation_name().into_par_iter().map(if_needed).filter_map(Result::transpose);
+    let mut needed: Vec<String> = pool.install(|| needed.take_any(2).collect::<Result<_>>())?;
+    Ok(needed.pop().filter(|_| needed.is_empty()))
+}

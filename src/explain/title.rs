@@ -1,0 +1,108 @@
+//! A title as a maintainer would write it: the project, the pass, and what happened where.
+
+use super::data::Explanation;
+use crate::model::Program;
+use crate::support::{code, regex, shorten};
+use crate::trace::{Failure, Kind, Rules, Stage};
+
+const LONGEST_MESSAGE: usize = 70;
+
+impl Explanation {
+    /// `command` is a line for a shell, and `build` what its compiler says of itself.
+    pub fn with_title(self, failure: &Failure, command: &str, build: &str, rules: &Rules) -> Self {
+        let compiler = command.split(' ').map(Program::new).find(Program::is_compiler);
+        let tag = project(compiler.as_ref(), build).map(|name| format!("[{name}] "));
+        let who = match (&self.pass, failure.stage, compiler) {
+            (Some(pass), ..) => code(&format!("--{pass}")),
+            (_, Some(Stage::Parse), _) => "The parser".to_owned(),
+            (_, Some(Stage::Verify), _) => "The verifier".to_owned(),
+            (_, Some(Stage::Print), _) => "The printer".to_owned(),
+            (.., Some(compiler)) if failure.kind != Kind::WrongOutput => code(compiler.plain_name()),
+            _ if failure.kind == Kind::Script => "The input".to_owned(),
+            _ => "The compiler".to_owned(),
+        };
+        let what = match &failure.cause {
+            Some(cause) => format!("has a {}", cause.headline(rules)),
+            None => what_happens(failure) + &self.place(failure, rules).unwrap_or_default(),
+        };
+        let on = self.operation.as_ref().filter(|name| !what.contains(*name)).map(|name| format!(" on {}", code(name)));
+        Self { title: format!("{}{who} {what}{}", tag.unwrap_or_default(), on.unwrap_or_default()), ..self }
+    }
+
+    /// The function of a frame, without the namespaces that all have. A frame far below the top says less than a pattern.
+    fn place(&self, failure: &Failure, rules: &Rules) -> Option<String> {
+        let by_frames = failure.whereabouts(rules).map(|place| place.replace(" mlir::", " "));
+        let by_pattern = || {
+            let name = regex!(r"^(?:\w+::)*(\w+)").captures(self.pattern.as_ref()?)?;
+            Some(format!(" in {}", &name[1]))
+        };
+        by_frames.clone().filter(|place| place.starts_with(" in ")).or_else(by_pattern).or(by_frames)
+    }
+}
+
+fn what_happens(failure: &Failure) -> String {
+    let quoted = |text: &str| code(&shorten(text, LONGEST_MESSAGE));
+    let signal = failure.signal.as_ref().map(|signal| format!(" with {signal}")).unwrap_or_default();
+    match failure.kind {
+        Kind::Signal => format!("crashes{signal}"),
+        Kind::Assertion => {
+            // LLVM's assertions end in their reason, which says more than their condition.
+            let reason = regex!(r#"&& "(.+)"$"#).captures(&failure.message).and_then(|found| found.get(1));
+            format!("fails the assertion {}", quoted(reason.map_or(&failure.message, |reason| reason.as_str())))
+        }
+        Kind::Unreachable if failure.message.is_empty() => "reaches unreachable code".to_owned(),
+        Kind::Unreachable => format!("reaches the unreachable {}", quoted(&failure.message)),
+        Kind::FatalError | Kind::HeapCorruption => format!("aborts with {}", quoted(&failure.message)),
+        Kind::Sanitizer => format!("trips {}", quoted(&failure.message)),
+        Kind::StackOverflow => "overflows the stack".to_owned(),
+        Kind::Hang => "hangs".to_owned(),
+        Kind::Deadlock => "deadlocks".to_owned(),
+        Kind::OutOfMemory => "runs out of memory".to_owned(),
+        Kind::Diagnostic => format!("reports {}", quoted(&failure.message)),
+        Kind::Script => "shows the failure that its test script looks for".to_owned(),
+        Kind::WrongOutput => format!("gives wrong output: {}", failure.message),
+    }
+}
+
+/// By the name of its opt tool; for a script or a wrapper, by what it says of its version.
+fn project(compiler: Option<&Program>, build: &str) -> Option<String> {
+    let by_name =
+        compiler.and_then(Program::opt_tool).and_then(|tool| Some(tool.plain_name().strip_suffix("-opt")?.to_owned()));
+    let by_version = || Some(regex!(r"(?i)\b(iree|circt|torch.mlir|heir)\b").find(build)?.as_str().to_lowercase());
+    by_name.or_else(by_version).map(|name| name.replace('_', "-"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn title(explanation: Explanation, failure: &Failure, command: &str, build: &str) -> String {
+        explanation.with_title(failure, command, build, &Rules::default()).title
+    }
+
+    #[test]
+    fn with_no_named_frame_it_has_the_pass_and_the_operation() {
+        let failure = Failure { signal: Some("SIGSEGV".into()), ..Failure::new(Kind::Signal, "") };
+        let known = Explanation { pass: Some("tile".into()), operation: Some("a.b".into()), ..Default::default() };
+        assert_eq!(
+            title(known, &failure, "env A=1 bin/iree-opt x", ""),
+            "[iree] `--tile` crashes with SIGSEGV on `a.b`"
+        );
+        for (command, build, wanted) in [
+            ("firtool x", "", "[circt] `firtool` crashes with SIGSEGV"),
+            ("python a.py x", "torch_mlir 1.0", "[torch-mlir] The compiler crashes with SIGSEGV"),
+            ("./wrapper x", "", "The compiler crashes with SIGSEGV"),
+        ] {
+            assert_eq!(title(Explanation::default(), &failure, command, build), wanted);
+        }
+    }
+
+    #[test]
+    fn a_message_stays_text() {
+        let failure = Failure::new(Kind::Assertion, "x && \"`@you`\n<b>\"".replace('\n', " "));
+        assert_eq!(
+            title(Explanation::default(), &failure, "mlir-opt-22", ""),
+            "[mlir] `mlir-opt` fails the assertion `'@you' <b>`"
+        );
+    }
+}
