@@ -291,6 +291,10 @@ mod tests {
         assert_eq!(likeness(&sample(Kind::Signal, "callee, a, b")), Same);
         assert_eq!(likeness(&sample(Kind::Signal, "x, y, z")), CannotTell);
         assert_eq!(likeness(&sample(Kind::Hang, "a, b, c")), Different);
+        // Any dialect's types go through this.
+        let converts = "mlir::TypeConverter::convertTypeImpl, mlir::ConversionTarget::isLegal";
+        let assertion = Failure { message: "ok".into(), ..sample(Kind::Assertion, converts) };
+        assert_eq!(compare(&assertion, &sample(Kind::Signal, &format!("other, {converts}"))), CannotTell);
         assert_eq!(likeness(&Failure { message: "other".into(), ..assertion.clone() }), Different);
     }
 }
