@@ -12,12 +12,15 @@ int shared;
 
 int foldProduct(int *operand, int factor) { return *operand * factor; }
 
+// It has a name, as a race is reported in whichever thread comes second.
+void overwrite() { shared = 1; }
+
 int rewrite(const std::string &how) {
   int *operand = new int(INT_MAX);
   if (how == "--use-after-free")
     delete operand;
   if (how == "--race") {
-    std::thread other([] { shared = 1; });
+    std::thread other(overwrite);
     int product = foldProduct(&shared, 0);
     other.join();
     return product;
