@@ -156,7 +156,10 @@ impl Runner {
     fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
         let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
         let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
-        self.supervise(job, |files, outputs| self.servers.fork(&server, job, mode, files, outputs)).map(Some)
+        let run = self.supervise(job, |files, outputs| self.servers.fork(&server, job, mode, files, outputs))?;
+        // A fork knows its input by the name of its server's.
+        let name = self.servers.placeholder(server.point)?;
+        Ok(Some(RawRun { stderr: run.stderr.replace(&*name.to_string_lossy(), "input"), ..run }))
     }
 
     /// `preload` takes the path of the probe's report.

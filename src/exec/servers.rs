@@ -108,7 +108,7 @@ impl Servers {
     }
 
     /// What a server has for its input until a job gives it one.
-    fn placeholder(&self, point: ForkPoint) -> Result<std::path::PathBuf> {
+    pub fn placeholder(&self, point: ForkPoint) -> Result<std::path::PathBuf> {
         match point {
             // Short lines, as a diagnostic at the end of the input repeats its line.
             ForkPoint::InputRead => self.workspace.fixed_file("blank.mlir", || {
