@@ -178,7 +178,10 @@ impl<'a> Subjects<'a> {
         let prepare =
             |invocation: &Invocation| locate::prepare(invocation, self.tool, self.toolbox.settings.trusts_files);
         if given.is_empty() && self.tool.is_some() {
-            return Ok(vec![prepare(&Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]))?]);
+            let mut bare = Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]);
+            let guessed = "no command was found in the report, so no pass has run; give one after `--`";
+            bare.left_out.extend(self.reproducer.report.is_some().then(|| guessed.to_owned()));
+            return Ok(vec![prepare(&bare)?]);
         }
         given.iter().map(prepare).collect()
     }

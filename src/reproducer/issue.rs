@@ -17,7 +17,7 @@ pub const EXPLANATION_HEADING: &str = "What mlir-crash observed";
 /// Whether text without fences is more than IR.
 pub fn is_log(text: &str) -> bool {
     let sign = regex!(
-        r"(?m)^[^/\n]*(Stack dump:|Program arguments:|PLEASE submit|FAILED: |#[0-9]+ +0x|-(opt|translate|compile)[-0-9.]* +[^ \n])|^[^ \n]*-(opt|translate|compile)[-0-9.]* "
+        r"(?m)^[^/\n]*(Stack dump:|Program arguments:|PLEASE submit|FAILED: |#[0-9]+ +0x|-(opt|translate|compile)[-0-9.]*([0-9][a-z]+)? +[^ \n])|^[^ \n]*-(opt|translate|compile)[-0-9.]*([0-9][a-z]+)? "
     );
     dumps::has_banner(text) || sign.is_match(text) || compiler_explorer_link(text).is_some()
 }
@@ -25,7 +25,10 @@ pub fn is_log(text: &str) -> bool {
 pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Result<()> {
     let is_chosen = choices.block_number.is_some() || choices.command_number.is_some();
     let front = text.split(EXPLANATION_HEADING).next().filter(|_| !is_chosen).unwrap_or(&text);
-    let mut blocks = ir_blocks(front);
+    let mut blocks = if front.len() < text.len() { tagged_ir(front) } else { Vec::new() };
+    if blocks.is_empty() {
+        blocks = ir_blocks(front);
+    }
     // A log may print much IR, but only the reproducer says what to run on it.
     if blocks.iter().any(|block| resource::has_block(block)) && !text.contains("```") {
         blocks.retain(|block| resource::has_block(block));
@@ -81,6 +84,18 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
 fn describe(block: &str) -> String {
     let telling = block.lines().find(|line| line.contains('@')).or(block.lines().next()).unwrap_or("");
     format!("{}, with `{}`", count(block.lines().count(), "line"), shorten(telling.trim(), 60))
+}
+
+/// In a report of ours the IR is the whole of its fence, however little it looks like IR.
+fn tagged_ir(text: &str) -> Vec<String> {
+    let events = Vec::from_iter(pulldown_cmark::TextMergeStream::new(Parser::new(text)));
+    let ir = |pair: &[Event]| match pair {
+        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), Event::Text(ir)] if &**tag == "mlir" => {
+            Some(ir.to_string())
+        }
+        _ => None,
+    };
+    events.windows(2).filter_map(ir).collect()
 }
 
 fn ir_blocks(text: &str) -> Vec<String> {

@@ -89,7 +89,7 @@ fn from_line(line: &str) -> Vec<Mention> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         let others = OTHER_COMPILERS.map(|(name, _)| name).join("|");
         let name = format!(r#"[^ \t`'"(:]*-(?:opt|translate|compile)|(?:[^ \t`'"(:]*/)?(?:{others})"#);
-        Regex::new(&format!(r#"(?:^|[ \t`'"(])((?:{name})[-0-9.]*(?:\.exe)?)"?[ \t]+[^ \t]"#))
+        Regex::new(&format!(r#"(?:^|[ \t`'"(])((?:{name})[-0-9.]*(?:[0-9][A-Za-z]+)?(?:\.exe)?)"?[ \t]+[^ \t]"#))
             .expect("the names are plain")
     });
     let start = &*START;
