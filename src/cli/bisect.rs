@@ -147,7 +147,12 @@ impl Arguments {
                         .to_owned()
                 }
                 Some((is_new, _)) => format!(
-                    "no change found: the ends do not differ, and {} build that can judge has the failure",
+                    "no change found: {}{} build that can judge has the failure",
+                    if change.skipped.is_empty() {
+                        "the ends do not differ, and "
+                    } else {
+                        "some builds cannot judge, and "
+                    },
                     if is_new != self.find_fix { "every" } else { "no" }
                 ),
             };
