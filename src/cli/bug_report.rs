@@ -25,6 +25,8 @@ pub fn text(reduction: &Reduction, toolbox: &Toolbox, cancel: &Cancel) -> Result
         return Ok(markdown::miscompile(miscompile, explanation, own.rate, own.build(), &own.ir()));
     }
     let driver = reduction.first_of_two().map(|_| (own.command.line("model.mlir"), own.ir()));
+    let side_files = side_files(&own.command);
+    side_files.iter().for_each(|(name, _)| (toolbox.notify)(&format!("the report holds the text of {name}")));
     let bug = markdown::Bug {
         failure: first.failure(),
         explanation,
@@ -34,7 +36,7 @@ pub fn text(reduction: &Reduction, toolbox: &Toolbox, cancel: &Cancel) -> Result
         file: &first.file(),
         ir: &first.ir(),
         reached_by: driver.as_ref().map(|(command, ir)| (command.as_str(), ir.as_str())),
-        side_files: &side_files(&own.command),
+        side_files: &side_files,
     };
     Ok(markdown::report(&bug, &toolbox.settings.rules))
 }
@@ -42,6 +44,10 @@ pub fn text(reduction: &Reduction, toolbox: &Toolbox, cancel: &Cancel) -> Result
 /// The name and the text of the command's script and of the other files that it reads, where they are short.
 fn side_files(command: &Command) -> Vec<(String, String)> {
     let program = &command.program;
+    // A stranger's command could name any file of the user's, to have it published.
+    if program.is_confined {
+        return Vec::new();
+    }
     let script = (!program.is_compiler()).then(|| program.locate(&program.name).unwrap_or(program.name.clone().into()));
     let read = |path: &Path| {
         path.metadata().ok().filter(|file| file.is_file() && file.len() <= MOST_SIDE_FILE_BYTES)?;

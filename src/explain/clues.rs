@@ -9,7 +9,9 @@ pub fn pattern(failure: &Failure, rules: &Rules) -> Option<String> {
     let trace = failure.trace(rules);
     let mut classes = trace.iter().filter_map(|(frame, _)| frame.strip_suffix("::matchAndRewrite"));
     // MLIR's own base classes only pass the call on.
-    classes.find(|class| !regex!(r"^mlir::\w*Pattern\w*$").is_match(class)).map(str::to_owned)
+    let in_frames = classes.find(|class| !regex!(r"^mlir::\w*Pattern\w*$").is_match(class));
+    let in_message = || Some(regex!(r"^pattern '([^']+)'").captures(&failure.message)?.get(1)?.as_str());
+    in_frames.or_else(in_message).map(str::to_owned)
 }
 
 /// `ir` has the names of the operations. `stderr` and `calls` are those of a run that failed.

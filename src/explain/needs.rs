@@ -12,11 +12,11 @@ use reducer_passes::{Case, Change, Flag};
 use super::data::Need;
 use super::experiment::Experiment;
 use crate::check::ONE_THREAD;
-use crate::compiler::Printer;
+use crate::compiler::{Printer, Syntax};
 use crate::exec::Run;
 use crate::model::{Command, pass_names, retaining_passes};
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::support::{code, lock};
+use crate::support::{code, encoding, lock};
 use crate::trace::{Kind, Outcome, diagnostics, is_about_command};
 
 /// One of each group, as more would say the same again.
@@ -32,6 +32,8 @@ pub struct Search<'a> {
     /// Tells whether a change is valid.
     pub printer: &'a Printer,
     pub case: &'a Case,
+    /// The flags that run the passes before the failing one, if those are known.
+    pub earlier: Option<&'a [Flag]>,
     pub pool: &'a ThreadPool,
     pub cancel: &'a Cancel,
 }
@@ -90,8 +92,7 @@ impl Search<'_> {
             return Ok(needs.into_values().take(MOST_NEEDS).collect());
         }
         let confirmed = declined.values().filter_map(|change| self.confirm(change, declines).transpose());
-        let remark =
-            |need: Need| Need { change: format!("{}; the compiler then reports an error", need.change), ..need };
+        let remark = |need: Need| Need { change: format!("{}; the pass then reports an error", need.change), ..need };
         confirmed.take(MOST_NEEDS).map(|need| need.map(remark)).collect()
     }
 
@@ -117,14 +118,21 @@ impl Search<'_> {
             if succeeds(&run) {
                 let need = self.confirm(change, succeeds)?;
                 lock(tally).needs.extend(need.map(|need| (rank, need)));
-            } else if declines(&run)
-                && !lock(tally).declined.contains_key(&rank)
-                && self.printer.is_valid(&case, self.cancel)?
-            {
+            } else if declines(&run) && !lock(tally).declined.contains_key(&rank) && self.reaches_failing_pass(&case)? {
                 lock(tally).declined.insert(rank, change);
             }
         }
         Ok(())
+    }
+
+    /// An error that comes before that would only hide the failure.
+    fn reaches_failing_pass(&self, case: &Case) -> Result<bool> {
+        let Some(earlier) = self.earlier.filter(|earlier| earlier.is_empty() || case.flags() == self.case.flags())
+        else {
+            return Ok(false);
+        };
+        let input = encoding::to_bytes(case.text());
+        Ok(self.printer.print(case.flags(), earlier, &input, Syntax::Generic, self.cancel)?.is_some())
     }
 
     fn confirm(&self, change: &Change, is_fine: fn(&Run) -> bool) -> Result<Option<Need>> {

@@ -1,7 +1,7 @@
 //! The steps of an explanation.
 
 use anyhow::Result;
-use reducer_passes::{Change, Pipeline};
+use reducer_passes::{Change, Flag, Pipeline};
 
 use super::data::Explanation;
 use super::experiment::Experiment;
@@ -24,6 +24,14 @@ pub struct Explainer<'a> {
     pub finds_needs: bool,
     /// What has been observed by then is kept.
     pub cancel: &'a Cancel,
+}
+
+/// What is known of an opt tool's passes.
+struct Passes {
+    /// With every option spelled out.
+    expanded: Pipeline,
+    /// The flags that run those before the failing one.
+    earlier: Vec<Flag>,
 }
 
 impl Explanation {
@@ -62,7 +70,7 @@ impl Explainer<'_> {
         }
         let Some((experiment, run)) = Experiment::new(shown, self.rules(), cancel)? else { return Ok(()) };
         self.read_run(&run, shown, found);
-        let expanded = match on_opt_tool {
+        let passes = match on_opt_tool {
             None => self.find_pass_and_pattern(&experiment, printer.as_ref(), found)?,
             Some(single) => {
                 if let Some((experiment, _)) = Experiment::new(single, self.rules(), cancel)? {
@@ -76,16 +84,15 @@ impl Explainer<'_> {
         let (true, Some(printer), Input::Text(case)) = (self.finds_needs, &printer, &subject.input) else {
             return Ok(());
         };
-        // The flags of a script or of two pipelines are not ours to change.
+        let case = subject.pipelines().map_or(case.clone(), |pipelines| case.as_program(pipelines.reference.entry()));
         let case = &case.with_flags(flags.clone());
-        let has_flags = takes_mlir_flags(shown, printer);
-        let mut groups = Change::list(case, found.operation.as_deref(), expanded.as_ref());
-        if has_flags {
+        let mut groups = Change::list(case, found.operation.as_deref(), passes.as_ref().map(|passes| &passes.expanded));
+        if takes_mlir_flags(shown, printer) {
             groups.splice(..0, needs::of_command(case, found.pass.as_deref(), printer.runs_passes));
-        } else {
-            groups.retain(|group| group[0].apply().flags() == flags);
         }
-        let search = needs::Search { experiment: &experiment, printer, case, pool: &self.toolbox.pool, cancel };
+        let earlier = passes.as_ref().map(|passes| &passes.earlier[..]);
+        let search =
+            needs::Search { experiment: &experiment, printer, case, earlier, pool: &self.toolbox.pool, cancel };
         found.needs = search.find(&groups, run.elapsed)?;
         Ok(())
     }
@@ -94,6 +101,10 @@ impl Explainer<'_> {
         let Some(failure) = run.failure() else { return };
         let calls = Calls::of(&run.stderr, &run.probe, self.rules());
         found.source = failure.own_source().or_else(|| calls.innermost_place(self.rules()));
+        // A result is recorded with its input's stack, which may go deeper. A memory bug's run here shows its cause.
+        if shown.signature.failure.cause.is_none() && !failure.frames.is_empty() {
+            found.trace = Explanation::of_failure(failure, self.rules()).trace;
+        }
         for frame in &mut found.trace {
             frame.extend(calls.place_in(frame).map(|place| format!(" at {place}")));
         }
@@ -104,13 +115,12 @@ impl Explainer<'_> {
             diagnostics(&run.stderr).find(|said| said.message == failure.message).map(|said| said.whole.to_owned());
     }
 
-    /// Returns the command's pipeline, spelled out.
     fn find_pass_and_pattern(
         &self,
         experiment: &Experiment,
         printer: Option<&Printer>,
         found: &mut Explanation,
-    ) -> Result<Option<Pipeline>> {
+    ) -> Result<Option<Passes>> {
         let Some(printer) = printer.filter(|printer| takes_mlir_flags(experiment.shown, printer)) else {
             return Ok(None);
         };
@@ -123,8 +133,8 @@ impl Explainer<'_> {
             Ok((pass::failing(experiment, printer, &expanded, self.cancel)?, Some(expanded)))
         };
         let (pass, logged) = self.toolbox.pool.join(find_pass, || experiment.logged_failure());
-        let expanded;
-        (found.pass, expanded) = pass?;
+        let (pass, expanded) = pass?;
+        found.pass = pass.as_ref().map(|pass| pass.name.clone());
         if let Some(run) = logged? {
             let work = action_log::unfinished(&String::from_utf8_lossy(&run.stdout));
             found.pattern = work.pattern.or(found.pattern.take());
@@ -134,10 +144,11 @@ impl Explainer<'_> {
                 found.diagnostics = diagnostics_before(&run, failure);
             }
         }
-        if found.operation.is_none() && found.pass.is_some() {
-            found.operation = operation::only_needed(experiment, printer, &self.toolbox.pool, self.cancel)?;
+        if let Some(pass) = pass.as_ref().filter(|_| found.operation.is_none()) {
+            found.operation =
+                operation::only_needed(experiment, printer, &pass.earlier, &self.toolbox.pool, self.cancel)?;
         }
-        Ok(expanded)
+        Ok(expanded.map(|expanded| Passes { expanded, earlier: pass.map_or(Vec::new(), |pass| pass.earlier) }))
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use reducer_passes::Case;
+use reducer_passes::{Case, Flag};
 
 use super::experiment::Experiment;
 use crate::compiler::{Printer, Syntax};
@@ -13,10 +13,12 @@ use crate::support::cancel::Cancel;
 /// Each sort of operation takes a run on nearly all of the input.
 const MOST_BYTES: usize = 256 << 10;
 
-/// The name of the operations that it cannot do without, if it can do without those of each other name.
+/// The name of the operations that it cannot do without, if it can do without those of each other name, and
+/// if the `earlier` passes leave one for the failing pass to see.
 pub fn only_needed(
     experiment: &Experiment,
     printer: &Printer,
+    earlier: &[Flag],
     pool: &ThreadPool,
     cancel: &Cancel,
 ) -> Result<Option<String>> {
@@ -37,5 +39,8 @@ pub fn only_needed(
     };
     let needed = generic.without_each_operation_name().into_par_iter().map(if_needed).filter_map(Result::transpose);
     let mut needed: Vec<String> = pool.install(|| needed.take_any(2).collect::<Result<_>>())?;
-    Ok(needed.pop().filter(|_| needed.is_empty()))
+    let Some(name) = needed.pop().filter(|_| needed.is_empty()) else { return Ok(None) };
+    let seen = printer.print(flags, earlier, &input, Syntax::Generic, cancel)?;
+    let is_seen = seen.as_ref().and_then(Input::text).is_some_and(|ir| ir.contains(&format!("\"{name}\"(")));
+    Ok(is_seen.then_some(name))
 }

@@ -9,13 +9,19 @@ use crate::model::{Role, as_single_flags, pass_names, retaining_passes, role};
 use crate::support::cancel::Cancel;
 use crate::support::first_where;
 
+pub struct FailingPass {
+    pub name: String,
+    /// The flags that run only the passes before it.
+    pub earlier: Vec<Flag>,
+}
+
 /// `None` if it fails without a pass. `expanded` is the command's pipeline, as the compiler spells it out.
 pub fn failing(
     experiment: &Experiment,
     printer: &Printer,
     expanded: &Pipeline,
     cancel: &Cancel,
-) -> Result<Option<String>> {
+) -> Result<Option<FailingPass>> {
     let given = &experiment.shown.subject.command.flags;
     // By its spelling, a flag may be a pass, a whole pipeline, or an option of the tool's.
     let (mut options, mut has_pipeline) = (Vec::new(), false);
@@ -41,5 +47,8 @@ pub fn failing(
     let flags = if has_pipeline && experiment.failure_under(&explicit)?.is_some() { &explicit } else { given };
     let count =
         first_where(passes(flags).len(), |count| Ok(experiment.failure_under(&first(flags, count))?.is_some()))?;
-    Ok(count.checked_sub(1).map(|last| passes(flags).swap_remove(last).1))
+    Ok(count.checked_sub(1).map(|last| {
+        let earlier = first(flags, last).into_iter().filter(|flag| last > 0 && role(flag) == Role::Pass).collect();
+        FailingPass { name: passes(flags).swap_remove(last).1, earlier }
+    }))
 }

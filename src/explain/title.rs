@@ -29,15 +29,20 @@ impl Explanation {
         Self { title: format!("{}{who} {what}{}", tag.unwrap_or_default(), on.unwrap_or_default()), ..self }
     }
 
-    /// The function of a frame, without the namespaces that all have. A frame far below the top says less than a pattern.
+    /// The function of a frame. One far below the top says less than a pattern.
     fn place(&self, failure: &Failure, rules: &Rules) -> Option<String> {
-        let by_frames = failure.whereabouts(rules).map(|place| place.replace(" mlir::", " "));
+        let by_frames = failure.whereabouts(rules).map(|place| without_namespaces(&place));
         let by_pattern = || {
             let name = regex!(r"^(?:\w+::)*(\w+)").captures(self.pattern.as_ref()?)?;
-            Some(format!(" in {}", &name[1]))
+            (!failure.message.contains(&name[1])).then(|| format!(" in {}", &name[1]))
         };
         by_frames.clone().filter(|place| place.starts_with(" in ")).or_else(by_pattern).or(by_frames)
     }
+}
+
+/// A class and its method are enough to search for.
+fn without_namespaces(place: &str) -> String {
+    regex!(r" (?:\w+::)+(\w+::\S+)$| mlir::").replace(place, " $1").into_owned()
 }
 
 fn what_happens(failure: &Failure) -> String {

@@ -112,6 +112,9 @@ fn explanation(found: &Explanation) -> String {
         let lines = found.diagnostics.join("\n");
         text += &format!("\nBefore it fails, the compiler says:\n\n{}", fenced("text", &lines));
     }
+    if text.trim_end().ends_with(EXPLANATION_HEADING) && found.needs.is_empty() {
+        text += "Nothing more than the failure.\n";
+    }
     let need = |need: &Need| format!("\nIt {}:\n\n{}", need.change, fenced("diff", &need.changed_lines().join("\n")));
     text + &String::from_iter(found.needs.iter().map(need))
 }
@@ -136,7 +139,7 @@ fn last_words_and_trace(failure: &Failure, found: &Explanation) -> String {
         let (function, place) = frame.split_at(frame.find(" at ").unwrap_or(frame.len()));
         match function.strip_prefix("? ") {
             _ if !is_plain_crash => format!("{number:<2} {frame}"),
-            Some(module) => format!("#{number:<2} ?? () from {module}"),
+            Some(module) => format!("#{number:<2} ?? () from {}", module.replace("@+", "+")),
             None => format!("#{number:<2} {function} (){place}"),
         }
     };
@@ -186,27 +189,30 @@ mod tests {
     use pulldown_cmark::{Event, Parser, Tag};
 
     use super::*;
-    use crate::trace::Kind;
 
     #[test]
     fn users_text_stays_text_and_homes_are_left_out() {
         let failure = Failure::new(Kind::FatalError, "<img src=x> *a* `b` @c [d](e)");
         let ir = "// ```\n// # heading\nloc(\"/home/someone/a.mlir\")";
-        let bug = Bug {
-            reached_by: None,
-            failure: &failure,
-            rate: Rate::default(),
-            build: "<b>1`</b>",
-            command: "/Users/someone/x-opt input.mlir",
-            passes: &[],
-            ir,
-        };
+        let bug =
+            Bug {
+                reached_by: None,
+                failure: &failure,
+                rate: Rate::default(),
+                build: "<b>1`</b>",
+                command: "/Users/someone/x-opt input.mlir",
+                explanation: &Explanation { diagnostics: vec!["```\n<b>".into()], ..Explanation::default() }
+                    .with_title(&failure, "", "", &Rules::default()),
+                file: ir,
+                side_files: &[("`<b>".into(), "```\n<b>".into())],
+                ir,
+            };
         let text = report(&bug, &Rules::default());
         let is_markup = |event: &Event| {
             matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Emphasis))
         };
         assert!(!Parser::new(&text).any(|event| is_markup(&event)), "{text}");
-        assert_eq!(Parser::new(&text).filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(), 3);
+        assert_eq!(Parser::new(&text).filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(), 5);
         assert!(!text.contains("someone") && text.contains("~/x-opt input.mlir"));
     }
 }

@@ -66,6 +66,7 @@ fn a_pass_is_found_inside_a_named_pipeline_and_an_earlier_one_is_a_need() {
     scratch.write("in.mlir", scratch.read(&kind("liveness-after-scf-to-cf")).replace("mlir-opt ", "mlir-opt-19 "));
     let found = explain(&scratch, "in.mlir");
     assert_eq!((&found["pass"], changes(&found)[0]), (&json!("test-print-liveness"), "needs `--convert-scf-to-cf`"));
+    assert_ne!(found["operation"], "scf.if", "the failing pass never sees that");
     assert_needs_cure(&scratch, "in.mlir", &found);
 }
 
@@ -171,4 +172,31 @@ fn the_report_of_each_kind_is_read_back_as_that_failure() {
     scratch.run("run issue.md").exits(0).says("diagnostic");
     let line = 1 + scratch.ir("out.mlir").lines().position(|line| line.contains("tosa.cast")).unwrap();
     assert!(scratch.read("issue.md").contains(&format!("\ninput.mlir:{line}:")));
+}
+
+#[test]
+fn a_report_is_read_back_whatever_its_ir_and_never_without_its_command() {
+    let scratch = Scratch::new();
+    scratch.write("input.mlir", "module {}\n");
+    scratch.reduce(&format!("{} --tool mlir-opt-19 --report parser.md", kind("parser-linalg-reduce-bad-dims")));
+    scratch.run("check parser.md --tool mlir-opt-19").exits(1).says(": same: ");
+    let report = scratch.read("parser.md");
+    assert!(!report.contains("mlir-crash-") && report.contains("FuncOp") == report.contains("func.func"), "{report}");
+
+    scratch.reduce(&format!("{INDEX_ELEMENTS} --report issue.md"));
+    scratch.write("bare.md", scratch.read("issue.md").replace("mlir-opt-22a", "python drive.py"));
+    scratch.run("check bare.md --tool mlir-opt-22a").exits(3).says("no command was found");
+}
+
+#[test]
+fn a_report_holds_another_file_only_if_the_user_has_named_it() {
+    let scratch = Scratch::new();
+    scratch.write("notes.txt", "PRIVATE");
+    let command = "mlir-opt-22 --transform-interpreter=entry-point=./notes.txt";
+    scratch.write("in.mlir", format!("// RUN: {command} %s\nmodule {{}}\n"));
+    let options = "in.mlir -o out.mlir --error 'could not find' --passes comments --report issue.md";
+    scratch.run(&format!("reduce {options}")).exits(0);
+    assert!(!scratch.read("issue.md").contains("PRIVATE"));
+    scratch.run(&format!("reduce {options} -- {command}")).exits(0).says("the report holds the text of notes.txt");
+    assert!(scratch.read("issue.md").contains("PRIVATE"));
 }

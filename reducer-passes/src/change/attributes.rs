@@ -32,6 +32,10 @@ fn constants(source: &Source, rivals: fn(&str, Option<f64>) -> &'static [&'stati
         let is_negative = tokens.before(at, 1) == "-" && tokens.end(at - 1) == tokens.start(at);
         let place = tokens.start(at - usize::from(is_negative))..tokens.end(at);
         let (old, owner) = (&tokens.text[place.clone()], source.owner(place.start));
+        // With other data a wrong value may happen to equal the right one, though the code is as wrong as before.
+        if source.is_program && owner.ends_with(".constant") {
+            continue;
+        }
         let is_float = old.contains('.') || (old.starts_with("0x") && tokens.get(at + 2).starts_with(['f', 'b']));
         for new in rivals(old, old.parse().ok()) {
             let new = format!("{new}{}", if is_float { ".0" } else { "" });

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use crate::Flag;
 use crate::text::lexer::Kind;
 use crate::text::named::names_operation;
 use crate::text::shaped::Shaped;
 use crate::text::{Edit, Tokens};
+use crate::{Case, Flag};
 
 pub struct Draft {
     pub words: String,
@@ -25,14 +25,16 @@ impl Draft {
 
 pub struct Source<'a> {
     pub tokens: Tokens<'a>,
+    /// It is run for its output.
+    pub is_program: bool,
     pub shaped: IndexMap<Shaped<'a>, Vec<Range<usize>>>,
     /// The name of each operation and of each alias that is defined, with the byte at which it stands.
     owners: Vec<(usize, &'a str)>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let tokens = Tokens::new(text);
+    pub fn new(case: &'a Case) -> Self {
+        let tokens = Tokens::new(case.text());
         let is_owner = |&at: &usize| {
             let begins_bare = tokens.kind(at) == Kind::Alias || matches!(tokens.get(at), "module" | "return");
             let is_key = tokens.kind(at) != Kind::Alias && tokens.get(at + 1) == "=";
@@ -40,7 +42,7 @@ impl<'a> Source<'a> {
             (names_operation(&tokens, at) || (begins_bare && tokens.starts_line(at))) && !is_key && !is_number
         };
         let owners = tokens.indices().filter(is_owner).map(|at| (tokens.start(at), tokens.get(at).trim_matches('"')));
-        Self { owners: owners.collect(), shaped: Shaped::all(&tokens), tokens }
+        Self { owners: owners.collect(), shaped: Shaped::all(&tokens), is_program: case.is_program(), tokens }
     }
 
     /// The last operation or alias that is named before this byte.

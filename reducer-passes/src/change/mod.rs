@@ -28,7 +28,7 @@ impl Change {
     /// In each group, changes of the `operation` with this name come first. `expanded` is the case's pipeline with
     /// every option spelled out.
     pub fn list(case: &Case, operation: Option<&str>, expanded: Option<&Pipeline>) -> Vec<Vec<Self>> {
-        let source = &Source::new(case.text());
+        let source = &Source::new(case);
         let group = |mut drafts: Vec<Draft>| {
             drafts.sort_by_cached_key(|draft| !operation.is_some_and(|name| source.touches(&draft.edit, name)));
             drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft }).collect()
@@ -37,7 +37,7 @@ impl Change {
             types::odd(source),
             shapes::odd_extents(source),
             shapes::extras(source),
-            options::given(case.flags()),
+            expanded.map_or(Vec::new(), |expanded| options::given(case.flags(), expanded)),
             functions::arguments(source),
             functions::declarations(source),
             attributes::odd_constants(source),
@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn options_are_dropped_and_turned_round() {
-        let case = Case::new("", vec![Flag::new("--a=n=2"), Flag::new("--pass-pipeline=m(b)")]);
+        let case = Case::new("", vec![Flag::new("--a=n=2"), Flag::new("--load=x"), Flag::new("--pass-pipeline=m(b)")]);
         let expanded = Pipeline::parse("m(a{n=2},b{deep=true})");
         let line = |change: Change| {
             format!(
@@ -141,8 +141,8 @@ mod tests {
         assert_eq!(
             Vec::from_iter(Change::list(&case, None, expanded.as_ref()).into_iter().flatten().map(line)),
             [
-                "needs `n=2` on `--a`: --a --pass-pipeline=m(b)",
-                "fails with `deep=true` on `--b`, not with `deep=false`: --a=n=2 --pass-pipeline=m(b{deep=false})"
+                "needs `n=2` on `--a`: --a --load=x --pass-pipeline=m(b)",
+                "fails with `deep=true` on `--b`, not with `deep=false`: --a=n=2 --load=x --pass-pipeline=m(b{deep=false})"
             ]
         );
     }

@@ -45,14 +45,14 @@ fn passes(pipeline: &Pipeline) -> Vec<(String, Vec<String>)> {
     pipeline.passes().into_iter().map(str::to_owned).zip(options).collect()
 }
 
-/// Without each option that the command gives.
-pub fn given(flags: &[Flag]) -> Vec<Draft> {
+/// Without each option that the command gives a pass. Any other flag would take the next word for its value.
+pub fn given(flags: &[Flag], expanded: &Pipeline) -> Vec<Draft> {
     each_pass(flags, |name, options| {
         let without = |dropped: &String| {
             let words = format!("needs {} on {}", code(dropped), code(&format!("--{name}")));
             (words, options.iter().filter(|option| *option != dropped).cloned().collect())
         };
-        options.iter().map(without).collect()
+        options.iter().filter(|_| expanded.passes().contains(&name)).map(without).collect()
     })
 }
 
@@ -63,7 +63,8 @@ pub fn defaults(flags: &[Flag], expanded: &Pipeline) -> Vec<Draft> {
         let opposite = |default: &String| {
             let (key, value) = default.split_once('=')?;
             let new = format!("{key}={}", !value.parse::<bool>().ok()?);
-            let words = format!("fails with `{default}` on `--{name}`, not with `{new}`");
+            let words =
+                format!("fails with {} on {}, not with {}", code(default), code(&format!("--{name}")), code(&new));
             let is_given = options.iter().any(|option| option.split('=').next() == Some(key));
             (!is_given).then(|| (words, [options, &[new]].concat()))
         };
