@@ -38,8 +38,8 @@ pub fn list(module: &Module) -> Vec<Check> {
 
 pub fn apply(module: &Module, count: usize, unwritten: Option<u8>) -> Option<String> {
     let mut steps: Edit = list(module).into_iter().take(count).flat_map(|check| check.edit).collect();
-    let is_written = |op: OpId| Checker { module, op, code: Code::new(format!("written{op}")) }.is_written(unwritten?);
-    steps.extend(module.op_ids().filter_map(is_written));
+    let written = |op: OpId| Checker { module, op, code: Code::new(format!("written{op}")) }.check_written(unwritten?);
+    steps.extend(module.op_ids().filter_map(written));
     let text = super::apply(module, &steps, Repair::Constants)?;
     // There they get whatever the heap is filled with.
     Some(text.replace("\"memref.alloca\"(", "\"memref.alloc\"("))
@@ -89,7 +89,7 @@ impl Checker<'_> {
     }
 
     /// Only for wide numbers: a narrow one may well be made of these bytes by right.
-    fn is_written(mut self, fill: u8) -> Option<Step> {
+    fn check_written(mut self, fill: u8) -> Option<Step> {
         let op = &self.module.ops[self.op];
         let result = op.results.clone().next().filter(|_| matches!(op.name.as_str(), "memref.load" | "affine.load"))?;
         let mut loaded = Operand::of(self.module, result);
