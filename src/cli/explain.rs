@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::notes::{choice_of_command, why_no_failure};
 use super::options::{Jobs, Running, Test};
 use crate::check::Subjects;
-use crate::explain::Explainer;
+use crate::explain::{Explainer, needs_of_reduced};
 use crate::reduce::{self, Reproduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
@@ -18,7 +18,7 @@ use crate::verdict::{Baseline, Judge, Judgement};
 
 /// Say what is known of a failure's cause: the pass, the pattern, the source line, and what it needs
 #[derive(clap::Args)]
-#[command(after_help = "Exits 0, or 1 if the input does not fail. It has most to say of a reduced file.
+#[command(after_help = "Exits 0, or 1 if the input does not fail.
 
 Examples:
   mlir-crash explain finding.reduced.mlir
@@ -84,17 +84,19 @@ impl Arguments {
         }
         let explainer = Explainer { toolbox: &toolbox, finds_needs: true, cancel: &cancel };
         let explanation = explainer.explain(&given, on_opt_tool.as_ref())?;
+        let is_worth_reducing = explanation.needs.is_empty() && reproducer.record.is_none();
+        let reduced = is_worth_reducing.then(|| needs_of_reduced(subjects, &given, &explainer)).transpose()?.flatten();
         cancel.check()?;
-        if explanation.needs.is_empty() && reproducer.record.is_none() {
-            status.note("no small change was found that makes it go away; that is easier on a reduced file");
-        }
         let baseline = Baseline::of_shown(&given);
         let judge = |other: &Subjects| Judge::new(*other, &baseline).judge();
         let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
         let failure = &given.signature.failure;
         if self.json {
-            return json::print(&json::explanation(&explanation, failure, &builds, rules)).map(|()| 0);
+            return json::print(&json::explanation(&explanation, failure, reduced.as_ref(), &builds, rules))
+                .map(|()| 0);
         }
-        report::print(&terminal::explanation(&explanation, failure, &builds, rules)).map(|()| 0)
+        let mut text = terminal::explanation(&explanation, failure, &builds, rules);
+        text.extend(reduced.as_ref().map(terminal::reduced_needs));
+        report::print(&text).map(|()| 0)
     }
 }

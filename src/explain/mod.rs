@@ -9,7 +9,9 @@ mod observe;
 mod operation;
 mod pass;
 
+mod reduced;
 mod title;
 
 pub use data::{Explanation, Need};
 pub use observe::Explainer;
+pub use reduced::{ReducedNeeds, needs_of_reduced};

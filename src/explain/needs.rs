@@ -25,7 +25,7 @@ const MOST_NEEDS: usize = 3;
 const ROUNDS: [std::ops::Range<usize>; 4] = [0..2, 2..8, 8..30, 30..usize::MAX];
 /// All tries together may take as long as this many runs of the failure, and at least `LEAST_TIME`.
 const RUNS: u32 = 16;
-const LEAST_TIME: Duration = Duration::from_secs(6);
+const LEAST_TIME: Duration = Duration::from_secs(3);
 
 pub struct Search<'a> {
     pub experiment: &'a Experiment<'a>,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::check::{Evidence, Subject};
 use crate::exec::Run;
-use crate::explain::Explanation;
+use crate::explain::{Explanation, ReducedNeeds};
 use crate::miscompile::Miscompile;
 use crate::model::{INPUT, pass_names};
 use crate::reduce::{Reduction, SinglePass};
@@ -88,8 +88,15 @@ pub fn no_reduction(run: &Run, tests: usize) -> Value {
     json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
 }
 
-pub fn explanation(explanation: &Explanation, failure: &Failure, builds: &[Judgement], rules: &Rules) -> Value {
+pub fn explanation(
+    explanation: &Explanation,
+    failure: &Failure,
+    reduced: Option<&ReducedNeeds>,
+    builds: &[Judgement],
+    rules: &Rules,
+) -> Value {
     let mut object = json!(explanation);
+    object["reduced"] = json!(reduced);
     (object["fingerprint"], object["builds"]) = (json!(failure.fingerprint(rules)), json!(builds));
     object
 }
@@ -97,7 +104,7 @@ pub fn explanation(explanation: &Explanation, failure: &Failure, builds: &[Judge
 /// For an input that does not fail.
 pub fn no_explanation(run: &Run) -> Value {
     let mut object = json!(Explanation::default());
-    for key in ["title", "fingerprint"] {
+    for key in ["title", "fingerprint", "reduced"] {
         object[key] = Value::Null;
     }
     (object["builds"], object["outcome"]) = (json!([]), json!(run.outcome.name()));

@@ -8,9 +8,9 @@ use anstyle::{AnsiColor, Style};
 use indicatif::HumanBytes;
 
 use super::output::harmless;
-use crate::explain::Explanation;
+use crate::explain::{Explanation, Need, ReducedNeeds};
 use crate::miscompile::Miscompile;
-use crate::model::Pipelines;
+use crate::model::{Pipelines, body_lines};
 use crate::reduce::{Reduction, SinglePass};
 use crate::search::{PassTally, Progress};
 use crate::support::{count, quote, shorten};
@@ -156,7 +156,22 @@ pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement],
     text.extend(
         builds.iter().map(|build| field("also", format!("{}: {}: {}", build.tool, build.verdict, build.reason))),
     );
-    for need in &found.needs {
+    text + &needs(&found.needs)
+}
+
+pub fn reduced_needs(reduced: &ReducedNeeds) -> String {
+    let run_line = reduced.file.split_inclusive('\n').take(1);
+    let ir = listing(&String::from_iter(run_line.chain(body_lines(&reduced.file))));
+    format!(
+        "\nNo small change of the input was found to cure it. It reduces to:\n\n{}\n{}",
+        ir.trim_end(),
+        needs(&reduced.needs)
+    )
+}
+
+fn needs(needs: &[Need]) -> String {
+    let mut text = String::new();
+    for need in needs {
         _ = writeln!(text, "\nIt {}:", harmless(&need.change));
         text.extend(need.changed_lines().iter().map(|line| format!("  {}", diff_line(line))));
     }

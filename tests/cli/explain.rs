@@ -200,3 +200,14 @@ fn a_report_holds_another_file_only_if_the_user_has_named_it() {
     scratch.run(&format!("reduce {options} -- {command}")).exits(0).says("the report holds the text of notes.txt");
     assert!(scratch.read("issue.md").contains("PRIVATE"));
 }
+
+#[test]
+fn an_input_that_no_small_change_cures_is_reduced_for_its_needs() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", "// RUN: mlir-opt-22a --gpu-register-host-buffers %s\nfunc.func private @f() -> i32\n");
+    let found = explain(&scratch, "in.mlir");
+    assert!(changes(&found).is_empty(), "{found}");
+    scratch.write("small.mlir", found["reduced"]["file"].as_str().unwrap());
+    assert_needs_cure(&scratch, "small.mlir", &found["reduced"]);
+    scratch.run("explain in.mlir").exits(0).says("It reduces to").says("It fails while `@f` has no body");
+}
