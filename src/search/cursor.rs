@@ -15,7 +15,7 @@ use crate::check::{Answer, Hints};
 /// Up to this many edits with poor odds are tried one by one from the start.
 const FEW_EDITS: usize = 12;
 /// While a sweep over the structure leaves more operations than this and still wins, details can wait.
-const FEW_OPERATIONS: usize = 12;
+const FEW_OPERATIONS: usize = 7;
 /// Above this, a test takes as long as its case is large. So the first sweep tries only what takes off a tenth.
 const LARGE_BYTES: usize = 128 << 10;
 
