@@ -8,7 +8,6 @@ mod needs;
 mod observe;
 mod operation;
 mod pass;
-
 mod reduced;
 mod title;
 
