@@ -42,6 +42,8 @@ impl Size {
                     }
                 }
                 Kind::Word => size.oddness += oddness(spelling),
+                // An empty list of results must not outweigh the one type that it replaces.
+                _ if spelling == ")" && text[..token.end].ends_with("-> ()") => size.tokens -= 1,
                 _ => {}
             }
         }
@@ -77,5 +79,12 @@ mod tests {
     fn plainer_is_smaller() {
         let ordered = ["f32", "f64", "tensor<1xf32>", "tensor<2xf32>", "tensor<4x4xf32>", "tensor<?xf32>", "\"a.b\"()"];
         assert!(ordered.map(|text| Size::of(text, &[])).is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn no_result_is_smaller_than_any() {
+        for result in ["i1", "i32", "index", "!d.t"] {
+            assert!(Size::of("() -> ()", &[]) < Size::of(&format!("() -> {result}"), &[]), "{result}");
+        }
     }
 }
