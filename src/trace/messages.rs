@@ -10,6 +10,8 @@ use crate::support::{file_name, regex};
 
 /// The failure that the first such line tells of, without frames.
 pub fn find(text: &str) -> Option<Failure> {
+    // A second thread with an uncaught exception writes this into the message of the first.
+    let text = &text.replace("terminate called recursively\n", "");
     // Most failures have no such line, and compiling a pattern costs more than looking for its key word.
     macro_rules! try_pattern {
         ($word:literal, $pattern:expr, $make:expr) => {
@@ -235,6 +237,12 @@ mod tests {
             ("LLVM ERROR: out of memory\nAllocation failed", Kind::OutOfMemory, "out of memory", ""),
             (
                 "terminate called after throwing an instance of 'std::x'\n  what():  why",
+                Kind::FatalError,
+                "uncaught std::x: why",
+                "",
+            ),
+            (
+                "terminate called after throwing an instance of 'terminate called recursively\nstd::x'\n  what():  why",
                 Kind::FatalError,
                 "uncaught std::x: why",
                 "",

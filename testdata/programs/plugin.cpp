@@ -61,6 +61,15 @@ void jamLoader() {
     usleep(100);
 }
 
+// While the runtime tells of it, another thread throws too.
+struct Contested : std::exception {
+  const char *what() const noexcept override {
+    std::thread([] { throw std::runtime_error("the second"); }).detach();
+    usleep(200000);
+    return "the first";
+  }
+};
+
 struct Node {
   long padding[4];
   volatile int *count;
@@ -108,6 +117,8 @@ void strike(llvm::StringRef kind, Operation *op) {
     llvm::llvm_unreachable_internal("unknown multiplication", __FILE__, __LINE__);
   if (kind == "throw")
     throw std::runtime_error("no such product");
+  if (kind == "throw-twice")
+    throw Contested();
   if (kind == "deadlock")
     loadModule(0);
   if (kind == "overflow")

@@ -37,6 +37,13 @@ fn a_crash_has_its_frames_while_another_thread_holds_the_loaders_lock() {
 }
 
 #[test]
+fn an_uncaught_exception_has_its_message_while_another_thread_throws() {
+    let run = Scratch::new().run(&format!("run {ARITHMETIC} --json -- {}", bug("throw-twice"))).exits(0).json();
+    assert_eq!(run["fingerprint"]["message"], "uncaught bugs::Contested: the first");
+    assert_eq!(frames(&run)[0], "bugs::strike");
+}
+
+#[test]
 fn a_hang_spins_or_is_blocked() {
     let scratch = Scratch::new();
     let run = |words: String| scratch.run(&format!("run --json --timeout 1 {words}")).exits(0).json();

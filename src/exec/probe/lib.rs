@@ -20,6 +20,7 @@ mod report;
 mod serve;
 mod settings;
 mod sys;
+mod terminate;
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
@@ -75,6 +76,7 @@ unsafe extern "C-unwind" fn before_main(
     // SAFETY: `argv` holds `argc` C strings.
     confine::if_compiler((1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }));
     modules::prepare();
+    terminate::prepare();
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
     // SAFETY: `argv` holds `argc` C strings.
     let is_compiler = argc == 2 && Some(unsafe { CStr::from_ptr(*argv.add(1)) }) == WATCHED.get();

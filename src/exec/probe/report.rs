@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use crate::abi::{self, context};
 use crate::protocol::CANNOT_REPORT;
 use crate::settings::REPORT;
-use crate::{guard, heap, late, modules, serve, sys};
+use crate::{guard, heap, late, modules, serve, sys, terminate};
 
 const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
 const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
@@ -30,6 +30,7 @@ pub fn arm() {
     if IS_ARMED.swap(true, SeqCst) {
         return;
     }
+    terminate::arm();
     if let Some(stack) = map_signal_stack() {
         use_signal_stack(stack, true);
     }
