@@ -4,6 +4,7 @@
 mod difference;
 mod guard;
 mod instrumented;
+mod linked;
 mod narrow;
 mod obstacle;
 mod programs;

@@ -8,14 +8,14 @@ use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::compiler::{Compiler, Toolbox};
-use crate::exec::{ExecMode, Job, Run};
+use crate::exec::{ExecMode, Job, Run, Workspace};
 use crate::model::{Pipelines, Program};
 use crate::support::lock;
 
 /// What new blocks of the heap hold in the runs that guard: a large number, none, and a negative one.
 pub const FILLS: [u8; 3] = [0x5a, 0, 0xa5];
 /// The last two save a third of its time, nearly all of which goes into code that runs once.
-const VALGRIND: [&str; 5] = ["valgrind", "-q", "--num-callers=30", "--read-inline-info=no", "--vex-guest-chase=no"];
+pub const VALGRIND_FLAGS: [&str; 4] = ["-q", "--num-callers=30", "--read-inline-info=no", "--vex-guest-chase=no"];
 const MOST_REMEMBERED_BYTES: usize = 256 << 20;
 
 /// Locked while its run goes on, so that a second job waits for that and does not repeat it.
@@ -26,6 +26,7 @@ pub struct Programs {
     /// Prints programs, and lowers what the guards add to them.
     pub opt_tool: Option<Program>,
     pub has_valgrind: bool,
+    pub workspace: Arc<Workspace>,
     runs: Mutex<(HashMap<u128, Slot>, usize)>,
 }
 
@@ -40,8 +41,13 @@ pub fn with_filled_heap(runner: &Program, fill: u8) -> Program {
 /// `None` if Valgrind is not installed.
 pub fn under_valgrind(runner: &Program) -> Option<Program> {
     let mut program = runner.clone();
-    program.launcher.extend(VALGRIND.map(str::to_owned));
+    program.launcher.extend(["valgrind"].into_iter().chain(VALGRIND_FLAGS).map(str::to_owned));
     program.locate("valgrind").map(|_| program)
+}
+
+/// Another program under the runner's variables. `None` if it is not installed.
+pub fn beside_runner(runner: &Program, name: &str) -> Option<Program> {
+    runner.locate(name).map(|_| Program { variables: runner.variables.clone(), ..Program::new(name) })
 }
 
 impl Programs {
@@ -56,9 +62,17 @@ impl Programs {
         };
         let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
         let guarded = FILLS.map(|fill| with_filled_heap(runner, fill)).into_iter().chain(under_valgrind(runner));
+        let for_linked = ["cc", "valgrind"].into_iter().filter_map(|name| beside_runner(runner, name));
         let compiler = |program: Program| Ok((program.clone(), toolbox.compiler(&program)?));
-        let compilers = own().chain(guarded).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;
-        Ok(Self { compilers, opt_tool, has_valgrind: under_valgrind(runner).is_some(), runs: Mutex::default() })
+        let compilers =
+            own().chain(guarded).chain(for_linked).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;
+        Ok(Self {
+            compilers,
+            opt_tool,
+            has_valgrind: under_valgrind(runner).is_some(),
+            workspace: toolbox.workspace.clone(),
+            runs: Mutex::default(),
+        })
     }
 
     pub fn run(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {

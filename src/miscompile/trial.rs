@@ -9,13 +9,13 @@ use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
 use super::programs::Programs;
 use crate::exec::{ExecMode, Job, Limits, Run, Stdout};
-use crate::model::{Command, Pipe, Pipelines};
+use crate::model::{Command, Pipe, Pipelines, Program};
 use crate::support::cancel::Cancel;
 use crate::support::regex;
 use crate::trace::{Ending, Failure, Kind, Outcome};
 
 /// No program that is worth reducing prints more.
-const MOST_OUTPUT_BYTES: usize = 32 << 20;
+pub(super) const MOST_OUTPUT_BYTES: usize = 32 << 20;
 
 /// One way to run programs. Its methods fail with an `Obstacle` where there is one.
 #[derive(Clone, Copy)]
@@ -35,10 +35,19 @@ impl Trial<'_> {
     }
 
     fn run(self, command: &Command, input: &[u8], most_stdout: Option<usize>) -> Result<Arc<Run>> {
-        let arguments = command.arguments();
-        let job = Job { stdout: Stdout::Kept, most_stdout, ..Job::new(&arguments, input, self.limits, self.cancel) };
+        self.run_program(&command.program, &command.arguments(), input, most_stdout)
+    }
+
+    pub(super) fn run_program(
+        self,
+        program: &Program,
+        arguments: &[String],
+        input: &[u8],
+        most_stdout: Option<usize>,
+    ) -> Result<Arc<Run>> {
+        let job = Job { stdout: Stdout::Kept, most_stdout, ..Job::new(arguments, input, self.limits, self.cancel) };
         let run = if self.repeats { Programs::run } else { Programs::run_once };
-        run(self.programs, &command.program, &job, self.mode)
+        run(self.programs, program, &job, self.mode)
     }
 
     /// What comes out of the last stage.

@@ -1,4 +1,4 @@
-//! The strong guard: the reference's runner under Valgrind. It takes seconds, however small the program is.
+//! The strong guard: the reference's program under Valgrind. In its runner that takes seconds, however small it is.
 
 use anyhow::{Result, bail};
 
@@ -19,7 +19,10 @@ impl Trial<'_> {
         let compiled = self.compile(&reference.compilers, input)?;
         let limits = Limits { time: self.limits.time * SLOWDOWN, cutoff: None, ..self.limits };
         let trial = Self { mode: ExecMode::Plain, limits, repeats: false, ..self };
-        let run = unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?;
+        let run = match trial.linked_run(reference, &compiled)? {
+            Some(run) => Ok(run),
+            None => unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?,
+        };
         let Ok(run) = run else { return Ok(false) };
         if let Some(error) = first_error_of_program(&run.stderr) {
             bail!(Obstacle::BadReference(format!(
