@@ -61,7 +61,7 @@ impl MemoryCheck {
 
     /// The later the guarded heap begins, the fewer blocks it has to serve.
     fn guarded_subject(&self, case: &Case) -> Subject {
-        let tuning = Tuning { takes_shortcuts: true, heap: Heap::Guarded };
+        let tuning = Tuning { takes_shortcuts: true, heap: Heap::Guarded, ..Tuning::default() };
         Subject { tuning, limits: self.guarded_limits, ..self.target.subject_for(case) }
     }
 

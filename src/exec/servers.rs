@@ -102,6 +102,8 @@ impl Servers {
             options.push(option::SKIP_EXIT_HANDLERS);
             // A freed block may be used as late as in the printer.
             options.extend((job.tuning.heap == Heap::Own).then_some(option::END_AT_OUTPUT));
+        } else if job.tuning.exits_quickly {
+            options.push(option::SKIP_EARLY_EXIT_HANDLERS);
         }
         let request = Request { watched: &watched, actual: input, report, socket: Path::new(""), options, arguments };
         Ok(Box::new(server.start(&request, outputs, job.cancel)?))

@@ -36,7 +36,7 @@ impl<'a> Experiment<'a> {
         let guarded = failure.cause.is_some().then_some(Heap::Guarded);
         for heap in guarded.into_iter().chain([Heap::Own]) {
             for mode in [ExecMode::Forked, ExecMode::SpawnWithProbe, ExecMode::Plain] {
-                let subject = Subject { limits, tuning: Tuning { heap, takes_shortcuts: false }, ..given.clone() };
+                let subject = Subject { limits, tuning: Tuning { heap, ..Tuning::default() }, ..given.clone() };
                 let experiment = Self { shown, subject, mode, rules, cancel };
                 if let Some(run) = experiment.failure_under(&given.command.flags)? {
                     return Ok(Some((experiment, run)));

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
 use super::programs::Programs;
-use crate::exec::{ExecMode, Job, Limits, Run, Stdout};
+use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
 use crate::model::{Command, Pipe, Pipelines, Program};
 use crate::support::cancel::Cancel;
 use crate::support::regex;
@@ -45,7 +45,8 @@ impl Trial<'_> {
         input: &[u8],
         most_stdout: Option<usize>,
     ) -> Result<Arc<Run>> {
-        let job = Job { stdout: Stdout::Kept, most_stdout, ..Job::new(arguments, input, self.limits, self.cancel) };
+        let tuning = Tuning { exits_quickly: true, ..Tuning::default() };
+        let job = Job { stdout: Stdout::Kept, most_stdout, tuning, ..Job::new(arguments, input, self.limits, self.cancel) };
         let run = if self.repeats { Programs::run } else { Programs::run_once };
         run(self.programs, program, &job, self.mode)
     }

@@ -102,6 +102,9 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
     if is_input && !serves_late {
         serve::at_input();
         heap::switch_on();
+        if settings::has(option::SKIP_EARLY_EXIT_HANDLERS) {
+            sys::skip_exit_handlers_so_far();
+        }
         path = ACTUAL.get().map_or(path, CStr::as_ptr);
     }
     // By now LLVM has installed its handlers, so ours replace them.

@@ -36,6 +36,8 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
     pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
+    safe fn on_exit(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
+    fn fflush(stream: *mut c_void) -> c_int;
     safe fn getpagesize() -> c_int;
     fn sigaction(signal: c_int, action: &SignalAction, old: *mut SignalAction) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
@@ -63,6 +65,16 @@ pub fn environment(name: &CStr) -> Option<&'static CStr> {
 pub fn set_environment(name: &CStr, value: &CStr) {
     // SAFETY: both are C strings, which glibc copies, and no other thread reads the environment yet.
     unsafe { setenv(name.as_ptr(), value.as_ptr(), 1) };
+}
+
+/// Handlers run last to first, so the process ends after those that are yet to be registered.
+pub fn skip_exit_handlers_so_far() {
+    extern "C" fn end(status: c_int, _: usize) {
+        // SAFETY: null stands for all streams.
+        unsafe { fflush(std::ptr::null_mut()) };
+        _exit(status);
+    }
+    on_exit(end, 0);
 }
 
 pub fn page_size() -> usize {
