@@ -22,11 +22,8 @@ use crate::exec::{ExecMode, Job, Limits};
 use crate::miscompile::{Difference, Guard, Manner, Miscompile, Obstacle, Programs, Trial, unless_obstructed};
 use crate::model::{Pipelines, Rate, pass_names};
 use crate::support::cancel::{Cancel, unless_stopped};
-use crate::support::{Notify, clock, encoding};
+use crate::support::{Notify, clock, encoding, lock};
 use crate::trace::{Closeness, Outcome, Rules, Signature};
-
-/// About what it takes to start a runner under it.
-const VALGRIND_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct WrongOutputCheck {
@@ -97,7 +94,7 @@ impl WrongOutputCheck {
         }))
     }
 
-    /// That Valgrind finds nothing in the input. It takes as long as half a search, which therefore does not wait.
+    /// That Valgrind finds nothing in the input. That can take as long as half a search, which does not wait for it.
     pub fn presumption(&self, input: &Case) -> Presumption {
         let (check, input) = (self.clone(), input.clone());
         Box::new(move |cancel| {
@@ -313,7 +310,7 @@ impl Check for WrongOutputCheck {
     }
 
     fn hints(&self) -> Hints {
-        let checkpoint_time = if self.programs.has_valgrind { VALGRIND_TIME } else { Duration::ZERO };
+        let checkpoint_time = *lock(&self.programs.valgrind_time);
         Hints { may_fail_in_pass: true, checkpoint_time, cutoff: Some(self.cutoff), ..Hints::default() }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -25,7 +26,8 @@ pub struct Programs {
     compilers: HashMap<Program, Arc<Compiler>>,
     /// Prints programs, and lowers what the guards add to them.
     pub opt_tool: Option<Program>,
-    pub has_valgrind: bool,
+    /// What Valgrind took when it last ran.
+    pub valgrind_time: Mutex<Duration>,
     pub workspace: Arc<Workspace>,
     runs: Mutex<(HashMap<u128, Slot>, usize)>,
 }
@@ -69,7 +71,7 @@ impl Programs {
         Ok(Self {
             compilers,
             opt_tool,
-            has_valgrind: under_valgrind(runner).is_some(),
+            valgrind_time: Mutex::default(),
             workspace: toolbox.workspace.clone(),
             runs: Mutex::default(),
         })

@@ -46,7 +46,8 @@ impl Trial<'_> {
         most_stdout: Option<usize>,
     ) -> Result<Arc<Run>> {
         let tuning = Tuning { exits_quickly: true, ..Tuning::default() };
-        let job = Job { stdout: Stdout::Kept, most_stdout, tuning, ..Job::new(arguments, input, self.limits, self.cancel) };
+        let job =
+            Job { stdout: Stdout::Kept, most_stdout, tuning, ..Job::new(arguments, input, self.limits, self.cancel) };
         let run = if self.repeats { Programs::run } else { Programs::run_once };
         run(self.programs, program, &job, self.mode)
     }

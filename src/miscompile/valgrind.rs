@@ -7,7 +7,7 @@ use super::programs::under_valgrind;
 use super::trial::Trial;
 use crate::exec::{ExecMode, Limits};
 use crate::model::Pipe;
-use crate::support::regex;
+use crate::support::{lock, regex};
 use crate::trace::Ending;
 
 const SLOWDOWN: u32 = 30;
@@ -24,6 +24,7 @@ impl Trial<'_> {
             None => unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?,
         };
         let Ok(run) = run else { return Ok(false) };
+        *lock(&self.programs.valgrind_time) = run.elapsed;
         if let Some(error) = first_error_of_program(&run.stderr) {
             bail!(Obstacle::BadReference(format!(
                 "the program's own behaviour is not defined. Valgrind says: {error}"
