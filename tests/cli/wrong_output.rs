@@ -117,14 +117,21 @@ fn an_input_with_undefined_behaviour_is_refused() {
 }
 
 #[test]
-fn what_only_valgrind_sees_is_refused_too() {
-    let scratch = Scratch::new();
+fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_runner() {
     let past_the_end = "%wide = memref.reinterpret_cast %m to offset: [0], sizes: [5], strides: [1] : memref<4xi32> to memref<5xi32>\n\
                         affine.store %five, %wide[4] : memref<5xi32>";
-    with_more(&scratch, past_the_end);
-    let ran = scratch.run(&format!("reduce in.mlir {NO_PASSES} {}", against(&pipeline(HOIST))));
-    ran.exits(2).says("Valgrind says: Invalid write");
-    assert!(!scratch.path("in.reduced.mlir").exists());
+    for can_link in [true, false] {
+        let scratch = Scratch::new();
+        with_more(&scratch, past_the_end);
+        scratch.script("own/valgrind", &format!("echo \"$@\" >> watched; exec {} \"$@\"", need("valgrind").display()));
+        if !can_link {
+            scratch.script("own/cc", "exit 1");
+        }
+        let line = format!("PATH=$PWD/own:$PATH mlir-crash reduce in.mlir {NO_PASSES} {}", against(&pipeline(HOIST)));
+        scratch.shell(&line).exits(2).says("Valgrind says: Invalid write");
+        assert_eq!(scratch.read("watched").contains("mlir-runner-22"), !can_link);
+        assert!(!scratch.path("in.reduced.mlir").exists());
+    }
 }
 
 #[test]
