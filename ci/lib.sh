@@ -18,7 +18,13 @@ use_unpacked() {
   LD_LIBRARY_PATH="$unpacked/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
   export LD_LIBRARY_PATH
   if [ -d "$unpacked/usr/libexec/valgrind" ]; then
-    export VALGRIND_LIB="$unpacked/usr/libexec/valgrind" VALGRIND_OPTS="--extra-debuginfo-path=$unpacked"
+    export VALGRIND_LIB="$unpacked/usr/libexec/valgrind" UNPACKED="$unpacked"
+    # A wrapper, as mlir-crash has Valgrind ignore VALGRIND_OPTS.
+    cat >"$tools/bin/valgrind" <<'END'
+#!/bin/sh
+exec "$UNPACKED/usr/bin/valgrind" --extra-debuginfo-path="$UNPACKED" "$@"
+END
+    chmod +x "$tools/bin/valgrind"
   fi
 }
 

@@ -43,7 +43,8 @@ pub struct Tuning {
     /// the exit handlers. A new process with the probe is started without its wrapper. LLVM prints its trace as markup,
     /// which is now and then cut short. Only for a failure that has been seen to survive all this.
     pub takes_shortcuts: bool,
-    /// A fork prints all that it would, but does not take down what its libraries set up when they were loaded.
+    /// A fork flushes its output, but does not take down its libraries. What their destructors print is lost, so its
+    /// output is to be held against a plain run's.
     pub exits_quickly: bool,
     /// A plain run has the compiler's own.
     pub heap: Heap,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use reducer_passes::Flag;
 
 use super::difference::output_of;
-use super::programs::{VALGRIND_FLAGS, beside_runner};
+use super::programs::{LINKER, VALGRIND, VALGRIND_FLAGS, beside_runner};
 use super::trial::{MOST_OUTPUT_BYTES, Trial};
 use crate::exec::Run;
 use crate::model::{INPUT, Pipe, Program};
@@ -21,7 +21,7 @@ impl Trial<'_> {
     /// Its run under Valgrind. `None` unless it can be linked, and then does just what it does in the runner.
     pub(super) fn linked_run(self, reference: &Pipe, compiled: &[u8]) -> Result<Option<Arc<Run>>> {
         let runner = &reference.runner;
-        let [Some(linker), Some(valgrind)] = ["cc", "valgrind"].map(|name| beside_runner(&runner.program, name)) else {
+        let [Some(linker), Some(valgrind)] = [LINKER, VALGRIND].map(|name| beside_runner(&runner.program, name)) else {
             return Ok(None);
         };
         // It is the runner that prints what a function returns.
@@ -49,6 +49,7 @@ impl Trial<'_> {
 }
 
 /// For a C compiler that gets `START` as its input. Of the runner's libraries it takes those that are still needed.
+/// The runner's code need not be position independent.
 fn link_arguments(reference: &Pipe, object: &Path, program: &Path) -> Vec<String> {
     let entry = format!("-DENTRY=_mlir_{}", reference.entry());
     let mut arguments = Vec::from(

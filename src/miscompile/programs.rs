@@ -15,8 +15,21 @@ use crate::support::lock;
 
 /// What new blocks of the heap hold in the runs that guard: a large number, none, and a negative one.
 pub const FILLS: [u8; 3] = [0x5a, 0, 0xa5];
-/// The last two save a third of its time, nearly all of which goes into code that runs once.
-pub const VALGRIND_FLAGS: [&str; 4] = ["-q", "--num-callers=30", "--read-inline-info=no", "--vex-guest-chase=no"];
+pub const LINKER: &str = "cc";
+pub const VALGRIND: &str = "valgrind";
+pub const VALGRIND_FLAGS: [&str; 7] = [
+    "-q",
+    "--num-callers=30",
+    // The user's own settings could hide an error, or make one of a leak.
+    "--command-line-only=yes",
+    // A killed Valgrind would leave the debugger's pipes behind.
+    "--vgdb=no",
+    // A larger frame is taken for a switch of stacks, and its use for an error. This is the most stack that it gives.
+    "--max-stackframe=16777216",
+    // These two save a third of its time on a runner, nearly all of which goes into code that runs once.
+    "--read-inline-info=no",
+    "--vex-guest-chase=no",
+];
 const MOST_REMEMBERED_BYTES: usize = 256 << 20;
 
 /// Locked while its run goes on, so that a second job waits for that and does not repeat it.
@@ -43,8 +56,8 @@ pub fn with_filled_heap(runner: &Program, fill: u8) -> Program {
 /// `None` if Valgrind is not installed.
 pub fn under_valgrind(runner: &Program) -> Option<Program> {
     let mut program = runner.clone();
-    program.launcher.extend(["valgrind"].into_iter().chain(VALGRIND_FLAGS).map(str::to_owned));
-    program.locate("valgrind").map(|_| program)
+    program.launcher.extend([VALGRIND].into_iter().chain(VALGRIND_FLAGS).map(str::to_owned));
+    program.locate(VALGRIND).map(|_| program)
 }
 
 /// Another program under the runner's variables. `None` if it is not installed.
@@ -64,7 +77,7 @@ impl Programs {
         };
         let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
         let guarded = FILLS.map(|fill| with_filled_heap(runner, fill)).into_iter().chain(under_valgrind(runner));
-        let for_linked = ["cc", "valgrind"].into_iter().filter_map(|name| beside_runner(runner, name));
+        let for_linked = [LINKER, VALGRIND].into_iter().filter_map(|name| beside_runner(runner, name));
         let compiler = |program: Program| Ok((program.clone(), toolbox.compiler(&program)?));
         let compilers =
             own().chain(guarded).chain(for_linked).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;

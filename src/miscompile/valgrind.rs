@@ -19,13 +19,13 @@ impl Trial<'_> {
         let compiled = self.compile(&reference.compilers, input)?;
         let limits = Limits { time: self.limits.time * SLOWDOWN, cutoff: None, ..self.limits };
         let trial = Self { mode: ExecMode::Plain, limits, repeats: false, ..self };
-        let run = match trial.linked_run(reference, &compiled)? {
-            Some(run) => Ok(run),
-            None => unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?,
+        let (run, has_compiler) = match trial.linked_run(reference, &compiled)? {
+            Some(run) => (Ok(run), false),
+            None => (unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?, true),
         };
         let Ok(run) = run else { return Ok(false) };
         *lock(&self.programs.valgrind_time) = run.elapsed;
-        if let Some(error) = first_error_of_program(&run.stderr) {
+        if let Some(error) = first_error_of_program(&run.stderr, has_compiler) {
             bail!(Obstacle::BadReference(format!(
                 "the program's own behaviour is not defined. Valgrind says: {error}"
             )));
@@ -34,13 +34,15 @@ impl Trial<'_> {
     }
 }
 
-/// Valgrind complains of the loader too, and may of the compiler inside the runner.
-fn first_error_of_program(log: &str) -> Option<&str> {
+/// Valgrind complains of the loader too, and may of the compiler if the process has one.
+fn first_error_of_program(log: &str, has_compiler: bool) -> Option<&str> {
+    let loader = regex!(r"(/ld-linux[^/]*|\((dl-[\w-]+\.[ch]|rtld\.c):\d+)\)$");
+    let compiler = regex!(r"/lib(LLVM|MLIR)[^/]*\)$|: (llvm|mlir)::");
+    let is_foreign = |frame: &str| loader.is_match(frame) || (has_compiler && compiler.is_match(frame));
+    // Code that a runner has compiled has no name and no file.
+    let is_of_program = |frames: &str| !frames.lines().take_while(|frame| !frame.ends_with(": ???")).any(is_foreign);
     let errors = regex!(r"(?m)^==\d+== (\S.*)\n((?:==\d+== +(?:at|by) .*\n)+)").captures_iter(log);
-    // Code that was compiled just now has no name and no file.
-    let owner = regex!(r"(?m)(: \?\?\?$)|libLLVM|libMLIR|ld-linux|\bdl-\w+\.c|_dl_|: (?:llvm|mlir)::");
-    let is_of_program = |error: &regex::Captures| owner.captures(&error[2]).is_none_or(|found| found.get(1).is_some());
-    errors.filter(is_of_program).find_map(|error| Some(error.get(1)?.as_str()))
+    errors.filter(|error| is_of_program(&error[2])).find_map(|error| Some(error.get(1)?.as_str()))
 }
 
 #[cfg(test)]
@@ -52,8 +54,18 @@ mod tests {
         let loader = "==1== Invalid read of size 8\n==1==    at 0x1: strncmp (s.S:1)\n==1==    by 0x2: is_dst (dl-load.c:2)\n\
                       ==1==    by 0x3: ???\n==1==  Address 0x4 is inside a block\n==1==    at 0x5: malloc (in a.so)\n==1== \n";
         let own = "==1== Use of uninitialised value\n==1==    at 0x1: printf (p.c:1)\n==1==    by 0x2: ???\n\
-                   ==1==    by 0x3: mlir::JitRunnerMain() (in libMLIR.so)\n";
-        assert_eq!(first_error_of_program(loader), None);
-        assert_eq!(first_error_of_program(&format!("{loader}{own}")), Some("Use of uninitialised value"));
+                   ==1==    by 0x3: mlir::JitRunnerMain() (in /lib/libMLIR.so)\n";
+        assert_eq!(first_error_of_program(loader, true), None);
+        assert_eq!(first_error_of_program(&format!("{loader}{own}"), true), Some("Use of uninitialised value"));
+    }
+
+    #[test]
+    fn no_name_in_a_linked_program_hides_its_error() {
+        let error = |frame| format!("==1== Invalid write\n==1==    at 0x1: {frame}\n");
+        for frame in ["_dl_f (in /a.exe)", "f (in /libLLVM/ld-linux/a.exe)", "mlir::sparse_tensor::f() (in /a.so)"] {
+            assert_eq!(first_error_of_program(&error(frame), false), Some("Invalid write"), "{frame}");
+        }
+        assert_eq!(first_error_of_program(&error("f (in /lib/ld-linux-x86-64.so.2)"), false), None);
+        assert_eq!(first_error_of_program(&error("f (in /lib/libLLVM.so.22.1)"), true), None);
     }
 }

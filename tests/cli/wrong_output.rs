@@ -127,11 +127,26 @@ fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_r
         if !can_link {
             scratch.script("own/cc", "exit 1");
         }
-        let line = format!("PATH=$PWD/own:$PATH mlir-crash reduce in.mlir {NO_PASSES} {}", against(&pipeline(HOIST)));
+        let settings = "PATH=$PWD/own:$PATH VALGRIND_OPTS=--log-file=/dev/null";
+        let line = format!("{settings} mlir-crash reduce in.mlir {NO_PASSES} {}", against(&pipeline(HOIST)));
         scratch.shell(&line).exits(2).says("Valgrind says: Invalid write");
         assert_eq!(scratch.read("watched").contains("mlir-runner-22"), !can_link);
         assert!(!scratch.path("in.reduced.mlir").exists());
+        scratch.assert_nothing_is_left();
     }
+}
+
+#[test]
+fn valgrind_passes_a_large_stack_frame_and_a_leak() {
+    let scratch = Scratch::new();
+    need("valgrind");
+    let lines = "%large = memref.alloca() : memref<1000000xi32>\naffine.store %five, %large[7] : memref<1000000xi32>\n\
+                 %x = affine.load %large[7] : memref<1000000xi32>\nvector.print %x : i32\n\
+                 %lost = memref.alloc() : memref<i32>\naffine.store %x, %lost[] : memref<i32>";
+    with_more(&scratch, lines);
+    let line = format!("mlir-crash reduce in.mlir --json {NO_PASSES} {}", against(&pipeline(HOIST)));
+    let result = scratch.shell(&format!("VALGRIND_OPTS=--leak-check=full {line}")).exits(0).json();
+    assert!(result["wrong_output"]["guards"].to_string().contains("valgrind"), "{result}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub mod option {
     /// For a child of a server before `main`: load the program anew, and so at other addresses.
     pub const RELOAD: char = 'r';
     pub const SKIP_EXIT_HANDLERS: char = 'x';
-    /// Skip only those from before the input's open. The later ones flush what has been printed.
+    /// Skip only those from before the input's open. The later ones flush LLVM's streams.
     pub const SKIP_EARLY_EXIT_HANDLERS: char = 'e';
     pub const END_AT_OUTPUT: char = 'o';
     pub const FORGIVING_HEAP: char = 'f';
