@@ -12,7 +12,7 @@ use super::programs::{LINKER, VALGRIND, VALGRIND_FLAGS, beside_runner};
 use super::trial::{MOST_OUTPUT_BYTES, Trial};
 use crate::exec::Run;
 use crate::model::{INPUT, Pipe, Program};
-use crate::support::files;
+use crate::support::{files, lock};
 use crate::trace::Ending;
 
 const START: &[u8] = include_bytes!("start.c");
@@ -20,6 +20,16 @@ const START: &[u8] = include_bytes!("start.c");
 impl Trial<'_> {
     /// Its run under Valgrind. `None` unless it can be linked, and then does just what it does in the runner.
     pub(super) fn linked_run(self, reference: &Pipe, compiled: &[u8]) -> Result<Option<Arc<Run>>> {
+        // Its steps have new paths in their arguments each time, so they are not remembered by themselves.
+        let slot = self.programs.slot((LINKER, &reference.runner.program, reference.runner.arguments(), compiled));
+        let mut slot = lock(&slot);
+        if slot.is_none() {
+            *slot = self.link_and_watch(reference, compiled)?;
+        }
+        Ok(slot.clone())
+    }
+
+    fn link_and_watch(self, reference: &Pipe, compiled: &[u8]) -> Result<Option<Arc<Run>>> {
         let runner = &reference.runner;
         let [Some(linker), Some(valgrind)] = [LINKER, VALGRIND].map(|name| beside_runner(&runner.program, name)) else {
             return Ok(None);

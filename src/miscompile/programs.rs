@@ -95,11 +95,16 @@ impl Programs {
         compiler.runner.run(job, mode).map(Arc::new)
     }
 
-    /// The same, unless it has been run on these bytes before.
-    pub fn run_once(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
+    /// Where the run is remembered that this key stands for.
+    pub(super) fn slot(&self, key: impl Hash) -> Slot {
         let mut hasher = Xxh3Default::new();
-        (program, job.arguments, job.input, mode == ExecMode::Plain).hash(&mut hasher);
-        let slot = lock(&self.runs).0.entry(hasher.digest128()).or_default().clone();
+        key.hash(&mut hasher);
+        lock(&self.runs).0.entry(hasher.digest128()).or_default().clone()
+    }
+
+    /// The same as `run`, unless it has been run on these bytes before.
+    pub fn run_once(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
+        let slot = self.slot((program, job.arguments, job.input, mode == ExecMode::Plain));
         let mut slot = lock(&slot);
         if let Some(run) = &*slot {
             return Ok(run.clone());

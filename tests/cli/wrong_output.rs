@@ -35,6 +35,11 @@ fn with_more(scratch: &Scratch, lines: &str) {
     scratch.write("in.mlir", scratch.read(PROGRAM).replace("  vector.print %five : i32\n", &format!("{lines}\n")));
 }
 
+/// With `own` first on PATH, each run of it adds its arguments to the file `watched`.
+fn log_valgrind(scratch: &Scratch) {
+    scratch.script("own/valgrind", &format!("echo \"$@\" >> watched; exec {} \"$@\"", need("valgrind").display()));
+}
+
 fn lit(scratch: &Scratch, name: &str) -> Ran {
     let config = "import lit.formats\nconfig.name = 't'\nconfig.suffixes = ['.mlir']\nconfig.test_format = lit.formats.ShTest()\n";
     scratch.write("suite/lit.cfg.py", config);
@@ -123,7 +128,7 @@ fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_r
     for can_link in [true, false] {
         let scratch = Scratch::new();
         with_more(&scratch, past_the_end);
-        scratch.script("own/valgrind", &format!("echo \"$@\" >> watched; exec {} \"$@\"", need("valgrind").display()));
+        log_valgrind(&scratch);
         if !can_link {
             scratch.script("own/cc", "exit 1");
         }
@@ -134,6 +139,15 @@ fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_r
         assert!(!scratch.path("in.reduced.mlir").exists());
         scratch.assert_nothing_is_left();
     }
+}
+
+#[test]
+fn valgrind_watches_one_program_only_once() {
+    let scratch = Scratch::new();
+    log_valgrind(&scratch);
+    let line = format!("mlir-crash reduce {PROGRAM} -o out.mlir {NO_PASSES} {}", against(&pipeline(HOIST)));
+    scratch.shell(&format!("PATH=$PWD/own:$PATH {line}")).exits(0).says("Valgrind");
+    assert_eq!(scratch.read("watched").lines().count(), 1);
 }
 
 #[test]
