@@ -14,7 +14,7 @@ use crate::support::cancel::Cancel;
 use crate::trace::Kind;
 
 /// New fork servers for a search to go on with.
-const MAX_LAYOUT_CHANGES: usize = 2;
+const MAX_LAYOUT_CHANGES: usize = 4;
 
 /// Any crash or hang counts.
 pub struct Crashes;

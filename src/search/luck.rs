@@ -8,14 +8,21 @@ use reducer_passes::{Case, Level};
 
 use super::state::Search;
 use crate::check::Answer;
+use crate::compiler::Syntax;
 
 impl Search<'_> {
-    /// Has the last misses tested again, with other luck. A new process has to start for that, so the search goes on.
-    pub fn start_retests(&mut self) {
+    /// Has the last misses tested again, with other luck: in another process, and spelled as a result would be, since
+    /// what the parser leaves in memory is part of that luck. The process has to start first, so the search goes on.
+    pub fn start_retests(&mut self) -> Result<()> {
         let misses = std::mem::take(&mut self.forms.misses);
         if misses.is_empty() || !self.hints().may_depend_on_address_layout {
-            return;
+            return Ok(());
         }
+        let (setup, print_flags) = (self.setup, &self.forms.print_flags);
+        let respell = |miss: Case| {
+            Ok(setup.rewriter.print(&miss, print_flags, Syntax::Custom, None, &setup.cancel)?.unwrap_or(miss))
+        };
+        let misses: Vec<Case> = setup.pool.install(|| misses.into_par_iter().map(respell).collect::<Result<_>>())?;
         let (cache, cancel, (sender, receiver)) = (self.cache.clone(), self.setup.cancel.clone(), mpsc::channel());
         self.forms.retests = Some(receiver);
         self.setup.pool.spawn(move || {
@@ -24,6 +31,7 @@ impl Search<'_> {
             retest(&misses[0]);
             misses[1..].par_iter().for_each(retest);
         });
+        Ok(())
     }
 
     /// Whether what holds the search back may be the luck of one process's addresses. A read of stray memory can

@@ -92,10 +92,7 @@ impl Search<'_> {
             Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
-            Step::StartRetests => {
-                self.start_retests();
-                Ok(false)
-            }
+            Step::StartRetests => self.start_retests().map(|()| false),
             Step::LookForLayoutLuck => {
                 Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::LayoutMatters)?)
             }
