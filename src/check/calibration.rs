@@ -151,6 +151,7 @@ fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Du
         notify: toolbox.notify.clone(),
         stamp: subject.compiler.stamp(),
         others: Default::default(),
+        faults: Default::default(),
         pace: Default::default(),
         is_timing_result: false.into(),
     };

@@ -38,7 +38,10 @@ impl CrashCheck {
 
     /// A read of stray memory crashes or not by what happens to lie there, which all forks of a server share.
     fn may_depend_on_address_layout(&self) -> bool {
-        self.target.failure().kind.is_memory_fault() && self.target.mode == ExecMode::Forked
+        let Target { mode, shared, .. } = &self.target;
+        let failure = self.target.failure();
+        let is_null_pointer = shared.faults.show_null_pointer() && failure.depends_on_heap != Some(true);
+        failure.kind.is_memory_fault() && *mode == ExecMode::Forked && !is_null_pointer
     }
 }
 

@@ -10,6 +10,7 @@ mod confirmation;
 mod crash;
 mod diagnostic;
 mod evidence;
+mod faults;
 mod guard;
 mod hang;
 mod kinds;

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use rayon::ThreadPool;
 use reducer_passes::{Case, Flag};
 
+use super::faults::Faults;
 use super::others::Others;
 use super::sampling;
 use super::seam::{Answer, Hints};
@@ -17,7 +18,7 @@ use crate::exec::{ExecMode, Limits, Pace, Run};
 use crate::model::{Input, Rate, Role, role};
 use crate::support::cancel::Cancel;
 use crate::support::{Notify, encoding};
-use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, Stage};
+use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, Stage, fault_address};
 
 pub const ONE_THREAD: &str = "mlir-disable-threading";
 
@@ -61,6 +62,8 @@ pub struct Shared {
     /// Of the compiler's files when the failure was found.
     pub stamp: u64,
     pub others: Others,
+    /// Of the tests that showed the failure.
+    pub faults: Faults,
     pub pace: Pace,
     /// The search is through, and its result is getting the whole timeout.
     pub is_timing_result: AtomicBool,
@@ -148,7 +151,10 @@ impl Target {
         // A slower mode than the one that found the failure may show less of it.
         let closeness = if run.mode == self.mode { Closeness::Exact } else { Closeness::PlainRun };
         match &run.outcome {
-            Outcome::Failed(_) if self.shows(&run, closeness) => return Ok(Answer::Same),
+            Outcome::Failed(_) if self.shows(&run, closeness) => {
+                self.shared.faults.note(fault_address(&run.probe));
+                return Ok(Answer::Same);
+            }
             Outcome::Failed(failure) => self.shared.others.note(case, failure, &self.signature, &self.shared.rules),
             Outcome::Error | Outcome::CannotTell(_) => return Ok(Answer::Invalid),
             Outcome::Ok if run.mode == self.mode => self.shared.pace.record(run.elapsed),

@@ -80,5 +80,7 @@ impl Toolbox {
 impl Drop for Toolbox {
     fn drop(&mut self) {
         self.workspace.close();
+        // That has killed their fork servers. Dropping them would only wait for each to be gone, and we are about to exit.
+        std::mem::forget(std::mem::take(&mut *lock(&self.compilers)));
     }
 }

@@ -28,6 +28,7 @@ pub const SIGCHLD: c_int = 17;
 pub const SIGURG: c_int = 23;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
+pub const SI_KERNEL: c_int = 0x80;
 pub const SA_SIGINFO: c_int = 4;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SA_RESTART: c_int = 0x1000_0000;

@@ -121,6 +121,10 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
     };
     if let Some(mut report) = Report::open() {
         report.line(format_args!("crash {thread:x} {signal:x} {how}"), &[]);
+        // The kernel gives null for an address that the processor cannot even form.
+        if is_fault && info.code != abi::SI_KERNEL {
+            report.line(format_args!("at {:x}", info.address), &[]);
+        }
         if let Some((_, block)) = misused.filter(|(_, block)| block.is_freed()) {
             report.line(format_args!("block {:x}", block.size()), &[]);
         }

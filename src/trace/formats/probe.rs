@@ -3,12 +3,14 @@
 //! ```text
 //! module BASE START END PATH
 //! crash THREAD SIGNAL fault|wild|overflow|freed|freed-again|past-end
+//! at ADDRESS
 //! block SIZE
 //! free ADDRESS
 //! sample THREAD
 //! frame THREAD ADDRESS
 //! ```
 //!
+//! `at` is the address that could not be accessed, where the kernel tells it.
 //! `freed`, `freed-again` and `past-end` are faults on the guarded heap.
 //! `block` is the one that was freed, and `free` the stack of that.
 
@@ -30,6 +32,10 @@ pub struct Crash {
     /// What the guarded heap has caught, in words.
     pub misuse: Option<&'static str>,
     pub stack: Stack,
+}
+
+pub fn fault_address(text: &str) -> Option<u64> {
+    text.lines().find_map(|line| hex(line.strip_prefix("at ")?))
 }
 
 pub fn read(text: &str) -> Report {
