@@ -61,6 +61,8 @@ struct Work {
     accepted: Arc<Vec<usize>>,
     /// Largest first. The front is being tested.
     chunks: VecDeque<Chunk>,
+    /// Some took off too little of a large case to be worth a test yet.
+    has_put_off_edits: bool,
 }
 
 #[derive(Clone)]
@@ -116,6 +118,7 @@ impl Cursor {
             match case {
                 Some(case) if can_wait(&case) => {
                     work.chunks.pop_front();
+                    work.has_put_off_edits = true;
                     // So that there is another sweep.
                     self.pass_has_won = true;
                 }
@@ -152,7 +155,9 @@ impl Cursor {
     }
 
     fn next_round(&mut self) -> Option<()> {
-        self.round += usize::from(self.work.take().is_some());
+        // Edits that were put off may be most of what is left, and would slow down every test until the next sweep.
+        let is_through = |work: Work| !work.has_put_off_edits || work.accepted.is_empty();
+        self.round += usize::from(self.work.take().is_some_and(is_through));
         while self.quiet_passes < self.passes.len() {
             let pass = self.passes[self.pass];
             let is_exhausted = self.memory.exhausted.get(pass.name()).is_some_and(|last| *last == outline(&self.best));
@@ -173,7 +178,8 @@ impl Cursor {
             } else {
                 (0..edits.len()).map(|edit| chunk(edit..edit + 1)).collect()
             };
-            self.work = Some(Work { proposals: Arc::new(proposals), edits, accepted: Arc::default(), chunks });
+            let (proposals, accepted) = (Arc::new(proposals), Arc::default());
+            self.work = Some(Work { proposals, edits, accepted, chunks, has_put_off_edits: false });
             return Some(());
         }
         None
