@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
+use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, ParsedEhFrameHdr, UnwindSection};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
 use object::{Endianness, ReadCache, elf};
 
@@ -35,7 +35,13 @@ pub struct Elf {
     /// Where the table of names is in the file.
     names: Range<u64>,
     /// Only a function without a name needs them.
-    function_starts: OnceLock<Vec<u64>>,
+    function_starts: OnceLock<FunctionStarts>,
+}
+
+enum FunctionStarts {
+    /// The address and content of `.eh_frame_hdr`. Decoding all of it would take as long as three tests.
+    Indexed(u64, Vec<u8>),
+    Listed(Vec<u64>),
 }
 
 fn open(path: &Path) -> Option<File> {
@@ -148,12 +154,19 @@ impl Elf {
     }
 
     pub fn function_start(&self, address: u64) -> Option<u64> {
-        let starts = self.function_starts.get_or_init(|| {
-            cached(&self.path)
-                .and_then(|cache| indexed_starts(&cache).or_else(|| unindexed_starts(&cache)))
-                .unwrap_or_default()
-        });
-        starts[..starts.partition_point(|&start| start <= address)].last().copied()
+        let read = || {
+            let cache = cached(&self.path)?;
+            Some(match section(&cache, ".eh_frame_hdr").filter(|(at, index)| parse_index(*at, index).is_some()) {
+                Some((at, index)) => FunctionStarts::Indexed(at, index.to_vec()),
+                None => FunctionStarts::Listed(unindexed_starts(&cache)?),
+            })
+        };
+        match self.function_starts.get_or_init(|| read().unwrap_or(FunctionStarts::Listed(Vec::new()))) {
+            FunctionStarts::Indexed(at, index) => indexed_start(*at, index, address),
+            FunctionStarts::Listed(starts) => {
+                starts[..starts.partition_point(|&start| start <= address)].last().copied()
+            }
+        }
     }
 
     /// A reduction looks up few addresses, so a scan is cheaper than sorting.
@@ -199,16 +212,27 @@ impl Elf {
     }
 }
 
-fn indexed_starts(cache: &ReadCache<File>) -> Option<Vec<u64>> {
-    let (address, bytes) = section(cache, ".eh_frame_hdr")?;
-    let bases = BaseAddresses::default().set_eh_frame_hdr(address);
-    let header = EhFrameHdr::new(bytes, NativeEndian).parse(&bases, 8).ok()?;
+fn parse_index(at: u64, index: &[u8]) -> Option<(BaseAddresses, ParsedEhFrameHdr<EndianSlice<'_, NativeEndian>>)> {
+    let bases = BaseAddresses::default().set_eh_frame_hdr(at);
+    let header = EhFrameHdr::new(index, NativeEndian).parse(&bases, 8).ok()?;
+    header.table().is_some().then_some((bases, header))
+}
+
+/// A binary search. That of `gimli` gives only where the function is described.
+fn indexed_start(at: u64, index: &[u8], address: u64) -> Option<u64> {
+    let (bases, header) = parse_index(at, index)?;
     let table = header.table()?;
-    let (mut entries, mut starts) = (table.iter(&bases), Vec::new());
-    while let Some((start, _)) = entries.next().ok()? {
-        starts.push(start.direct().ok()?);
+    let start = |entry| table.iter(&bases).nth(entry).ok()??.0.direct().ok();
+    let (mut low, mut high) = (0, Iterator::size_hint(&table.iter(&bases)).0);
+    while low < high {
+        let middle = low.midpoint(high);
+        if start(middle)? <= address {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    Some(starts)
+    start(low.checked_sub(1)?)
 }
 
 /// Static programs often have no index.
