@@ -7,7 +7,7 @@ use crate::support::lock;
 /// No memory is ever mapped this low, so an address below it is a null pointer plus an offset.
 const NULL_PAGE: u64 = 4096;
 /// A stray pointer is often null too. In a trial, one in six of its faults was elsewhere.
-const ENOUGH_FAULTS: usize = 16;
+const ENOUGH_FAULTS: usize = 10;
 
 #[derive(Default)]
 pub struct Faults(Mutex<Seen>);

@@ -9,7 +9,7 @@ use reducer_passes::{Case, Flag, Pipeline};
 use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
-use crate::exec::{ExecMode, Job, Limits, Run, Stdout};
+use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
 use crate::model::{Command, INPUT, Input, Program, Role, is_positional, role};
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
@@ -158,6 +158,8 @@ impl Printer {
                 (&self.compiler.runner, self.command.with_flags(&flags).arguments())
             }
         };
-        runner.run(&Job { stdout: Stdout::Kept, ..Job::new(&arguments, input, self.limits, cancel) }, ExecMode::Forked)
+        let tuning = Tuning { has_standard_flags: true, exits_quickly: true, ..Tuning::default() };
+        let job = Job { stdout: Stdout::Kept, tuning, ..Job::new(&arguments, input, self.limits, cancel) };
+        runner.run(&job, ExecMode::Forked)
     }
 }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::python::{self, Bindings};
 use super::version::Build;
-use crate::exec::{ExecMode, Job, Limits, Runner, Stdout};
+use crate::exec::{ExecMode, Job, Limits, Runner, Stdout, Tuning};
 use crate::model::{Command, INPUT, Program};
 use crate::support::cancel::Cancel;
 use crate::trace::{build_id, is_elf};
@@ -106,7 +106,8 @@ impl Compiler {
 /// What a program prints on an empty input.
 fn answer(runner: &Runner, arguments: &[String], time: Duration, mode: ExecMode, cancel: &Cancel) -> Result<String> {
     let limits = Limits { time, cutoff: None, mebibytes: u64::MAX };
-    let run = runner.run(&Job { stdout: Stdout::Kept, ..Job::new(arguments, &[], limits, cancel) }, mode)?;
+    let tuning = Tuning { has_standard_flags: true, ..Tuning::default() };
+    let run = runner.run(&Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &[], limits, cancel) }, mode)?;
     Ok(String::from_utf8_lossy(&run.stdout).into_owned())
 }
 

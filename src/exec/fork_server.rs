@@ -27,7 +27,8 @@ use super::meter::Meter;
 use super::process::{Outputs, Process, readable};
 use super::process_tree;
 use super::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS};
-use super::workspace::Workspace;
+use super::response_file;
+use super::workspace::{InputFile, Workspace};
 use crate::support::cancel::Cancel;
 use crate::support::{clock, lock, resources};
 
@@ -47,8 +48,17 @@ impl std::error::Error for ServerDied {}
 #[derive(Clone, Copy, PartialEq)]
 pub enum ForkPoint {
     BeforeMain,
+    /// At the open of a response file. By then an opt tool has registered its dialects and passes.
+    ArgumentsRead,
     InputOpen,
     InputRead,
+}
+
+impl ForkPoint {
+    /// Each fork there can have another command.
+    pub fn takes_arguments(self) -> bool {
+        matches!(self, Self::BeforeMain | Self::ArgumentsRead)
+    }
 }
 
 pub struct ForkServer {
@@ -68,7 +78,7 @@ pub struct Request<'a> {
     pub report: &'a Path,
     pub socket: &'a Path,
     pub options: String,
-    /// Only a server before `main` takes any.
+    /// For a server whose point takes any.
     pub arguments: Vec<OsString>,
 }
 
@@ -123,7 +133,12 @@ impl ForkServer {
         }))
     }
 
-    pub fn start(self: &Arc<Self>, request: &Request, outputs: Outputs, cancel: &Cancel) -> Result<Forked> {
+    pub fn start(self: &Arc<Self>, mut request: Request, outputs: Outputs, cancel: &Cancel) -> Result<Forked> {
+        let mut response_file = None;
+        if self.point == ForkPoint::ArgumentsRead {
+            let file = response_file.insert(self.workspace.file_with(&response_file::text(&request.arguments), &[])?);
+            request.arguments = vec![file.path().into()];
+        }
         let paths = [request.watched, request.actual, request.report, request.socket].map(Path::as_os_str);
         let words = paths
             .into_iter()
@@ -139,7 +154,8 @@ impl ForkServer {
         resources::check()?;
         let mut lane = asked.map_err(|_| ServerDied)?;
         let pid = await_number(&mut lane, &cancel.detached())?.filter(|&pid| pid > 1).ok_or(ServerDied)?;
-        Ok(Forked { server: self.clone(), lane: Some(lane), group: self.workspace.adopt(pid as u32), status: None })
+        let group = self.workspace.adopt(pid as u32);
+        Ok(Forked { server: self.clone(), lane: Some(lane), group, status: None, _response_file: response_file })
     }
 
     fn lane(&self) -> io::Result<UnixStream> {
@@ -182,6 +198,7 @@ pub struct Forked {
     lane: Option<UnixStream>,
     group: Group,
     status: Option<ExitStatus>,
+    _response_file: Option<InputFile>,
 }
 
 impl Process for Forked {

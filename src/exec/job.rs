@@ -40,9 +40,12 @@ pub enum Heap {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tuning {
     /// A fork begins at the first read of its input, which has blanks after it, and ends before it prints and before
-    /// the exit handlers. A new process with the probe is started without its wrapper. LLVM prints its trace as markup,
-    /// which is now and then cut short. Only for a failure that has been seen to survive all this.
+    /// the exit handlers. An opt tool gets its arguments in a response file. A new process with the probe is started
+    /// without its wrapper. LLVM prints its trace as markup, which is now and then cut short. Only for a failure that
+    /// has been seen to survive all this.
     pub takes_shortcuts: bool,
+    /// Its flags are MLIR's own, so no `main` looks for them in `argv`, and they too can go in a response file.
+    pub has_standard_flags: bool,
     /// A fork flushes its output, but does not take down its libraries. What their destructors print is lost, so its
     /// output is to be held against a plain run's.
     pub exits_quickly: bool,

@@ -16,6 +16,7 @@ mod process;
 mod process_tree;
 #[path = "probe/protocol.rs"]
 mod protocol;
+mod response_file;
 mod runner;
 mod servers;
 mod snapshot;

@@ -1,4 +1,5 @@
-//! The fork servers of one program: one that has stopped before `main`, and one at its input for each command.
+//! The fork servers of one program: one that has stopped before `main`, one that is about to read its arguments, and
+//! one at its input for each command.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,8 +12,10 @@ use super::fork_server::{ForkPoint, ForkServer, Request};
 use super::job::{ExecMode, Heap, Job};
 use super::process::{Outputs, Process, discard};
 use super::protocol::option;
+use super::response_file;
 use super::spawn::Spawner;
 use super::workspace::Workspace;
+use crate::model::Program;
 use crate::support::lock;
 
 /// Commands come and go while passes are dropped; each server holds a compiler's memory.
@@ -37,6 +40,9 @@ pub struct Servers {
     workspace: Arc<Workspace>,
     /// The others are its children, which saves loading the program again.
     root: Mutex<Slot>,
+    at_arguments: Mutex<Slot>,
+    /// Other programs may not know response files.
+    is_opt_tool: bool,
     /// The most recently used last.
     at_input: Mutex<Vec<(Key, Slot)>>,
     /// It copies its input and does not map it, or has threads by the time that it reads.
@@ -45,9 +51,11 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub fn new(spawner: Spawner, workspace: Arc<Workspace>) -> Self {
-        let (root, at_input, cannot_stop_at_read, startup) = Default::default();
-        Self { spawner, workspace, root, at_input, cannot_stop_at_read, startup }
+    pub fn new(program: &Program, path: &Path, workspace: Arc<Workspace>) -> Self {
+        let (spawner, is_opt_tool) =
+            (Spawner::new(program.clone(), path, workspace.clone()), program.family() == Some("opt"));
+        let (root, at_arguments, at_input, cannot_stop_at_read, startup) = Default::default();
+        Self { spawner, workspace, root, at_arguments, is_opt_tool, at_input, cannot_stop_at_read, startup }
     }
 
     /// The longest that the program has taken to get to its input: what a fork saves.
@@ -58,28 +66,37 @@ impl Servers {
     /// The next job starts new ones.
     pub fn stop(&self) {
         lock(&self.at_input).clear();
+        *lock(&self.at_arguments) = Slot::default();
         *lock(&self.root) = Slot::default();
     }
 
     /// The one that saves the job most. `None` if the program cannot be a fork server.
     pub fn for_job(&self, job: &Job, mode: ExecMode) -> Result<Option<Arc<ForkServer>>> {
-        let (root, is_spare) = (self.root(job)?, mode == ExecMode::ForkedFromSpare);
+        let is_spare = mode == ExecMode::ForkedFromSpare;
+        let parent = match self.root(job)? {
+            // The other modes load the program anew.
+            Some(root) if mode == ExecMode::Forked => self.at_arguments(job, &root)?.or(Some(root)),
+            root => root,
+        };
         // A run on nothing asks a question, such as `--version`, and each is asked once.
-        let is_question = job.input.is_empty() && root.is_some() && !is_spare;
-        if mode == ExecMode::SpawnWithProbe || is_question {
-            return Ok(root);
+        let is_question = job.input.is_empty() && parent.is_some() && !is_spare;
+        // From there it is not far to the input's open, and only a shortcut leads further.
+        let is_near_enough =
+            !job.tuning.takes_shortcuts && parent.as_ref().is_some_and(|own| own.point == ForkPoint::ArgumentsRead);
+        if mode == ExecMode::SpawnWithProbe || is_question || is_near_enough {
+            return Ok(parent);
         }
         // Blanks would spoil bytecode, which always has a NUL.
         let fits_blanks = job.input.len() <= BLANK_BYTES && !job.input.contains(&0);
         let tries_read =
-            job.tuning.takes_shortcuts && fits_blanks && root.is_some() && !self.cannot_stop_at_read.load(Relaxed);
-        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, is_spare, &root)? {
+            job.tuning.takes_shortcuts && fits_blanks && parent.is_some() && !self.cannot_stop_at_read.load(Relaxed);
+        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, is_spare, &parent)? {
             return Ok(Some(server));
         }
-        let server = self.at_input(job, ForkPoint::InputOpen, is_spare, &root)?;
+        let server = self.at_input(job, ForkPoint::InputOpen, is_spare, &parent)?;
         self.cannot_stop_at_read.fetch_or(tries_read && server.is_some(), Relaxed);
-        // A program that ends before it opens its input, as on an unknown flag, can still be forked before `main`.
-        Ok(server.or(root))
+        // A program that ends before it opens its input, as on an unknown flag, can still be forked earlier.
+        Ok(server.or(parent))
     }
 
     /// Under `ExecMode::SpawnWithProbe`, the child loads the program anew.
@@ -92,7 +109,7 @@ impl Servers {
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
         let (watched, arguments) = match server.point {
-            ForkPoint::BeforeMain => (input.to_owned(), job.arguments_with(input, &self.workspace)),
+            point if point.takes_arguments() => (input.to_owned(), job.arguments_with(input, &self.workspace)),
             point => (self.placeholder(point)?, Vec::new()),
         };
         let mut options = job.heap_options();
@@ -106,7 +123,7 @@ impl Servers {
             options.push(option::SKIP_EARLY_EXIT_HANDLERS);
         }
         let request = Request { watched: &watched, actual: input, report, socket: Path::new(""), options, arguments };
-        Ok(Box::new(server.start(&request, outputs, job.cancel)?))
+        Ok(Box::new(server.start(request, outputs, job.cancel)?))
     }
 
     /// What a server has for its input until a job gives it one.
@@ -132,7 +149,26 @@ impl Servers {
                 let settings = [("INPUT", input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
                 self.spawner.start_root_server(input, &settings)
             })?;
-            Ok(server.inspect(|server| self.note_startup(server.startup)))
+            Ok(server.map(|server| self.timed(server, None)))
+        })
+    }
+
+    fn at_arguments(&self, job: &Job, root: &Arc<ForkServer>) -> Result<Option<Arc<ForkServer>>> {
+        let is_allowed = job.tuning.takes_shortcuts || job.tuning.has_standard_flags;
+        if !self.is_opt_tool || !is_allowed || !response_file::can_hold(job.arguments) {
+            return Ok(None);
+        }
+        let slot = lock(&self.at_arguments).clone();
+        fill(&slot, || {
+            let file = &self.workspace.fixed_file("arguments.txt", String::new)?;
+            let server = ForkServer::await_start(&self.workspace, job, ForkPoint::ArgumentsRead, |socket| {
+                let (options, arguments) =
+                    (option::SERVE_AT_ARGUMENTS.into(), vec![format!("@{}", file.display()).into()]);
+                let request =
+                    Request { watched: file, actual: file, report: Path::new(""), socket, options, arguments };
+                Ok(Box::new(root.start(request, [discard()?, discard()?], job.cancel)?))
+            })?;
+            Ok(server.map(|server| self.timed(server, Some(root))))
         })
     }
 
@@ -141,7 +177,7 @@ impl Servers {
         job: &Job,
         point: ForkPoint,
         is_spare: bool,
-        root: &Option<Arc<ForkServer>>,
+        parent: &Option<Arc<ForkServer>>,
     ) -> Result<Option<Arc<ForkServer>>> {
         let (slot, _evicted) = {
             let (mut servers, key) = (lock(&self.at_input), Key { arguments: job.arguments.to_vec(), point, is_spare });
@@ -154,23 +190,25 @@ impl Servers {
             let input = &self.placeholder(point)?;
             let arguments = job.arguments_with(input, &self.workspace);
             let server = ForkServer::await_start(&self.workspace, job, point, |socket| {
-                let Some(root) = root else {
+                let Some(parent) = parent else {
                     return self.spawner.start_server(&arguments, &[("INPUT", input), ("SOCKET", socket)]);
                 };
                 let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
                 let options = late.into_iter().chain(is_spare.then_some(option::RELOAD)).collect();
                 let request =
                     Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
-                Ok(Box::new(root.start(&request, [discard()?, discard()?], job.cancel)?))
+                Ok(Box::new(parent.start(request, [discard()?, discard()?], job.cancel)?))
             })?;
-            let before_main = root.as_ref().map_or(Duration::ZERO, |root| root.startup);
-            Ok(server.inspect(|server| self.note_startup(before_main + server.startup)))
+            Ok(server.map(|server| self.timed(server, parent.as_ref())))
         })
     }
 
-    fn note_startup(&self, time: Duration) {
+    /// Adds the time that its parent has spared it.
+    fn timed(&self, mut server: ForkServer, parent: Option<&Arc<ForkServer>>) -> ForkServer {
+        server.startup += parent.map_or(Duration::ZERO, |parent| parent.startup);
         let mut longest = lock(&self.startup);
-        *longest = time.max(*longest);
+        *longest = server.startup.max(*longest);
+        server
     }
 }
 

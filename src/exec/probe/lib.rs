@@ -1,8 +1,9 @@
 //! The library that is preloaded into an unmodified compiler. `build.rs` compiles it.
 //!
 //! It reports crashes and samples as raw addresses (`report`), and can turn the process into a fork server (`serve`)
-//! at three points: before `main`, where a request brings new arguments; at the first open of the input; and at the
-//! first read of its bytes (`late`). From there on it can give the compiler another heap (`heap`).
+//! at four points: before `main` and at the open of a response file, where a request brings new arguments; at the first
+//! open of the input; and at the first read of its bytes (`late`). From there on it can give the compiler another heap
+//! (`heap`).
 //!
 //! The signal handlers allocate nothing, as a crash can leave malloc's lock taken. Nor does the rest, so that the heap
 //! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find. Behind a
@@ -97,7 +98,10 @@ unsafe extern "C-unwind" fn before_main(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
     // SAFETY: the caller passes a C string.
-    let is_input = !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) });
+    let mut is_input = !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) });
+    if is_input && settings::has(option::SERVE_AT_ARGUMENTS) {
+        (path, is_input) = (serve::at_arguments().as_ptr(), false);
+    }
     let serves_late = is_input && settings::has(option::SERVE_LATE);
     if is_input && !serves_late {
         serve::at_input();

@@ -9,6 +9,8 @@ pub const MOST_ARGUMENTS: usize = 8190;
 /// What a process can be asked to do, a letter for each.
 pub mod option {
     pub const SERVE_AT_MAIN: char = 'm';
+    /// Serve at the open of the watched file, which is a response file. A request's one argument is the file to open.
+    pub const SERVE_AT_ARGUMENTS: char = 'a';
     /// Serve at the first read of the input, and not at its open.
     pub const SERVE_LATE: char = 'l';
     /// For a child of a server before `main`: load the program anew, and so at other addresses.

@@ -21,6 +21,7 @@ struct Scratch<T>(UnsafeCell<T>);
 unsafe impl<T> Sync for Scratch<T> {}
 
 static MAIN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
+static ARGUMENTS_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
 static OPEN_REQUEST: Scratch<[u8; LONGEST_REQUEST]> = Scratch(UnsafeCell::new([0; LONGEST_REQUEST]));
 static ARGUMENTS: Scratch<[*const c_char; ARGUMENT_SLOTS]> =
     Scratch(UnsafeCell::new([std::ptr::null(); ARGUMENT_SLOTS]));
@@ -52,6 +53,12 @@ fn reload(arguments: *const *const c_char) -> ! {
     // SAFETY: the path has a NUL after it, and the arguments a null.
     unsafe { sys::execv(sys::own_path(&mut [0; 1024]).as_ptr().cast(), arguments) };
     sys::_exit(127)
+}
+
+/// Returns in each child, with the path of its response file.
+pub fn at_arguments() -> &'static CStr {
+    // SAFETY: a request at this point does not have the option that leads here, so this runs once.
+    serve(unsafe { &mut *ARGUMENTS_REQUEST.0.get() }).next().unwrap_or_default()
 }
 
 /// Returns in each child, or at once if no server is wanted.
