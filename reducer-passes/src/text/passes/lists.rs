@@ -10,7 +10,12 @@ pub fn items(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
 
 /// Only lists inside the value of an attribute: in generic form, other lists have passes that keep the IR valid.
 pub fn attribute_items(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
+    let dense = Vec::from_iter(tokens.groups().filter(|&(open, _)| tokens.before(open, 1) == "dense"));
+    let is_in_dense =
+        |at: usize| dense[..dense.partition_point(|&(open, _)| open < at)].last().is_some_and(|&(_, close)| at < close);
     let is_attribute = |open: usize| match (tokens.get(open), tokens.before(open, 1)) {
+        // Its type says how many there are.
+        _ if is_in_dense(open) => false,
         // These have one item for each operand or loop.
         _ if matches!(tokens.before(open, 2), "indexing_maps" | "iterator_types" | "arg_attrs" | "res_attrs") => false,
         ("[" | "{", "=" | "[" | ",") => !tokens.starts_line(open + 1),
@@ -49,6 +54,14 @@ mod tests {
         assert_eq!(
             crate::testing::together("attribute-items", 1, "affine_map<(d0) -> (d0, 1, 2)>"),
             "affine_map<(d0) -> (d0)>"
+        );
+    }
+
+    #[test]
+    fn a_dense_constant_keeps_its_elements() {
+        assert_eq!(
+            each("attribute-items", "{x = dense<[[1, 2], [3, 4]]>, y = [5]}"),
+            ["{x = dense<[[1, 2], [3, 4]]>, y = []}"]
         );
     }
 

@@ -8,6 +8,9 @@ use crate::text::shaped::DYNAMIC;
 use crate::text::{Edit, Splice, Tokens};
 use crate::zero;
 
+/// In tokens. If a longer constant cannot be a splat, it reads no better with other numbers, and each costs tests.
+const LONGEST_TABLE: usize = 64;
+
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     if round > 2 {
         return None;
@@ -19,6 +22,10 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
         let word = tokens.get(at);
         if names_segments(word) && tokens.get(at + 2) == "array" {
             at = tokens.skip(at + 3);
+            continue;
+        }
+        if word == "dense" && tokens.skip(at + 1) - at > LONGEST_TABLE {
+            at = tokens.skip(at + 1);
             continue;
         }
         if tokens.starts_line(at) {
@@ -75,6 +82,12 @@ mod tests {
         let before = "value = -73, step = 4, 2.5e+01 0x7F800000 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         let after = "value = 0, step = 1, 1.0 1.0 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         assert_eq!(together("small-numbers", 0, before), after);
+    }
+
+    #[test]
+    fn a_long_table_keeps_its_numbers() {
+        let table = |count| format!("dense<[{}]>", vec!["7"; count].join(", "));
+        assert_eq!([4, 40].map(|count| together("small-numbers", 0, &table(count)).contains('7')), [false, true]);
     }
 
     #[test]
