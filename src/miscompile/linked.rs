@@ -40,7 +40,9 @@ impl Trial<'_> {
         }
         let [object, program] = ["o", "exe"].map(|extension| self.programs.workspace.output_path(extension));
         let dump = ["--dump-object-file".to_owned(), format!("--object-filename={}", object.display())].map(Flag::new);
-        let dumping = runner.with_flags(&[&runner.flags[..], &dump].concat());
+        // The runner compiles for this processor, and Valgrind knows no AVX-512.
+        let narrower = Vec::from_iter(has_avx512().then(|| Flag::new("--mattr=-avx512f")));
+        let dumping = runner.with_flags(&[&runner.flags[..], &dump, &narrower].concat());
         let Some(in_runner) = self.if_successful(&runner.program, &dumping.arguments(), compiled)? else {
             return Ok(None);
         };
@@ -56,6 +58,13 @@ impl Trial<'_> {
         let run = self.run_program(program, arguments, input, Some(MOST_OUTPUT_BYTES))?;
         Ok((run.ending == Ending::Exited(0)).then_some(run))
     }
+}
+
+fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 /// For a C compiler that gets `START` as its input. Of the runner's libraries it takes those that are still needed.
