@@ -311,7 +311,13 @@ impl Check for WrongOutputCheck {
 
     fn hints(&self) -> Hints {
         let checkpoint_time = *lock(&self.programs.valgrind_time);
-        Hints { may_fail_in_pass: true, checkpoint_time, cutoff: Some(self.cutoff), ..Hints::default() }
+        Hints {
+            has_slow_tests: true,
+            may_fail_in_pass: true,
+            checkpoint_time,
+            cutoff: Some(self.cutoff),
+            ..Hints::default()
+        }
     }
 
     /// The crashes of the suspect's compiler, each under the one stage that crashes.

@@ -32,6 +32,8 @@ pub struct Cursor {
     operations_at_sweep_start: usize,
     /// The pass before which the first sweep has been.
     swept: usize,
+    pauses: bool,
+    has_paused: bool,
     pub memory: Memory,
     hints: Hints,
     keep: Keep,
@@ -92,6 +94,8 @@ impl Cursor {
             quiet_passes: 0,
             operations_at_sweep_start,
             swept: 0,
+            pauses: false,
+            has_paused: false,
             memory,
             hints,
             keep: Keep::default(),
@@ -102,7 +106,24 @@ impl Cursor {
         Self { keep: keep.clone(), ..self }
     }
 
-    /// The next candidate, or `None` at the fixed point. Follow it with `record`.
+    /// It stops after each sweep through all passes that is not the last.
+    pub fn pausing(self) -> Self {
+        Self { pauses: true, ..self }
+    }
+
+    pub fn has_paused(&self) -> bool {
+        self.has_paused
+    }
+
+    /// With the case that has won in the meantime, if one has.
+    pub fn resume(&mut self, winner: Option<Case>) {
+        self.has_paused = false;
+        if let Some(winner) = winner {
+            (self.best, self.quiet_passes) = (winner, 0);
+        }
+    }
+
+    /// The next candidate, or `None` at a pause or the fixed point. Follow it with `record`.
     pub fn next(&mut self) -> Option<Candidate> {
         loop {
             let Some(work) = self.work.as_mut().filter(|work| !work.chunks.is_empty()) else {
@@ -158,7 +179,7 @@ impl Cursor {
         // Edits that were put off may be most of what is left, and would slow down every test until the next sweep.
         let is_through = |work: Work| !work.has_put_off_edits || work.accepted.is_empty();
         self.round += usize::from(self.work.take().is_some_and(is_through));
-        while self.quiet_passes < self.passes.len() {
+        while self.quiet_passes < self.passes.len() && !self.has_paused {
             let pass = self.passes[self.pass];
             let is_exhausted = self.memory.exhausted.get(pass.name()).is_some_and(|last| *last == outline(&self.best));
             let Some(proposals) = (!is_exhausted).then(|| pass.propose(&self.best, self.round)).flatten() else {
@@ -196,6 +217,7 @@ impl Cursor {
         let was_structure = pass.level() == Level::Structure;
         (self.pass, self.round) = ((self.pass + 1) % self.passes.len(), 0);
         self.swept = self.swept.max(if self.pass == 0 { self.passes.len() } else { self.pass });
+        self.has_paused = self.pauses && self.pass == 0 && self.quiet_passes < self.passes.len();
         if was_structure && self.passes[self.pass].level() != Level::Structure {
             let operations = self.best.size().generic_operations();
             if operations > FEW_OPERATIONS && operations < self.operations_at_sweep_start {

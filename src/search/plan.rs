@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
+use reducer_passes::Level::{self, Bulk, Command, Detail, LastResort, Line, Output, Spelling, Structure, Tidy, Token};
 use reducer_passes::{Case, Flag};
 
-use super::rewrites::{self, Recipe, Rewrite, Situation};
+use super::cache::key;
+use super::rewrites::{self, Recipe, Repeats, Rewrite, Situation};
 use super::setup::Setup;
 use super::state::{Phase, Search};
 use crate::check::Surprise;
@@ -16,6 +17,8 @@ use crate::compiler::Syntax;
 enum Step {
     /// The library's passes of these levels, to their fixed point.
     Passes(&'static [Level]),
+    /// The same, with this step between two sweeps. After the last, a win of it would call for all of them again.
+    Sweeps(&'static [Level], &'static Step),
     /// The first of these that wins.
     Rewrites(&'static [Rewrite]),
     /// Each in turn.
@@ -31,6 +34,7 @@ enum Step {
 }
 
 const TEXT: Step = Step::Passes(&[Line, Tidy, Spelling, Token]);
+const CLEAN_UP: Step = Step::Steps(&[Step::Rewrites(&rewrites::CLEANUPS), Step::Passes(&[LastResort])]);
 const COMMAND: Step = Step::Steps(&[
     Step::Passes(&[Command]),
     Step::Rewrites(&[rewrites::EXPAND]),
@@ -48,10 +52,10 @@ const PLAN: &[(Phase, &[Step])] = &[
     (
         Phase::Operations,
         &[
-            Step::Passes(&[Structure, Detail, Spelling]),
+            Step::Sweeps(&[Structure, Detail, Spelling], &CLEAN_UP),
             Step::StartRetests,
             Step::Observe(&[Output, Detail]),
-            Step::Rewrites(&rewrites::CLEANUPS),
+            CLEAN_UP,
             COMMAND,
             Step::LookForLayoutLuck,
         ],
@@ -86,6 +90,7 @@ impl Search<'_> {
     fn run_step(&mut self, step: &Step) -> Result<bool> {
         match step {
             Step::Passes(levels) => self.run_passes(levels),
+            Step::Sweeps(levels, between) => self.run_sweeps(levels, between),
             Step::Rewrites(rewrites) => self.run_rewrites(rewrites),
             Step::Steps(steps) => steps.iter().try_fold(false, |has_won, step| Ok(self.run_step(step)? || has_won)),
             Step::Observe(levels) => self.run_observed(levels),
@@ -97,6 +102,18 @@ impl Search<'_> {
                 Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::LayoutMatters)?)
             }
             Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
+        }
+    }
+
+    fn run_sweeps(&mut self, levels: &[Level], between: &Step) -> Result<bool> {
+        let (before, mut cursor) = (self.best.clone(), self.cursor(levels).pausing());
+        loop {
+            cursor = self.run_cursor(cursor)?;
+            if !cursor.has_paused() {
+                return Ok(self.has_won_since(&before));
+            }
+            let has_won = self.run_step(between)?;
+            cursor.resume(has_won.then(|| self.best.clone()));
         }
     }
 
@@ -122,13 +139,21 @@ impl Search<'_> {
         Ok(false)
     }
 
+    /// It counts as tried from here on.
+    fn is_untried(&mut self, rewrite: &Rewrite) -> bool {
+        match rewrite.repeats {
+            Repeats::Always => true,
+            Repeats::ForEachCase => self.forms.cleaned.insert((rewrite.name, key(&self.best))),
+            Repeats::ForEachCommand => self.rewritten.insert((rewrite.summary, self.best.flags().to_vec())),
+        }
+    }
+
     fn run_rewrites(&mut self, rewrites: &[Rewrite]) -> Result<bool> {
         let knows_passes = self.setup.rewriter.runs_passes() && self.hints().may_fail_in_pass;
         let mut recipes = Vec::new();
         for rewrite in rewrites.iter().filter(|rewrite| self.setup.passes.has(rewrite.name)) {
             let own = (rewrite.recipes)(&Situation { case: &self.best, input: &self.input, knows_passes });
-            let mut is_new = || self.rewritten.insert((rewrite.summary, self.best.flags().to_vec()));
-            if !own.is_empty() && (!rewrite.is_one_shot || is_new()) {
+            if !own.is_empty() && self.is_untried(rewrite) {
                 recipes.extend(own.into_iter().map(|recipe| (rewrite, recipe)));
             }
         }

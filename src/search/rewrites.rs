@@ -16,10 +16,17 @@ pub struct Rewrite {
     pub recipes: fn(&Situation) -> Vec<Recipe>,
     /// Its result need not be smaller: it opens the way for other passes.
     pub may_grow: bool,
-    /// It is tried once for each command.
-    pub is_one_shot: bool,
+    pub repeats: Repeats,
     /// The passes to run right after it wins.
     pub then: &'static [Level],
+}
+
+/// When a rewrite is tried again.
+#[derive(Clone, Copy)]
+pub enum Repeats {
+    Always,
+    ForEachCase,
+    ForEachCommand,
 }
 
 pub struct Situation<'a> {
@@ -48,7 +55,7 @@ pub const EXPAND: Rewrite = Rewrite {
     summary: "expand named pipelines into their passes",
     recipes: |at| Vec::from_iter((at.knows_passes && pass_count(at.case.flags()) > 0).then_some(Recipe::Expand)),
     may_grow: true,
-    is_one_shot: true,
+    repeats: Repeats::ForEachCommand,
     then: &[Level::Command],
 };
 
@@ -60,7 +67,7 @@ pub const ADVANCE: Rewrite = Rewrite {
     name: "advance-ir",
     summary: "run the passes before the failing one, and adopt their output",
     recipes: advance,
-    is_one_shot: false,
+    repeats: Repeats::Always,
     ..EXPAND
 };
 
@@ -70,7 +77,7 @@ const CANONICALIZE: Rewrite = Rewrite {
     summary: "the compiler's own pass, kept if its output is smaller",
     recipes: |_| clean("--canonicalize", true),
     may_grow: false,
-    is_one_shot: false,
+    repeats: Repeats::ForEachCase,
     then: &[],
 };
 

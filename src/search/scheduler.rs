@@ -63,11 +63,12 @@ impl Scheduler {
         Self { cache, pool, cancel, trends: HashMap::new() }
     }
 
-    /// Drives the cursor to its fixed point, and returns it there.
+    /// Drives the cursor until it has no more candidates, and returns it there.
     pub fn run(&mut self, mut settled: Cursor, mut on_event: impl FnMut(Event) -> Result<()>) -> Result<Cursor> {
         let (sender, receiver) = mpsc::channel();
         let (mut steps, mut running, mut serial) = (VecDeque::<Step>::new(), Running::default(), 0);
-        let mut has_reached_end = false;
+        // The cursor after all steps, once it has no more candidates.
+        let mut end = None;
         loop {
             self.cancel.check()?;
             // An answer that is in can refute a guess before those ahead of it are.
@@ -76,24 +77,24 @@ impl Scheduler {
                 steps.iter().enumerate().find_map(|(index, step)| Some((index, refutes(step)?)))
             {
                 steps.truncate(index + 1);
-                (steps[index].guess, has_reached_end) = (answer, false);
+                (steps[index].guess, end) = (answer, None);
             }
             while let Some(step) = steps.pop_front_if(|step| self.cache.known(step.key) == Some(step.guess)) {
                 self.learn(&step.candidate, step.guess);
                 on_event(Event::Answered(&step.candidate, step.guess))?;
                 settled = step.after(step.guess);
             }
-            if steps.is_empty() && has_reached_end {
-                return Ok(settled);
+            if let Some(end) = end.take_if(|_| steps.is_empty()) {
+                return Ok(end);
             }
 
             let jobs = self.pool.current_num_threads();
             let open = steps.iter().filter(|step| self.cache.known(step.key).is_none()).count();
-            let may_extend = !has_reached_end && open < jobs && steps.len() < jobs * 16;
+            let may_extend = end.is_none() && open < jobs && steps.len() < jobs * 16;
             if may_extend {
                 let mut cursor = steps.back().map_or_else(|| settled.clone(), |last| last.after(last.guess));
                 match cursor.next() {
-                    None => has_reached_end = true,
+                    None => end = Some(cursor),
                     Some(candidate) => {
                         let key = cache::key(&candidate.case);
                         let guess = self.cache.known(key).unwrap_or_else(|| self.guess(&candidate));

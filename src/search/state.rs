@@ -51,6 +51,8 @@ pub struct Forms {
     pub operations: Option<usize>,
     /// The generic form of the text with this key, printed ahead of need.
     pub early_generic: Option<(Key, Case)>,
+    /// Each clean-up, with the key of each case that it has had.
+    pub cleaned: HashSet<(&'static str, Key)>,
     /// The custom form of the case with this key, if it has one.
     pub last_custom: Option<(Key, Option<Case>)>,
 }
@@ -129,11 +131,24 @@ impl<'a> Search<'a> {
 
     /// Runs the chosen passes of these levels to their fixed point. Returns whether any won.
     pub fn run_passes(&mut self, levels: &[Level]) -> Result<bool> {
+        let before = self.best.clone();
+        self.run_cursor(self.cursor(levels))?;
+        Ok(self.has_won_since(&before))
+    }
+
+    pub fn has_won_since(&self, before: &Case) -> bool {
+        (self.best.text(), self.best.flags()) != (before.text(), before.flags())
+    }
+
+    pub fn cursor(&self, levels: &[Level]) -> Cursor {
         let mut passes = self.setup.passes.of_levels(levels);
         passes.retain(|pass| pass.suits(&self.best));
-        let cursor =
-            Cursor::new(self.best.clone(), passes, self.memory.clone(), self.hints()).keeping(&self.setup.passes.keep);
-        let (mut has_won, mut pass) = (false, "");
+        Cursor::new(self.best.clone(), passes, self.memory.clone(), self.hints()).keeping(&self.setup.passes.keep)
+    }
+
+    /// Returns it where it has no more candidates.
+    pub fn run_cursor(&mut self, cursor: Cursor) -> Result<Cursor> {
+        let mut pass = "";
         let mut scheduler = Scheduler::new(self.cache.clone(), self.setup.pool.clone(), self.setup.cancel.clone());
         let end = scheduler.run(cursor, |event| {
             match event {
@@ -142,7 +157,6 @@ impl<'a> Search<'a> {
                     self.tally.test(pass);
                 }
                 Event::Answered(candidate, answer) => {
-                    has_won |= answer == Answer::Same;
                     if answer == Answer::Other {
                         self.note_miss(&candidate.case);
                     }
@@ -152,8 +166,8 @@ impl<'a> Search<'a> {
             }
             self.checkpoints.take_error()
         })?;
-        self.memory = end.memory;
-        Ok(has_won)
+        self.memory = end.memory.clone();
+        Ok(end)
     }
 
     fn note_miss(&mut self, case: &Case) {

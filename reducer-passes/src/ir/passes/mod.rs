@@ -10,6 +10,7 @@ pub mod containers;
 pub mod delete;
 pub mod dimensions;
 pub mod empty;
+pub mod fills;
 pub mod flatten_cfg;
 pub mod fold_shapes;
 pub mod forward;
