@@ -142,6 +142,19 @@ fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_r
 }
 
 #[test]
+fn a_fill_with_two_calls_becomes_a_copy_that_valgrind_can_run_linked() {
+    let scratch = Scratch::new();
+    log_valgrind(&scratch);
+    let line = "mlir-crash reduce testdata/wrong/two-fills.mlir -o out.mlir --passes copy-fills";
+    let sides = against(&pipeline("--affine-loop-fusion"));
+    scratch.shell(&format!("PATH=$PWD/own:$PATH {line} {sides}")).exits(0).says("Valgrind");
+    let text = scratch.read("out.mlir");
+    assert_eq!((text.matches("memref.copy").count(), text.matches("func.func").count()), (2, 1), "{text}");
+    // The copy is done with the processor's widest vectors.
+    assert!(!scratch.read("watched").contains("mlir-runner-22"));
+}
+
+#[test]
 fn valgrind_watches_one_program_only_once() {
     let scratch = Scratch::new();
     log_valgrind(&scratch);
