@@ -54,13 +54,6 @@ pub enum ForkPoint {
     InputRead,
 }
 
-impl ForkPoint {
-    /// Each fork there can have another command.
-    pub fn takes_arguments(self) -> bool {
-        matches!(self, Self::BeforeMain | Self::ArgumentsRead)
-    }
-}
-
 pub struct ForkServer {
     control: Mutex<UnixStream>,
     idle_lanes: Mutex<Vec<UnixStream>>,
@@ -78,7 +71,7 @@ pub struct Request<'a> {
     pub report: &'a Path,
     pub socket: &'a Path,
     pub options: String,
-    /// For a server whose point takes any.
+    /// Only a server that has not yet read its own takes any.
     pub arguments: Vec<OsString>,
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::confinement::{Confinement, Inspection};
 use super::exhaustion::exhaustion;
-use super::fork_server::ServerDied;
+use super::fork_server::{ForkPoint, ServerDied};
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
 use super::protocol::{GUARDED, UNGUARDED};
@@ -155,7 +155,7 @@ impl Runner {
 
     fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
         let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
-        let job = &if server.point.takes_arguments() { self.with_time_to_start(job) } else { *job };
+        let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
         let run = self.supervise(job, |files, outputs| self.servers.fork(&server, job, mode, files, outputs))?;
         // A fork knows its input by the name of its server's.
         let name = self.servers.placeholder(server.point)?;

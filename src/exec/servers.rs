@@ -109,7 +109,9 @@ impl Servers {
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
         let (watched, arguments) = match server.point {
-            point if point.takes_arguments() => (input.to_owned(), job.arguments_with(input, &self.workspace)),
+            ForkPoint::BeforeMain | ForkPoint::ArgumentsRead => {
+                (input.to_owned(), job.arguments_with(input, &self.workspace))
+            }
             point => (self.placeholder(point)?, Vec::new()),
         };
         let mut options = job.heap_options();

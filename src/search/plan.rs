@@ -8,7 +8,7 @@ use reducer_passes::Level::{self, Bulk, Command, Detail, LastResort, Line, Outpu
 use reducer_passes::{Case, Flag};
 
 use super::cache::key;
-use super::rewrites::{self, Recipe, Repeats, Rewrite, Situation};
+use super::rewrites::{self, Recipe, Rewrite, Situation};
 use super::setup::Setup;
 use super::state::{Phase, Search};
 use crate::check::Surprise;
@@ -141,10 +141,10 @@ impl Search<'_> {
 
     /// It counts as tried from here on.
     fn is_untried(&mut self, rewrite: &Rewrite) -> bool {
-        match rewrite.repeats {
-            Repeats::Always => true,
-            Repeats::ForEachCase => self.forms.cleaned.insert((rewrite.name, key(&self.best))),
-            Repeats::ForEachCommand => self.rewritten.insert((rewrite.summary, self.best.flags().to_vec())),
+        if rewrite.is_one_shot {
+            self.rewritten.insert((rewrite.summary, self.best.flags().to_vec()))
+        } else {
+            self.forms.rewritten.insert((rewrite.name, key(&self.best)))
         }
     }
 

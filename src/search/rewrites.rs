@@ -16,17 +16,10 @@ pub struct Rewrite {
     pub recipes: fn(&Situation) -> Vec<Recipe>,
     /// Its result need not be smaller: it opens the way for other passes.
     pub may_grow: bool,
-    pub repeats: Repeats,
+    /// It is tried once for each command, and not once for each case.
+    pub is_one_shot: bool,
     /// The passes to run right after it wins.
     pub then: &'static [Level],
-}
-
-/// When a rewrite is tried again.
-#[derive(Clone, Copy)]
-pub enum Repeats {
-    Always,
-    ForEachCase,
-    ForEachCommand,
 }
 
 pub struct Situation<'a> {
@@ -55,7 +48,7 @@ pub const EXPAND: Rewrite = Rewrite {
     summary: "expand named pipelines into their passes",
     recipes: |at| Vec::from_iter((at.knows_passes && pass_count(at.case.flags()) > 0).then_some(Recipe::Expand)),
     may_grow: true,
-    repeats: Repeats::ForEachCommand,
+    is_one_shot: true,
     then: &[Level::Command],
 };
 
@@ -67,7 +60,7 @@ pub const ADVANCE: Rewrite = Rewrite {
     name: "advance-ir",
     summary: "run the passes before the failing one, and adopt their output",
     recipes: advance,
-    repeats: Repeats::Always,
+    is_one_shot: false,
     ..EXPAND
 };
 
@@ -77,7 +70,7 @@ const CANONICALIZE: Rewrite = Rewrite {
     summary: "the compiler's own pass, kept if its output is smaller",
     recipes: |_| clean("--canonicalize", true),
     may_grow: false,
-    repeats: Repeats::ForEachCase,
+    is_one_shot: false,
     then: &[],
 };
 

@@ -51,8 +51,8 @@ pub struct Forms {
     pub operations: Option<usize>,
     /// The generic form of the text with this key, printed ahead of need.
     pub early_generic: Option<(Key, Case)>,
-    /// Each clean-up, with the key of each case that it has had.
-    pub cleaned: HashSet<(&'static str, Key)>,
+    /// For each rewrite that is tried once for a case, the cases that it has had under the present check.
+    pub rewritten: HashSet<(&'static str, Key)>,
     /// The custom form of the case with this key, if it has one.
     pub last_custom: Option<(Key, Option<Case>)>,
 }
@@ -111,6 +111,7 @@ impl<'a> Search<'a> {
     pub fn recalibrate(&mut self, why: Surprise) -> Result<bool> {
         let Some(check) = self.cache.check.recalibrate(why, &self.setup.cancel)? else { return Ok(false) };
         (self.cache, self.memory.exhausted) = (Cache::new(check), Arc::default());
+        self.forms.rewritten.clear();
         Ok(true)
     }
 
