@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use reducer_passes::Flag;
 
 use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
@@ -64,16 +63,6 @@ impl Trial<'_> {
         })
     }
 
-    /// `None` if the passes of this opt tool leave the IR as it is, as they do for many a candidate.
-    fn output_if_changed(self, stage: &Command, input: &[u8]) -> Result<Option<Vec<u8>>> {
-        let dumps = ["--mlir-print-ir-after-all", "--mlir-print-ir-after-change"].map(Flag::new);
-        let run = self.run(&stage.with_flags(&[&stage.flags[..], &dumps].concat()), input, None)?;
-        if !matches!(run.outcome, Outcome::Ok) {
-            bail!(obstacle(stage, input, &run));
-        }
-        Ok(run.stderr.contains("IR Dump").then(|| run.stdout.clone()))
-    }
-
     /// The run of a compiled program, however that ends.
     pub(super) fn execute(self, runner: &Command, compiled: &[u8]) -> Result<Arc<Run>> {
         // A fork server needs its input as a file, and MLIR's runners take one.
@@ -97,14 +86,7 @@ impl Trial<'_> {
     /// `None` if the two agree. That the reference is steady and defined is for the guards to say.
     pub fn compare(self, pipelines: &Pipelines, input: &[u8]) -> Result<Option<Difference>> {
         let Pipelines { reference, suspect } = pipelines;
-        let tested = match pipelines.extra_stage().filter(|_| self.is_in_search()) {
-            Some(extra) => {
-                let Some(changed) = self.output_if_changed(extra, input)? else { return Ok(None) };
-                self.compile(&suspect.compilers[1..], &changed)?
-            }
-            None => self.compile(&suspect.compilers, input)?,
-        };
-        let trusted = self.compile(&reference.compilers, input)?;
+        let (tested, trusted) = (self.compile(&suspect.compilers, input)?, self.compile(&reference.compilers, input)?);
         if self.is_in_search() && tested == trusted && suspect.runner == reference.runner {
             return Ok(None);
         }

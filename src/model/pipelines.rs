@@ -107,16 +107,6 @@ impl Pipelines {
         self.suspect.stages().chain(self.reference.stages())
     }
 
-    /// The suspect's first opt tool, if the two are alike without it.
-    pub fn extra_stage(&self) -> Option<&Command> {
-        let is_alike =
-            |(own, other): (&Command, &Command)| (&own.program, &own.flags) == (&other.program, &other.flags);
-        let has_one_more = self.suspect.compilers.len() == self.reference.compilers.len() + 1;
-        let head =
-            self.suspect.head().filter(|head| self.reference.head().is_some_and(|own| own.program == head.program));
-        head.filter(|_| has_one_more && self.suspect.stages().skip(1).zip(self.reference.stages()).all(is_alike))
-    }
-
     pub fn try_map(&self, change: impl Fn(&Command, bool) -> Result<Command>) -> Result<Self> {
         let changed = |pipe: &Pipe| -> Result<Pipe> {
             let compilers = pipe.compilers.iter().map(|stage| change(stage, false)).collect::<Result<_>>()?;
