@@ -32,8 +32,6 @@ pub enum Level {
     Token,
     /// What a program prints, by what it was seen to do: see [`Case::with_observed_values`].
     Output,
-    /// Edits of operations that stand in the way of others, and so wait until those have been tried.
-    LastResort,
 }
 
 /// Whether edits are worth trying many at a time.

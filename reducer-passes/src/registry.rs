@@ -2,7 +2,7 @@
 
 use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts, Constants};
 use crate::ir::passes as ir;
-use crate::pass::Level::{Bulk, Command, Detail, LastResort, Line, Output, Spelling, Structure, Tidy, Token};
+use crate::pass::Level::{Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
 use crate::pass::Lister::{Flags, Ir, IrAndFlags, Observed, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
 use crate::pass::{Pass, Policy};
@@ -61,6 +61,7 @@ pub static PASSES: &[Pass] = passes! {
     // Types go after loops, which need operands of different types, and before dimensions, which have edits for each.
     "run-time-values", Detail, Poor, Observed(ir::constants::observed), "replace a value by the constant that it had at run time", for_programs: Some(true);
     "short-loops", Spelling, Together, Text(text::trips::list), "shrink trip counts and indices together with extents", for_programs: Some(true);
+    "copy-fills", Detail, Poor, Ir(ir::fills::list, Constants), "fill a program's buffers by copying one constant, in place of calls", for_programs: Some(true);
     "one-trip", Detail, Poor, Ir(ir::one_trip::list, Constants), "replace a loop by one of its trips", for_programs: Some(true);
     "drop-loops", Detail, Poor, Ir(ir::loops::list, Casts), "drop a loop of an operation with indexing maps, and its dimensions";
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
@@ -83,8 +84,6 @@ pub static PASSES: &[Pass] = passes! {
     "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";
     "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
     "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
-
-    "copy-fills", LastResort, Poor, Ir(ir::fills::list, Constants), "fill a program's buffers by copying one constant, in place of loops", for_programs: Some(true);
 
     "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)", for_programs: Some(false);
     "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)", for_programs: Some(false);

@@ -158,7 +158,7 @@ impl Printer {
                 (&self.compiler.runner, self.command.with_flags(&flags).arguments())
             }
         };
-        let tuning = Tuning { has_standard_flags: true, exits_quickly: true, ..Tuning::default() };
+        let tuning = Tuning { is_auxiliary: true, exits_quickly: true, ..Tuning::default() };
         let job = Job { stdout: Stdout::Kept, tuning, ..Job::new(&arguments, input, self.limits, cancel) };
         runner.run(&job, ExecMode::Forked)
     }

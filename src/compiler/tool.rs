@@ -106,7 +106,7 @@ impl Compiler {
 /// What a program prints on an empty input.
 fn answer(runner: &Runner, arguments: &[String], time: Duration, mode: ExecMode, cancel: &Cancel) -> Result<String> {
     let limits = Limits { time, cutoff: None, mebibytes: u64::MAX };
-    let tuning = Tuning { has_standard_flags: true, ..Tuning::default() };
+    let tuning = Tuning { is_auxiliary: true, ..Tuning::default() };
     let run = runner.run(&Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &[], limits, cancel) }, mode)?;
     Ok(String::from_utf8_lossy(&run.stdout).into_owned())
 }

@@ -44,10 +44,11 @@ pub struct Tuning {
     /// without its wrapper. LLVM prints its trace as markup, which is now and then cut short. Only for a failure that
     /// has been seen to survive all this.
     pub takes_shortcuts: bool,
-    /// Its flags are MLIR's own, so no `main` looks for them in `argv`, and they too can go in a response file.
-    pub has_standard_flags: bool,
-    /// A fork flushes its output, but does not take down its libraries. What their destructors print is lost, so its
-    /// output is to be held against a plain run's.
+    /// It only prints or asks, so it too can have its arguments in a response file. A `main` that looks for a flag in
+    /// `argv` would miss it there.
+    pub is_auxiliary: bool,
+    /// A fork flushes its output, but does not take down its libraries. What their destructors print is lost, so output
+    /// that a verdict rests on is to be held against a plain run's.
     pub exits_quickly: bool,
     /// A plain run has the compiler's own.
     pub heap: Heap,

@@ -156,7 +156,7 @@ impl Servers {
     }
 
     fn at_arguments(&self, job: &Job, root: &Arc<ForkServer>) -> Result<Option<Arc<ForkServer>>> {
-        let is_allowed = job.tuning.takes_shortcuts || job.tuning.has_standard_flags;
+        let is_allowed = job.tuning.takes_shortcuts || job.tuning.is_auxiliary;
         if !self.is_opt_tool || !is_allowed || !response_file::can_hold(job.arguments) {
             return Ok(None);
         }

@@ -16,7 +16,7 @@ pub struct Entry {
 pub fn catalog() -> Vec<Entry> {
     let group = |level| match level {
         Level::Command => "command",
-        Level::Structure | Level::Detail | Level::Output | Level::LastResort => "operations",
+        Level::Structure | Level::Detail | Level::Output => "operations",
         Level::Spelling => "types-and-attributes",
         _ => "text",
     };

@@ -12,9 +12,8 @@ use crate::check::{Check, Effort, Evidence};
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::{clock, lock};
 
-/// Saving takes a plain run, so it waits this long after the last, or `PATIENCE` times as long as that took.
+/// Saving takes a plain run, so it waits at least this long after the last.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 2000 });
-const PATIENCE: u32 = 9;
 
 #[derive(Default)]
 struct Mailbox {
@@ -64,8 +63,7 @@ impl<'a> Checkpoints<'a> {
             && !mailbox.is_closed
         {
             let is_due = |(_, cache): &mut (Case, Arc<Cache>)| {
-                self.observer.wants_checkpoints()
-                    && clock::now() - began >= cache.check.hints().checkpoint_time * PATIENCE
+                self.observer.wants_checkpoints() && clock::now() - began >= cache.check.hints().checkpoint_time * 4
             };
             let Some((case, cache)) = mailbox.offered.take_if(is_due) else { continue };
             mailbox.confirming = Cancel::default();
@@ -73,7 +71,9 @@ impl<'a> Checkpoints<'a> {
             drop(mailbox);
             let error = self.try_to_keep(&case, &*cache.check, &cancel).err();
             lock(&self.mailbox).error = error.filter(|error| !error.is::<Stopped>());
-            pause = SHORTEST_PAUSE.max((clock::now() - started) * PATIENCE);
+            // Most is won early, so a long search can afford to save less often.
+            let cost = clock::now() - started;
+            pause = SHORTEST_PAUSE.max((clock::now() - began).clamp(cost * 4, cost * 9));
         }
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use reducer_passes::Level::{self, Bulk, Command, Detail, LastResort, Line, Output, Spelling, Structure, Tidy, Token};
+use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
 use reducer_passes::{Case, Flag};
 
 use super::cache::key;
@@ -17,8 +17,8 @@ use crate::compiler::Syntax;
 enum Step {
     /// The library's passes of these levels, to their fixed point.
     Passes(&'static [Level]),
-    /// The same, with this step between two sweeps. After the last, a win of it would call for all of them again.
-    Sweeps(&'static [Level], &'static Step),
+    /// The same, with these rewrites tried between sweeps. A rewrite that wins only after the last costs another.
+    Sweeps(&'static [Level], &'static [Rewrite]),
     /// The first of these that wins.
     Rewrites(&'static [Rewrite]),
     /// Each in turn.
@@ -34,7 +34,6 @@ enum Step {
 }
 
 const TEXT: Step = Step::Passes(&[Line, Tidy, Spelling, Token]);
-const CLEAN_UP: Step = Step::Steps(&[Step::Rewrites(&rewrites::CLEANUPS), Step::Passes(&[LastResort])]);
 const COMMAND: Step = Step::Steps(&[
     Step::Passes(&[Command]),
     Step::Rewrites(&[rewrites::EXPAND]),
@@ -52,10 +51,10 @@ const PLAN: &[(Phase, &[Step])] = &[
     (
         Phase::Operations,
         &[
-            Step::Sweeps(&[Structure, Detail, Spelling], &CLEAN_UP),
+            Step::Sweeps(&[Structure, Detail, Spelling], &rewrites::CLEANUPS),
             Step::StartRetests,
             Step::Observe(&[Output, Detail]),
-            CLEAN_UP,
+            Step::Rewrites(&rewrites::CLEANUPS),
             COMMAND,
             Step::LookForLayoutLuck,
         ],
@@ -105,14 +104,14 @@ impl Search<'_> {
         }
     }
 
-    fn run_sweeps(&mut self, levels: &[Level], between: &Step) -> Result<bool> {
+    fn run_sweeps(&mut self, levels: &[Level], between: &[Rewrite]) -> Result<bool> {
         let (before, mut cursor) = (self.best.clone(), self.cursor(levels).pausing());
         loop {
             cursor = self.run_cursor(cursor)?;
             if !cursor.has_paused() {
                 return Ok(self.has_won_since(&before));
             }
-            let has_won = self.run_step(between)?;
+            let has_won = self.run_rewrites(between)?;
             cursor.resume(has_won.then(|| self.best.clone()));
         }
     }

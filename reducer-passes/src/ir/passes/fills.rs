@@ -1,7 +1,5 @@
-//! The loops that fill a program's buffers cannot go while the rest reads all over them. A copy of a constant can do
-//! their job.
-
-use indexmap::{IndexMap, IndexSet};
+//! A function that fills several buffers cannot go while a program reads all over them, and inlining it would only
+//! multiply its loops. A copy of a constant can do its job.
 
 use crate::ir::code::{Code, Operand};
 use crate::ir::module::{OpId, ValueId};
@@ -12,54 +10,39 @@ use crate::text::shaped::Shaped;
 
 /// Each is spelled out.
 const MOST_ELEMENTS: usize = 256;
-/// A loop or two reads better than a table of numbers.
-const FEWEST_OPERATIONS_SAVED: usize = 4;
 
-/// One edit for each type of buffer.
+/// One edit for each function that fills several buffers of one type.
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    once(round, || {
-        let mut by_type = IndexMap::<&str, Vec<(ValueId, OpId)>>::new();
-        for op in module.op_ids().filter(|&op| matches!(&*module.ops[op].name, "memref.alloc" | "memref.alloca")) {
-            for buffer in module.ops[op].results.clone() {
-                by_type.entry(module.ty(buffer)).or_default().extend(fill(module, op, buffer).map(|op| (buffer, op)));
-            }
-        }
-        by_type.iter().filter_map(|(ty, fills)| edit(module, ty, fills)).collect()
-    })
+    once(round, || module.functions().filter_map(|(function, ..)| edit(module, function)).collect())
 }
 
-/// The call or the loop that is first to use a buffer.
-fn fill(module: &Module, alloc: OpId, buffer: ValueId) -> Option<OpId> {
-    let first = module.values[buffer].uses.iter().map(|&(user, _)| user).min()?;
-    let is_beside = |&op: &OpId| module.ops[op].block == module.ops[alloc].block;
-    let outer = std::iter::once(first).chain(module.ancestors(first)).find(is_beside)?;
-    let is_loop = outer != first && module.ops[first].name.ends_with("store");
-    (module.ops[outer].results.is_empty() && (is_loop || module.is_call(outer))).then_some(outer)
-}
-
-fn edit(module: &Module, ty: &str, fills: &[(ValueId, OpId)]) -> Option<Edit> {
-    let mut erased = IndexSet::<OpId>::from_iter(fills.iter().map(|&(_, op)| op));
-    let loses_all_calls = |&function: &OpId| {
-        let calls = module.users_of_symbol(function);
-        !calls.is_empty() && calls.iter().all(|call| erased.contains(call))
+/// The new buffer that a call is the first to use.
+fn filled_by(module: &Module, call: OpId) -> Option<ValueId> {
+    let is_new = |&buffer: &ValueId| {
+        module.definition(buffer).is_some_and(|op| matches!(&*module.ops[op].name, "memref.alloc" | "memref.alloca"))
+            && module.values[buffer].uses.iter().all(|&(user, _)| user >= call)
     };
-    erased.extend(Vec::from_iter(module.functions().map(|(function, ..)| function).filter(loses_all_calls)));
-    let is_gone = |&op: &OpId| erased.contains(&op) || module.ancestors(op).any(|outer| erased.contains(&outer));
-    if module.op_ids().filter(is_gone).count() < fills.len() * 2 + 1 + FEWEST_OPERATIONS_SAVED {
+    module.ops[call].operands.iter().copied().find(is_new).filter(|_| module.ops[call].results.is_empty())
+}
+
+fn edit(module: &Module, function: OpId) -> Option<Edit> {
+    let calls = module.calls(function).filter(|calls| calls.len() > 1)?;
+    let buffers: Vec<ValueId> = calls.iter().map(|&call| filled_by(module, call)).collect::<Option<_>>()?;
+    let ty = module.ty(buffers[0]);
+    if buffers.iter().any(|&buffer| module.ty(buffer) != ty) {
         return None;
     }
 
     let name = (0..).map(|number| format!("data{number}")).find(|name| !module.symbol_users.contains_key(&**name))?;
     let (mut global, numbers) = (Code::new(String::new()), counting(&Shaped::parse(ty)?)?);
     global.add(None, "memref.global", &[], &format!("initial_value = {numbers}, sym_name = \"{name}\", type = {ty}"));
-    let mut edit = vec![global.before(module.function_around(fills.first()?.1)?)];
-    for &(buffer, fill) in fills {
+    let mut edit = vec![global.before(function), Step::Erase(function)];
+    for (&call, buffer) in calls.iter().zip(buffers) {
         let mut code = Code::new(format!("fill{buffer}"));
         let data = code.value(ty, "memref.get_global", &[], &format!("name = @{name}"));
         code.add(None, "memref.copy", &[&data, &Operand::of(module, buffer)], "");
-        edit.push(code.before(fill));
+        edit.extend([code.before(call), Step::Erase(call)]);
     }
-    edit.extend(erased.into_iter().map(Step::Erase));
     Some(edit)
 }
 
@@ -71,7 +54,11 @@ fn counting(buffer: &Shaped) -> Option<String> {
         return None;
     }
     // Narrow integers start over before they overflow.
-    let highest = literal::width(buffer.element).map_or(MOST_ELEMENTS, |bits| (1 << bits.clamp(2, 10) >> 1) - 1);
+    let highest = match literal::width(buffer.element) {
+        Some(1) => 1,
+        Some(bits @ ..=9) => 2usize.pow(bits - 1) - 1,
+        _ => MOST_ELEMENTS,
+    };
     let number = |index| Some(literal::of(buffer.element, (index % highest + 1) as i64)?.split(' ').next()?.to_owned());
     let mut items: Vec<String> = (0..count).map(number).collect::<Option<_>>()?;
     for &extent in extents.iter().rev() {
@@ -85,9 +72,9 @@ mod tests {
     use crate::Case;
     use crate::testing::{each_of, function, procedure};
 
-    /// Two buffers of this type, filled by a function with this many stores.
-    fn results(ty: &str, stores: usize) -> Vec<String> {
-        let body = format!("\"d.store\"(%m) : ({ty}) -> ()\n").repeat(stores) + "\"func.return\"() : () -> ()";
+    /// Two buffers of this type, filled by one function.
+    fn results(ty: &str) -> Vec<String> {
+        let body = format!("\"d.store\"(%m) : ({ty}) -> ()\n\"func.return\"() : () -> ()");
         let buffer = |name| {
             format!(
                 "{name} = \"memref.alloc\"() : () -> {ty} \"func.call\"({name}) <{{callee = @fill}}> : ({ty}) -> ()\n"
@@ -100,18 +87,17 @@ mod tests {
 
     #[test]
     fn buffers_of_one_type_share_a_constant_that_counts_up() {
-        let [text] = &results("memref<2x2xf32>", 5)[..] else { panic!() };
+        let [text] = &results("memref<2x2xf32>")[..] else { panic!() };
         assert!(text.contains("dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>"), "{text}");
         assert_eq!(
             ["memref.global", "memref.copy", "@fill", "d.store"].map(|name| text.matches(name).count()),
             [1, 2, 0, 0]
         );
-        assert!(results("memref<4xi3>", 5)[0].contains("dense<[1, 2, 3, 1]>"));
+        assert!(results("memref<4xi3>")[0].contains("dense<[1, 2, 3, 1]>"));
     }
 
     #[test]
-    fn a_short_fill_and_a_large_or_dynamic_buffer_stay() {
-        assert!(results("memref<2x2xf32>", 4).is_empty());
-        assert!(results("memref<100x100xf32>", 5).is_empty() && results("memref<?xf32>", 5).is_empty());
+    fn a_large_or_dynamic_buffer_keeps_its_fill() {
+        assert!(results("memref<100x100xf32>").is_empty() && results("memref<?xf32>").is_empty());
     }
 }
