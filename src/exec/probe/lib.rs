@@ -98,10 +98,9 @@ unsafe extern "C-unwind" fn before_main(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
     // SAFETY: the caller passes a C string.
-    let mut is_input = !path.is_null() && WATCHED.get() == Some(unsafe { CStr::from_ptr(path) });
-    if is_input && settings::has(option::SERVE_AT_ARGUMENTS) {
-        (path, is_input) = (serve::at_arguments().as_ptr(), false);
-    }
+    let name = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) });
+    path = name.and_then(serve::response_file_for).map_or(path, CStr::as_ptr);
+    let is_input = name.is_some() && WATCHED.get() == name;
     let serves_late = is_input && settings::has(option::SERVE_LATE);
     if is_input && !serves_late {
         serve::at_input();

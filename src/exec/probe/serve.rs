@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
 
 use crate::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS, option};
 use crate::settings::{self, ACTUAL, OPTIONS, REPORT, SOCKET, WATCHED};
@@ -55,10 +56,18 @@ fn reload(arguments: *const *const c_char) -> ! {
     sys::_exit(127)
 }
 
-/// Returns in each child, with the path of its response file.
-pub fn at_arguments() -> &'static CStr {
-    // SAFETY: a request at this point does not have the option that leads here, so this runs once.
-    serve(unsafe { &mut *ARGUMENTS_REQUEST.0.get() }).next().unwrap_or_default()
+/// The file to open in place of `path`, if that is the server's response file. The first call serves, and returns in
+/// each child. `iree-opt` then opens it once more.
+pub fn response_file_for(path: &CStr) -> Option<&'static CStr> {
+    /// The server's, and this child's.
+    static FILES: OnceLock<(&CStr, &CStr)> = OnceLock::new();
+    if let Some(watched) = WATCHED.get().filter(|&watched| watched == path && settings::has(option::SERVE_AT_ARGUMENTS))
+    {
+        // SAFETY: a request at this point does not have the option that leads here, so this runs once.
+        let own = serve(unsafe { &mut *ARGUMENTS_REQUEST.0.get() }).next().unwrap_or_default();
+        _ = FILES.set((watched, own));
+    }
+    FILES.get().filter(|(servers, _)| *servers == path).map(|&(_, own)| own)
 }
 
 /// Returns in each child, or at once if no server is wanted.
