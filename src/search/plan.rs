@@ -141,9 +141,9 @@ impl Search<'_> {
     /// It counts as tried from here on.
     fn is_untried(&mut self, rewrite: &Rewrite) -> bool {
         if rewrite.is_one_shot {
-            self.rewritten.insert((rewrite.summary, self.best.flags().to_vec()))
+            self.tried_on_commands.insert((rewrite.summary, self.best.flags().to_vec()))
         } else {
-            self.forms.rewritten.insert((rewrite.name, key(&self.best)))
+            self.forms.tried_on_cases.insert((rewrite.name, key(&self.best)))
         }
     }
 

@@ -52,7 +52,7 @@ pub struct Forms {
     /// The generic form of the text with this key, printed ahead of need.
     pub early_generic: Option<(Key, Case)>,
     /// For each rewrite that is tried once for a case, the cases that it has had under the present check.
-    pub rewritten: HashSet<(&'static str, Key)>,
+    pub tried_on_cases: HashSet<(&'static str, Key)>,
     /// The custom form of the case with this key, if it has one.
     pub last_custom: Option<(Key, Option<Case>)>,
 }
@@ -66,8 +66,8 @@ pub struct Search<'a> {
     pub checkpoints: &'a Checkpoints<'a>,
     pub tally: Tally,
     pub forms: Forms,
-    /// For each rewrite that is tried once for a command, the commands that it has had.
-    pub rewritten: HashSet<(&'static str, Vec<Flag>)>,
+    /// For each rewrite that is tried once for a command, the commands that it has had. A restart keeps them.
+    pub tried_on_commands: HashSet<(&'static str, Vec<Flag>)>,
     pub has_restarted: bool,
     /// Those of `HeadStart`, until they have been tried.
     pub leads: Vec<Case>,
@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
             checkpoints,
             tally: Tally::new(setup.started),
             forms: Forms::default(),
-            rewritten: HashSet::new(),
+            tried_on_commands: HashSet::new(),
             has_restarted: false,
             leads: Vec::new(),
             memory: Memory::default(),
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
     pub fn recalibrate(&mut self, why: Surprise) -> Result<bool> {
         let Some(check) = self.cache.check.recalibrate(why, &self.setup.cancel)? else { return Ok(false) };
         (self.cache, self.memory.exhausted) = (Cache::new(check), Arc::default());
-        self.forms.rewritten.clear();
+        self.forms.tried_on_cases.clear();
         Ok(true)
     }
 

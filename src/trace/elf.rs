@@ -8,11 +8,13 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use anyhow::Context;
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, ParsedEhFrameHdr, UnwindSection};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
 use object::{Endianness, ReadCache, elf};
 
 use super::names::normalize;
+use crate::support::first_where;
 
 type Header = elf::FileHeader64<Endianness>;
 type Sections<'a> = SectionTable<'a, Header, &'a ReadCache<File>>;
@@ -223,16 +225,9 @@ fn indexed_start(at: u64, index: &[u8], address: u64) -> Option<u64> {
     let (bases, header) = parse_index(at, index)?;
     let table = header.table()?;
     let start = |entry| table.iter(&bases).nth(entry).ok()??.0.direct().ok();
-    let (mut low, mut high) = (0, Iterator::size_hint(&table.iter(&bases)).0);
-    while low < high {
-        let middle = low.midpoint(high);
-        if start(middle)? <= address {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    start(low.checked_sub(1)?)
+    let count = Iterator::size_hint(&table.iter(&bases)).0;
+    let after = first_where(count, |entry| Ok(start(entry).context("the index is damaged")? > address)).ok()?;
+    start(after.checked_sub(1)?)
 }
 
 /// Static programs often have no index.
