@@ -3,7 +3,8 @@
 //! 1. The server connects to our socket and sends its process id.
 //! 2. For each job that is to run at the same time, we send it one end of a new socket: a lane.
 //! 3. On a lane we send a length with the job's stdout and stderr, then that many bytes of NUL-terminated words.
-//! 4. The lane answers with the id of the child, and later with its wait status.
+//! 4. A child that is waiting there answers with its id. When it has ended, the lane sends its wait status with all bits
+//!    flipped: that of a child that died before it took a job cannot pass for an id.
 //!
 //! Numbers are 32 bits in native order.
 
@@ -206,7 +207,7 @@ impl Process for Forked {
     fn wait(&mut self, time: Duration) -> Result<Option<ExitStatus>> {
         let has_ended = self.exit_notice().map_or(Ok(false), |lane| readable(&[lane], time).map(|ready| ready[0]))?;
         if let Some(mut lane) = self.lane.take_if(|_| has_ended) {
-            self.status = Some(ExitStatus::from_raw(read_number(&mut lane).map_err(|_| ServerDied)?));
+            self.status = Some(ExitStatus::from_raw(!read_number(&mut lane).map_err(|_| ServerDied)?));
             lock(&self.server.idle_lanes).push(lane);
         }
         Ok(self.status)

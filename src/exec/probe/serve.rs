@@ -111,24 +111,17 @@ fn open_lanes(control: UnixStream) -> UnixStream {
 }
 
 /// Returns the length of the request in the child that is to carry it out, and `None` when the lane is closed.
+///
+/// Each child is forked before its request comes, while the other end is busy with the last answer.
 fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
     loop {
-        let (length, [Some(stdout), Some(stderr)]) = receive(&lane)? else { return None };
-        lane.read_exact(buffer.get_mut(..length)?).ok()?;
         let child = sys::fork();
         if child < 0 {
             return None;
         }
-        // Both sides set the group, so that it is in place whichever runs first.
-        sys::setpgid(child, child);
         if child == 0 {
-            sys::set_process_option(abi::PR_SET_PDEATHSIG, abi::SIGKILL);
-            sys::dup2(stdout.as_raw_fd(), 1);
-            sys::dup2(stderr.as_raw_fd(), 2);
-            return Some(length);
+            return take_request(lane, buffer);
         }
-        drop((stdout, stderr));
-        lane.write_all(&child.to_ne_bytes()).ok()?;
         let mut status = 0;
         while sys::waitpid(child, &mut status, 0) < 0 {
             if std::io::Error::last_os_error().kind() != std::io::ErrorKind::Interrupted {
@@ -136,8 +129,19 @@ fn run_lane(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
             }
         }
         sys::kill(-child, abi::SIGKILL);
-        lane.write_all(&status.to_ne_bytes()).ok()?;
+        lane.write_all(&(!status).to_ne_bytes()).ok()?;
     }
+}
+
+fn take_request(mut lane: UnixStream, buffer: &mut [u8]) -> Option<usize> {
+    sys::set_process_option(abi::PR_SET_PDEATHSIG, abi::SIGKILL);
+    sys::setpgid(0, 0);
+    let (length, [Some(stdout), Some(stderr)]) = receive(&lane)? else { return None };
+    lane.read_exact(buffer.get_mut(..length)?).ok()?;
+    sys::dup2(stdout.as_raw_fd(), 1);
+    sys::dup2(stderr.as_raw_fd(), 2);
+    lane.write_all(&std::process::id().to_ne_bytes()).ok()?;
+    Some(length)
 }
 
 /// A number, and the descriptors that came with it.
