@@ -77,8 +77,8 @@ struct Chunk {
 pub struct Candidate {
     pub case: Case,
     pub pass: &'static Pass,
-    /// It holds all the edits of its round.
-    pub is_whole: bool,
+    /// Such candidates win more often than not, and the others about one time in eight.
+    pub is_promising: bool,
 }
 
 impl Cursor {
@@ -131,7 +131,7 @@ impl Cursor {
                 continue;
             };
             let chunk = work.chunks[0].edits.clone();
-            let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk.clone()]].concat());
+            let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk]].concat());
             let (bytes, is_first_sweep) = (self.best.text().len(), self.pass >= self.swept);
             let can_wait = |case: &Case| {
                 is_first_sweep && bytes > LARGE_BYTES && (bytes / 10 * 9..bytes).contains(&case.text().len())
@@ -144,11 +144,10 @@ impl Cursor {
                     self.pass_has_won = true;
                 }
                 Some(case) if case.size() < self.best.size() && self.keep.allows(&self.best, &case) => {
-                    return Some(Candidate {
-                        case,
-                        pass: self.passes[self.pass],
-                        is_whole: chunk.len() == work.edits.len(),
-                    });
+                    let (pass, keeps_most) = (self.passes[self.pass], case.text().len() > bytes / 2);
+                    let is_promising =
+                        is_first_sweep && keeps_most && pass.odds() == Odds::Good && pass.level() != Level::Command;
+                    return Some(Candidate { case, pass, is_promising });
                 }
                 // What these edits touch is gone already.
                 Some(case) if case.size() == self.best.size() => _ = work.chunks.pop_front(),

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use rayon::ThreadPool;
-use reducer_passes::Odds;
 
 use super::cache::{self, Cache, Key};
 use super::cursor::{Candidate, Cursor};
@@ -44,7 +43,7 @@ pub struct Scheduler {
     cache: Arc<Cache>,
     pool: Arc<ThreadPool>,
     cancel: Cancel,
-    /// For each pass and sort of chunk, how its last answers lean: up for wins.
+    /// For each pass, and apart for its promising candidates, how its last answers lean: up for wins.
     trends: HashMap<(&'static str, bool), i8>,
 }
 
@@ -134,14 +133,17 @@ impl Scheduler {
         }
     }
 
-    fn guess(&self, candidate: &Candidate) -> Answer {
-        let hope = i8::from(candidate.is_whole && candidate.pass.odds() == Odds::Good);
-        let trend = self.trends.get(&(candidate.pass.name(), candidate.is_whole)).copied().unwrap_or(hope);
-        if trend > 0 { Answer::Same } else { Answer::Other }
+    fn trend(&mut self, candidate: &Candidate) -> &mut i8 {
+        let at_first = if candidate.is_promising { 2 } else { -2 };
+        self.trends.entry((candidate.pass.name(), candidate.is_promising)).or_insert(at_first)
+    }
+
+    fn guess(&mut self, candidate: &Candidate) -> Answer {
+        if *self.trend(candidate) > 0 { Answer::Same } else { Answer::Other }
     }
 
     fn learn(&mut self, candidate: &Candidate, answer: Answer) {
-        let trend = self.trends.entry((candidate.pass.name(), candidate.is_whole)).or_default();
-        *trend = (*trend + if answer == Answer::Same { 1 } else { -1 }).clamp(-2, 2);
+        let trend = self.trend(candidate);
+        *trend = (*trend + if answer == Answer::Same { 1 } else { -1 }).clamp(-3, 3);
     }
 }
