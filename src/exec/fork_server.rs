@@ -4,7 +4,7 @@
 //! 2. For each job that is to run at the same time, we send it one end of a new socket: a lane.
 //! 3. On a lane we send a length with the job's stdout and stderr, then that many bytes of NUL-terminated words.
 //! 4. A child that is waiting there answers with its id. When it has ended, the lane sends its wait status with all bits
-//!    flipped: that of a child that died before it took a job cannot pass for an id.
+//!    flipped. That is negative, so it cannot pass for an id if the child died before it took a job.
 //!
 //! Numbers are 32 bits in native order.
 

@@ -43,7 +43,7 @@ pub struct Scheduler {
     cache: Arc<Cache>,
     pool: Arc<ThreadPool>,
     cancel: Cancel,
-    /// For each pass, and apart for its promising candidates, how its last answers lean: up for wins.
+    /// For each pass, and separately for its promising candidates, how its last answers lean: up for wins.
     trends: HashMap<(&'static str, bool), i8>,
 }
 
