@@ -59,6 +59,48 @@ fn no_divisor_or_step_becomes_zero() {
 }
 
 #[test]
+fn no_loop_loses_all_its_trips() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func @f(%m: memref<f32>, %x: f32, %n: index) {
+           affine.for %i = 0 to %n {
+             affine.store %x, %m[] : memref<f32>
+           }
+           affine.for %i = 1 to 16 {
+             %sum = memref.atomic_rmw addf %x, %m[] : (f32, memref<f32>) -> f32
+           }
+           return
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --affine-loop-fusion");
+    assert_eq!(scratch.ir("out.mlir").matches("= 0 to 1 {").count(), 2, "{}", scratch.ir("out.mlir"));
+}
+
+#[test]
+fn a_loop_that_only_keeps_a_value_alive_goes() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func @f(%n: index, %end: index, %t: tensor<4xi32>, %x: i32) {
+           %r = scf.parallel (%i) = (%n) to (%end) step (%n) init (%x) -> i32 {
+             %v = vector.transfer_read %t[%i], %x {in_bounds = [true]} : tensor<4xi32>, vector<4xi32>
+             vector.print %x : i32
+             %e = vector.reduction <add>, %v : vector<4xi32> into i32
+             scf.reduce(%e : i32) {
+             ^bb0(%a: i32, %b: i32):
+               scf.reduce.return %a : i32
+             }
+           }
+           return
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --flatten-memref");
+    let ir = scratch.ir("out.mlir");
+    assert!(ir.contains("= vector.transfer_read") && !ir.contains("scf."), "{ir}");
+}
+
+#[test]
 fn what_is_to_be_kept_stays_as_it_is() {
     let scratch = Scratch::new();
     scratch.write(

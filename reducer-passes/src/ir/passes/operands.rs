@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::ir::lists::{DynamicItem, drop_from_lists, dynamic_items, lists};
-use crate::ir::module::{OpId, segment_sizes};
+use crate::ir::module::{OpId, ValueId, segment_sizes};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::text::shaped::Shaped;
@@ -54,7 +54,19 @@ fn operands(module: &Module, op: OpId) -> Vec<Edit> {
         }
         edit
     };
-    (usize::from(has_main_operand(module, op))..count - dynamic_items(module, op).len()).map(edit).collect()
+    let positions = usize::from(has_main_operand(module, op))..count - dynamic_items(module, op).len();
+    positions.filter(|&position| !is_bound_or_step(module, op, position)).map(edit).collect()
+}
+
+/// These go only with their dimension or their map's input. Some verifiers let a loop pass that lacks one, but no
+/// parser reads it in custom syntax.
+fn is_bound_or_step(module: &Module, op: OpId, position: usize) -> bool {
+    !loop_indices(module, op).is_empty() && module.ty(module.ops[op].operands[position]) == "index"
+}
+
+fn loop_indices(module: &Module, op: OpId) -> Vec<ValueId> {
+    let Some(block) = module.single_block(op, 0).filter(|_| !module.is_function(op)) else { return Vec::new() };
+    module.blocks[block].arguments.clone().take_while(|&argument| module.ty(argument) == "index").collect()
 }
 
 /// A first segment with one operand is, but for an offset or a token, what the operation works on. A verifier takes
@@ -73,8 +85,7 @@ fn results(module: &Module, op: OpId) -> Vec<Edit> {
 
 /// A parallel loop has an index argument, and a bound and a step in operands or lists, for each dimension.
 fn loop_dimensions(module: &Module, op: OpId) -> Vec<Edit> {
-    let Some(block) = module.single_block(op, 0).filter(|_| !module.is_function(op)) else { return Vec::new() };
-    let indices: Vec<_> = module.blocks[block].arguments.clone().take_while(|&v| module.ty(v) == "index").collect();
+    let indices = loop_indices(module, op);
     let sizes = module.entries(op).find_map(|(_, name, value)| segment_sizes(name, value)).unwrap_or_default();
     let edit = |dimension: usize| {
         let mut edit = vec![Step::DropValue(indices[dimension])];
@@ -92,7 +103,7 @@ fn loop_dimensions(module: &Module, op: OpId) -> Vec<Edit> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{assert_offers, procedure};
+    use crate::testing::{assert_offers, each, procedure};
 
     #[test]
     fn segment_sizes_follow() {
@@ -102,6 +113,12 @@ mod tests {
         let before = op("%r = \"d.op\"(%x, %x)", "1, 1", "(i8, i8) -> i8");
         assert_offers("drop-operands", &before, &op("%r = \"d.op\"(%x)", "1, 0", "(i8) -> i8"));
         assert_offers("drop-operands", &before, &op("\"d.op\"(%x, %x)", "1, 1", "(i8, i8) -> ()"));
+    }
+
+    #[test]
+    fn a_loop_keeps_its_bounds() {
+        let op = "\"d.parallel\"(%n, %n, %n) ({ ^b(%i: index): }) : (index, index, index) -> ()";
+        assert_eq!(each("drop-operands", &procedure("%n: index", op)), [""; 0]);
     }
 
     #[test]

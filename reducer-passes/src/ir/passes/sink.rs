@@ -1,5 +1,6 @@
 //! A value often has to be used, or a pass would drop it unseen. Returning it is the shortest use there is.
 
+use super::hoist::splice;
 use crate::ir::function::Signature;
 use crate::ir::module::{OpId, ValueId};
 use crate::ir::step::Step;
@@ -22,8 +23,20 @@ fn of_function(module: &Module, function: OpId) -> Option<Vec<Edit>> {
         edit.extend(replace_results(module, function, exit, vec![value])?);
         Some(edit)
     };
-    let block = &module.blocks[module.ops[exit].block];
-    Some(block.ops.iter().flat_map(|&op| module.ops[op].results.clone()).filter_map(edit).collect())
+    let ops = &module.blocks[module.ops[exit].block].ops;
+    let returned = ops.iter().flat_map(|&op| module.ops[op].results.clone()).filter_map(edit);
+    Some(returned.chain(ops.iter().filter_map(|&op| return_yielded(module, function, exit, op))).collect())
+}
+
+/// Where a loop's results are unused, its yield is all that keeps their values alive. Its body takes its place, and
+/// the function returns them.
+fn return_yielded(module: &Module, function: OpId, exit: OpId, op: OpId) -> Option<Edit> {
+    let (block, mut results) = (module.single_block(op, 0)?, module.ops[op].results.clone());
+    let yielded = module.ops[module.terminator(block)?].operands.clone();
+    if results.is_empty() || yielded.is_empty() || results.any(|result| module.is_used(result)) {
+        return None;
+    }
+    Some([splice(module, block, op), replace_results(module, function, exit, yielded)?].concat())
 }
 
 /// Has a function that nothing calls return these values, in place of its own.
@@ -60,5 +73,13 @@ mod tests {
         let make = "%a = \"d.make\"() : () -> i8";
         let after = function("f", "", "i8", &format!("{make} \"func.return\"(%a) : (i8) -> ()"));
         assert_offers("return-results", &procedure("", &format!("{make} \"d.use\"(%a) : (i8) -> ()")), &after);
+    }
+
+    #[test]
+    fn a_yield_gives_way_to_a_return() {
+        let make = "%a = \"d.make\"() : () -> i8";
+        let before = format!("%r = \"d.loop\"() ({{ {make} \"d.yield\"(%a) : (i8) -> () }}) : () -> i8");
+        let after = function("f", "", "i8", &format!("{make} \"func.return\"(%a) : (i8) -> ()"));
+        assert_offers("return-results", &procedure("", &before), &after);
     }
 }
