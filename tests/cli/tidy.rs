@@ -101,6 +101,50 @@ fn a_loop_that_only_keeps_a_value_alive_goes() {
 }
 
 #[test]
+fn a_matmul_that_only_has_to_write_becomes_a_copy() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func @f(%a: memref<4x4xf32>, %c: memref<4x4xf32>, %x: f32) {
+           affine.for %i = 0 to 4 {
+             affine.store %x, %c[%i, %i] : memref<4x4xf32>
+           }
+           affine.for %i = 0 to 4 {
+             linalg.matmul ins(%a, %a : memref<4x4xf32>, memref<4x4xf32>) outs(%c : memref<4x4xf32>)
+           }
+           return
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --affine-loop-fusion");
+    assert!(scratch.ir("out.mlir").contains("linalg.copy ins("), "{}", scratch.ir("out.mlir"));
+}
+
+#[test]
+fn parallel_loops_lose_their_reductions_and_a_dimension() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        r#"func.func @f(%n: index, %x: i32) {
+             %sum = affine.parallel (%i, %j) = (0, 0) to (4, 8) reduce ("addi") -> i32 {
+               %max = scf.parallel (%k, %l) = (%n, %n) to (%n, %n) step (%n, %n) init (%x) -> i32 {
+                 %p = arith.muli %x, %x : i32
+                 scf.reduce(%p : i32) {
+                 ^bb0(%a: i32, %b: i32):
+                   scf.reduce.return %a : i32
+                 }
+               }
+               affine.yield %max : i32
+             }
+             return
+           }"#,
+    );
+    scratch.reduce(&format!("in.mlir --passes loop-values,drop-operands -- {}", bug("assert")));
+    let ir = scratch.ir("out.mlir");
+    assert!(ir.contains("affine.parallel (%arg2) =") && ir.contains("scf.parallel (%arg3) ="), "{ir}");
+    assert!(!ir.contains("-> "), "{ir}");
+}
+
+#[test]
 fn what_is_to_be_kept_stays_as_it_is() {
     let scratch = Scratch::new();
     scratch.write(

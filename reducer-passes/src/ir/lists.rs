@@ -40,7 +40,9 @@ pub fn dynamic_items(module: &Module, op: OpId) -> Vec<DynamicItem> {
 
 /// The entries that are lists, each with the splice that drops each item.
 pub fn lists(module: &Module, op: OpId) -> impl Iterator<Item = (usize, &str, Vec<Splice>)> {
-    let entries = module.entries(op).filter(|(_, name, _)| !names_segments(name) && *name != "indexing_maps");
+    let entries = module
+        .entries(op)
+        .filter(|(_, name, _)| !names_segments(name) && !matches!(*name, "indexing_maps" | "reductions"));
     entries.map(|(entry, name, text)| (entry, name, item_splices(text))).filter(|(.., items)| !items.is_empty())
 }
 

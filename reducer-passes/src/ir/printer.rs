@@ -172,7 +172,7 @@ impl<'a> Printer<'a> {
         }
         self.location(op.opaque_properties.as_deref());
         self.dictionary(id, true);
-        if !op.regions.is_empty() {
+        if changes.regions(module, id).next().is_some() {
             self.list(" (", changes.regions(module, id), ")", |printer, blocks| printer.region(id, blocks, depth));
         }
         self.dictionary(id, false);

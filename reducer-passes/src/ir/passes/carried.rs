@@ -35,8 +35,10 @@ fn drop_carried(module: &Module, id: OpId, carried: &[ValueId], from_end: usize)
         .flat_map(|blocks| blocks.first())
         .filter_map(|&block| value_in(module.blocks[block].arguments.clone()))
         .collect();
-    // Without a block argument to take it, an operand of that type is something else, such as a condition.
-    let initial = position_in(&op.operands).filter(|_| !dropped.is_empty());
+    let terminators = op.regions.iter().flatten().filter_map(|&block| module.terminator(block));
+    let is_reduced = terminators.clone().any(|exit| !module.ops[exit].regions.is_empty());
+    // Without a block argument or a reduction to take it, an operand of that type is something else, such as a condition.
+    let initial = position_in(&op.operands).filter(|_| is_reduced || !dropped.is_empty());
     dropped.extend(value_in(op.results.clone()));
 
     let mut edit: Edit = dropped.iter().map(|&value| Step::DropValue(value)).collect();
@@ -45,9 +47,12 @@ fn drop_carried(module: &Module, id: OpId, carried: &[ValueId], from_end: usize)
         edit.extend(module.drop_item(id, "indexing_maps", position));
         edit.extend(dropped.iter().map(|&value| Step::Replace(value, op.operands[position])));
     }
-    let terminators = op.regions.iter().flatten().filter_map(|&block| module.terminator(block));
     for exit in terminators.filter(|&last| module.ops[last].successors.is_empty()) {
-        edit.extend(position_in(&module.ops[exit].operands).map(|position| Step::DropOperand(exit, position)));
+        let Some(position) = position_in(&module.ops[exit].operands) else { continue };
+        edit.push(Step::DropOperand(exit, position));
+        // A parallel loop says how each result is reduced, in a list or in a region of its terminator.
+        edit.extend(module.drop_item(id, "reductions", position));
+        edit.extend((position < module.ops[exit].regions.len()).then_some(Step::DropRegion(exit, position)));
     }
     edit
 }
@@ -67,6 +72,25 @@ mod tests {
             }) : (index, index) -> index
             "d.use"(%x) : (i8) -> ()"#;
         assert_offers("loop-values", &procedure("%n: index, %x: i8", before), &procedure("%n: index, %x: i8", after));
+    }
+
+    #[test]
+    fn a_result_goes_with_its_reduction() {
+        let with_list = |results, list, values, types| {
+            let body = format!("\"d.yield\"({values}) : ({types}) -> ()");
+            procedure(
+                "%x: i8",
+                &format!("{results}\"d.par\"() <{{reductions = [{list}]}}> ({{ {body} }}) : () -> ({types})"),
+            )
+        };
+        assert_offers(
+            "loop-values",
+            &with_list("%r:2 = ", "3, 5", "%x, %x", "i8, i8"),
+            &with_list("%r = ", "5", "%x", "i8"),
+        );
+        let before = "%r = \"d.par\"(%x) ({ \"d.reduce\"(%x) ({ \"d.sum\"() : () -> () }) : (i8) -> () }) : (i8) -> i8";
+        let after = "\"d.par\"() ({ \"d.reduce\"() : () -> () }) : () -> ()";
+        assert_offers("loop-values", &procedure("%x: i8", before), &procedure("%x: i8", after));
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod carried;
 pub mod cases;
 pub mod constants;
 pub mod containers;
+pub mod copies;
 pub mod delete;
 pub mod dimensions;
 pub mod empty;

@@ -6,8 +6,10 @@ use crate::ir::lists::{DynamicItem, drop_from_lists, dynamic_items, lists};
 use crate::ir::module::{OpId, ValueId, segment_sizes};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
+use crate::text::Splice;
+use crate::text::affine_map::drop_results;
 use crate::text::shaped::Shaped;
-use crate::zero;
+use crate::zero::{self, Bound};
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let of_op: fn(&Module, OpId) -> Vec<Edit> = *[dynamic_operands, operands, results, loop_dimensions].get(round)?;
@@ -96,9 +98,24 @@ fn loop_dimensions(module: &Module, op: OpId) -> Vec<Edit> {
             start += size;
         }
         edit.extend(drop_from_lists(module, op, indices.len(), dimension));
+        edit.extend(drop_from_affine_bounds(module, op, indices.len(), dimension));
         edit
     };
     (0..indices.len()).filter(|_| indices.len() > 1).map(edit).filter(|edit| edit.len() > 2).collect()
+}
+
+/// For an `affine.parallel` whose maps have one result for each dimension.
+fn drop_from_affine_bounds(module: &Module, op: OpId, rank: usize, dimension: usize) -> Edit {
+    let groups = |rank| format!("dense<1> : tensor<{rank}xi32>");
+    let step = |(entry, name, text): (usize, &str, &str)| {
+        let splice = match Bound::of_attribute(name) {
+            Some(_) => drop_results(text).into_iter().nth(dimension)?.0,
+            None if text == groups(rank) => Splice::new(0..text.len(), groups(rank - 1)),
+            None => return None,
+        };
+        Some(Step::EditEntry(op, entry, splice))
+    };
+    module.entries(op).filter_map(step).collect()
 }
 
 #[cfg(test)]
@@ -119,6 +136,17 @@ mod tests {
     fn a_loop_keeps_its_bounds() {
         let op = "\"d.parallel\"(%n, %n, %n) ({ ^b(%i: index): }) : (index, index, index) -> ()";
         assert_eq!(each("drop-operands", &procedure("%n: index", op)), [""; 0]);
+    }
+
+    #[test]
+    fn an_affine_loop_loses_a_dimension() {
+        let op = |rank, bounds, arguments| {
+            let entries = format!(
+                "upperBoundsGroups = dense<1> : tensor<{rank}xi32>, upperBoundsMap = affine_map<() -> ({bounds})>"
+            );
+            format!("\"d.parallel\"() <{{{entries}}}> ({{ ^b({arguments}): }}) : () -> ()")
+        };
+        assert_offers("drop-operands", &op(2, "3, 5", "%i: index, %j: index"), &op(1, "3", "%i: index"));
     }
 
     #[test]
