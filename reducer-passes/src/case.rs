@@ -93,6 +93,12 @@ impl Case {
         ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
     }
 
+    /// For each loop without a trip and each affine division by zero in custom syntax, the IR with that mended.
+    pub fn without_each_oddity(&self) -> Vec<Self> {
+        let edits = crate::text::oddities::list(&crate::text::Tokens::new(&self.text));
+        edits.iter().map(|edit| self.with_text(&crate::text::apply(&self.text, edit))).collect()
+    }
+
     /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part
     /// changes it: with its types, but without the names of values, the content of regions, and locations.
     pub fn parts_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {

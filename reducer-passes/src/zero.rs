@@ -16,20 +16,3 @@ pub fn is_natural_in_attribute(name: &str) -> bool {
         .iter()
         .any(|part| name.contains(part))
 }
-
-/// Of an affine loop. Made small, it runs from 0 to 1: any other pair of 0 and 1 makes no trip.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bound {
-    Lower,
-    Upper,
-}
-
-impl Bound {
-    pub fn of_attribute(name: &str) -> Option<Self> {
-        match name {
-            "lowerBoundMap" | "lowerBoundsMap" | "lower_bound" => Some(Self::Lower),
-            "upperBoundMap" | "upperBoundsMap" | "upper_bound" => Some(Self::Upper),
-            _ => None,
-        }
-    }
-}

@@ -1,4 +1,4 @@
-//! Every pass that a user can list, choose or skip: the library's, and those that need the compiler.
+//! Every pass that a user can list, choose or skip: the library's, and the rewrites.
 
 use anyhow::{Result, bail};
 use reducer_passes::{Case, Level, Pass};

@@ -40,6 +40,7 @@ const COMMAND: Step = Step::Steps(&[
     Step::Rewrites(&[rewrites::ADVANCE]),
     Step::Rewrites(&[rewrites::RESPELL]),
 ]);
+const LAST_TOUCHES: &[Step] = &[Step::Passes(&[Tidy]), Step::Rewrites(&[rewrites::MEND])];
 
 /// A stage runs while the search is in its phase. It is repeated as long as a step after its first wins, as that can
 /// open the way for the first again.
@@ -61,8 +62,9 @@ const PLAN: &[(Phase, &[Step])] = &[
     ),
     (Phase::Operations, &[Step::CustomSyntax]),
     // After the passes over operations, dropping lines and tokens costs hundreds of tests and gives only invalid IR.
-    (Phase::Finish { has_seen_all: true }, &[Step::Passes(&[Tidy])]),
+    (Phase::Finish { has_seen_all: true }, LAST_TOUCHES),
     (Phase::Finish { has_seen_all: false }, &[TEXT]),
+    (Phase::Finish { has_seen_all: false }, LAST_TOUCHES),
 ];
 
 impl Search<'_> {
@@ -196,6 +198,6 @@ fn cook(
                 .and_then(|pipeline| rewrites::expanded(best.flags(), &pipeline))
                 .map(|flags| best.with_flags(flags))
         }
-        Recipe::Flags(flags) => Some(best.with_flags(flags.clone())),
+        Recipe::Ready(case) => Some(case.clone()),
     })
 }

@@ -1,4 +1,4 @@
-//! The passes that need the compiler. Each lists recipes, as data, and carries its own policy.
+//! The passes that need the compiler, or may make a case larger. Each lists recipes, as data, and carries its own policy.
 
 use std::collections::HashSet;
 
@@ -33,13 +33,11 @@ pub enum Recipe {
     /// Run this pass, and keep the command.
     Clean(Flag),
     /// Run the `first` passes, and keep the `rest` of the command.
-    Advance {
-        first: Vec<Flag>,
-        rest: Vec<Flag>,
-    },
+    Advance { first: Vec<Flag>, rest: Vec<Flag> },
     /// Have the command's passes spelled out, for `expanded`.
     Expand,
-    Flags(Vec<Flag>),
+    /// A case that needs no compiler to make.
+    Ready(Case),
 }
 
 pub const EXPAND: Rewrite = Rewrite {
@@ -84,9 +82,20 @@ pub const CLEANUPS: [Rewrite; 3] = [
     },
 ];
 
+pub const MEND: Rewrite = Rewrite {
+    name: "mend-oddities",
+    group: "types-and-attributes",
+    summary: "at the end, give a loop without trips one, and make an affine divisor of 0 a 1",
+    recipes: |at| at.case.without_each_oddity().into_iter().take(MOST_ODDITIES).map(Recipe::Ready).collect(),
+    may_grow: true,
+    ..CANONICALIZE
+};
+/// Each win has the others tested again.
+const MOST_ODDITIES: usize = 8;
+
 /// Those that a user can list, choose or skip.
 pub fn listed() -> impl Iterator<Item = Rewrite> {
-    [EXPAND, ADVANCE].into_iter().chain(CLEANUPS)
+    [EXPAND, ADVANCE, MEND].into_iter().chain(CLEANUPS)
 }
 
 /// Each costs the start of a compiler, so it is run only where it has something to work on.
@@ -119,7 +128,7 @@ fn advance(at: &Situation) -> Vec<Recipe> {
 fn respell(at: &Situation) -> Vec<Recipe> {
     let wrote_flags = at.input.flags().iter().all(|flag| flag.pipeline().is_none());
     let flags = as_single_flags(at.case.flags());
-    Vec::from_iter((wrote_flags && flags != at.case.flags()).then_some(Recipe::Flags(flags)))
+    Vec::from_iter((wrote_flags && flags != at.case.flags()).then(|| Recipe::Ready(at.case.with_flags(flags))))
 }
 
 /// The flags with `pipeline` in place of their passes, if it has more passes than they name.

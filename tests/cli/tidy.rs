@@ -64,10 +64,10 @@ fn no_loop_loses_all_its_trips() {
     scratch.write(
         "in.mlir",
         "func.func @f(%m: memref<f32>, %x: f32, %n: index) {
-           affine.for %i = 0 to %n {
+           affine.for %i = -4 to %n {
              affine.store %x, %m[] : memref<f32>
            }
-           affine.for %i = 1 to 16 {
+           affine.for %i = 4 to 16 {
              %sum = memref.atomic_rmw addf %x, %m[] : (f32, memref<f32>) -> f32
            }
            return

@@ -2,30 +2,16 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
 use super::{Edit, Splice, Tokens};
-use crate::zero::Bound;
 
-/// The tokens of all maps that are this bound of a loop, in place or through an alias.
-pub fn tokens_of_bounds(tokens: &Tokens, bound: Bound) -> FxHashSet<usize> {
-    let is_bound = |at: usize| tokens.before(at, 1) == "=" && Bound::of_attribute(tokens.before(at, 2)) == Some(bound);
-    let aliases: FxHashSet<&str> = tokens.indices().filter(|&at| is_bound(at)).map(|at| tokens.get(at)).collect();
-    let maps = tokens.indices().filter(|&at| tokens.get(at) == "affine_map");
-    maps.filter(|&at| is_bound(at) || aliases.contains(tokens.before(at, 2)))
-        .flat_map(|at| at..tokens.skip(at + 1))
-        .collect()
-}
-
-/// For each dimension and symbol, the edit that drops it. Its uses become `number`, or 1 as a divisor.
-pub fn drop_inputs(map: &str, number: &str) -> Vec<Edit> {
+/// For each dimension and symbol, the edit that drops it. Its uses become 0.
+pub fn drop_inputs(map: &str) -> Vec<Edit> {
     let tokens = Tokens::new(map);
     let symbols = Some(tokens.skip(2)).filter(|&at| tokens.get(at) == "[");
     let body = tokens.skip(symbols.unwrap_or(2))..tokens.indices().end;
     let edit = |input: Range<usize>| {
         let uses = body.clone().filter(|&at| tokens.get(at) == tokens.get(input.start));
-        let is_divisor = |at| matches!(tokens.before(at, 1), "mod" | "floordiv" | "ceildiv");
-        uses.map(|at| Splice::new(tokens.range(at), if is_divisor(at) { "1" } else { number }))
+        uses.map(|at| Splice::new(tokens.range(at), "0"))
             .chain([Splice::delete(tokens.item_with_comma(&input))])
             .collect()
     };

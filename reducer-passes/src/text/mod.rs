@@ -3,6 +3,7 @@
 pub mod affine_map;
 pub mod lexer;
 pub mod named;
+pub mod oddities;
 pub mod passes;
 pub mod shaped;
 mod splice;

@@ -61,7 +61,7 @@ fn without_dimension(ty: &Shaped, dimension: usize) -> String {
         let tokens = Tokens::new(extra);
         let edit = match tokens.get(0) {
             "strided" => tokens.items(2).get(dimension).map(|item| vec![Splice::delete(tokens.item_with_comma(item))]),
-            "affine_map" => drop_inputs(extra, "0").into_iter().nth(dimension),
+            "affine_map" => drop_inputs(extra).into_iter().nth(dimension),
             _ => None,
         };
         text::apply(extra, &edit.unwrap_or_default())
@@ -108,7 +108,7 @@ fn drop_dimension(module: &Module, op: OpId, text: &str, ty: &Shaped, dimension:
     };
     // It leads from the dimensions of the memory to those of the vector.
     if let Some((entry, map)) = module.entry(op, "permutation_map") {
-        let input = drop_inputs(map, "0").into_iter().nth(dimension).filter(|_| ty.kind != "vector");
+        let input = drop_inputs(map).into_iter().nth(dimension).filter(|_| ty.kind != "vector");
         edit.extend(input.into_iter().flatten().map(|splice| Step::EditEntry(op, entry, splice)));
         edit.extend(drop_result((entry, map)).filter(|_| ty.kind == "vector"));
     }

@@ -23,10 +23,10 @@ fn drop_loop(module: &Module, op: OpId, dropped: usize, uses: &[Use]) -> Option<
     let tokens = Tokens::new(list);
     let maps =
         Vec::from_iter(tokens.items(0).iter().map(|map| (tokens.span(map), module.unaliased(tokens.spelling(map)))));
-    let loops = Some(drop_inputs(maps.first()?.1, "0").len()).filter(|&loops| dropped < loops)?;
+    let loops = Some(drop_inputs(maps.first()?.1).len()).filter(|&loops| dropped < loops)?;
     let (mut edit, mut lost) = (drop_from_lists(module, op, loops, dropped), IndexMap::new());
     for ((place, map), &operand) in maps.iter().zip(&module.ops[op].operands) {
-        let mut splices = drop_inputs(map, "0").into_iter().nth(dropped)?;
+        let mut splices = drop_inputs(map).into_iter().nth(dropped)?;
         let results = drop_results(map);
         let dimension = results.iter().position(|(_, input)| *input == Some(dropped));
         splices.extend(dimension.map(|at| results[at].0.clone()));

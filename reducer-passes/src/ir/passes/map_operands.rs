@@ -1,4 +1,4 @@
-//! The inputs of an operation's affine maps and sets are its last operands. An input that goes becomes 0 or 1.
+//! The inputs of an operation's affine maps and sets are its last operands. An input that goes becomes 0.
 
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
@@ -6,7 +6,6 @@ use crate::ir::{Edit, Module};
 use crate::pass::once;
 use crate::text;
 use crate::text::affine_map::drop_inputs;
-use crate::zero::Bound;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || module.op_ids().flat_map(|op| of_op(module, op)).collect())
@@ -16,11 +15,8 @@ fn of_op(module: &Module, op: OpId) -> Vec<Edit> {
     // A permutation's inputs are dimensions of a type, not operands.
     let maps =
         module.entries(op).filter(|(_, name, text)| text.starts_with("affine_") && !name.contains("permutation"));
-    let of_map = |(entry, name, text)| {
-        let number = if Bound::of_attribute(name) == Some(Bound::Upper) { "1" } else { "0" };
-        drop_inputs(text, number).into_iter().map(move |edit| (entry, edit))
-    };
-    let inputs: Vec<(usize, text::Edit)> = maps.flat_map(of_map).collect();
+    let inputs: Vec<(usize, text::Edit)> =
+        maps.flat_map(|(entry, _, text)| drop_inputs(text).into_iter().map(move |edit| (entry, edit))).collect();
     let Some(spare) = module.ops[op].operands.len().checked_sub(inputs.len()) else { return Vec::new() };
     // In a loop, the carried values come after the bounds.
     let first = if module.ops[op].regions.is_empty() { spare } else { 0 };
@@ -42,19 +38,5 @@ mod tests {
         };
         let before = format!("#m = affine_map<(d0)[s0] -> (d0 + s0)>\n{}", load("%m, %i, %n", "#m", "i8, index, i1"));
         assert_offers("map-operands", &before, &load("%m, %n", "affine_map<()[s0] -> (0 + s0)>", "i8, i1"));
-    }
-
-    #[test]
-    fn no_upper_bound_or_divisor_becomes_zero() {
-        let op = |operand, name, map, ty| {
-            procedure("%n: index", &format!("\"d.op\"({operand}) <{{{name} = affine_map<{map}>}}> : ({ty}) -> ()"))
-        };
-        for (name, before, after) in [
-            ("lowerBoundMap", "()[s0] -> (s0)", "()[] -> (0)"),
-            ("upperBoundMap", "()[s0] -> (s0)", "()[] -> (1)"),
-            ("map", "()[s0] -> (s0 + 8 mod s0)", "()[] -> (0 + 8 mod 1)"),
-        ] {
-            assert_offers("map-operands", &op("%n", name, before, "index"), &op("", name, after, ""));
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::ir::{Edit, Module};
 use crate::text::Splice;
 use crate::text::affine_map::drop_results;
 use crate::text::shaped::Shaped;
-use crate::zero::{self, Bound};
+use crate::zero;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let of_op: fn(&Module, OpId) -> Vec<Edit> = *[dynamic_operands, operands, results, loop_dimensions].get(round)?;
@@ -104,14 +104,14 @@ fn loop_dimensions(module: &Module, op: OpId) -> Vec<Edit> {
     (0..indices.len()).filter(|_| indices.len() > 1).map(edit).filter(|edit| edit.len() > 2).collect()
 }
 
-/// For an `affine.parallel` whose maps have one result for each dimension.
+/// For an `affine.parallel`. Where a bound is a `min` or `max` of several results, the verifier rejects this edit.
 fn drop_from_affine_bounds(module: &Module, op: OpId, rank: usize, dimension: usize) -> Edit {
     let groups = |rank| format!("dense<1> : tensor<{rank}xi32>");
     let step = |(entry, name, text): (usize, &str, &str)| {
-        let splice = match Bound::of_attribute(name) {
-            Some(_) => drop_results(text).into_iter().nth(dimension)?.0,
-            None if text == groups(rank) => Splice::new(0..text.len(), groups(rank - 1)),
-            None => return None,
+        let splice = match name {
+            "lowerBoundsMap" | "upperBoundsMap" => drop_results(text).into_iter().nth(dimension)?.0,
+            _ if text == groups(rank) => Splice::new(0..text.len(), groups(rank - 1)),
+            _ => return None,
         };
         Some(Step::EditEntry(op, entry, splice))
     };

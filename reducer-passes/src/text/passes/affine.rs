@@ -2,17 +2,14 @@
 
 use std::ops::Range;
 
-use crate::text::affine_map::tokens_of_bounds;
 use crate::text::lexer::Kind;
 use crate::text::{Edit, Splice, Tokens};
-use crate::zero::Bound;
 
-/// Replaces each expression by 0 or 1, by its first input, by its last, and by either side of its last operator.
+/// Replaces each expression by 0, by its first input, by its last, and by either side of its last operator.
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let is_input = |&at: &usize| tokens.kind(at) == Kind::Word && tokens.get(at).starts_with(['d', 's']);
-    let upper_bounds = tokens_of_bounds(tokens, Bound::Upper);
     let simpler = |expression: &Range<usize>| match round {
-        0 => Some(if upper_bounds.contains(&expression.start) { "1" } else { "0" }),
+        0 => Some("0"),
         1 => expression.clone().find(is_input).map(|at| tokens.get(at)),
         2 => expression.clone().rfind(is_input).map(|at| tokens.get(at)),
         3 => last_operator(tokens, expression).map(|at| tokens.spelling(&(expression.start..at))),
@@ -44,15 +41,6 @@ mod tests {
     fn offers_parts_of_an_expression() {
         let map = |result| format!("affine_map<(d0)[s0] -> (d0, {result})>");
         assert_eq!(each("affine-maps", &map("(d0 + s0) mod 8")), ["0", "d0", "s0", "(d0 + s0)", "8"].map(map));
-    }
-
-    #[test]
-    fn no_upper_bound_becomes_zero() {
-        let text = |[lower, upper]: [&str; 2]| {
-            let [lower, upper] = [lower, upper].map(|result| format!("affine_map<(d0) -> ({result})>"));
-            format!("#a = {lower}\n#b = {upper}\n{{lowerBoundMap = #a, upperBoundMap = #b}} {{upper_bound = {upper}}}")
-        };
-        assert_eq!(together("affine-maps", 0, &text(["d0 - 4", "d0 + 4"])), text(["0", "1"]));
     }
 
     #[test]

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::names_segments;
-use crate::text::affine_map::tokens_of_bounds;
 use crate::text::lexer::Kind;
 use crate::text::shaped::DYNAMIC;
 use crate::text::{Edit, Splice, Tokens};
-use crate::zero::{self, Bound};
+use crate::zero;
 
 /// In tokens. If a longer constant cannot be a splat, it reads no better with other numbers, and each costs tests.
 const LONGEST_TABLE: usize = 64;
@@ -17,7 +16,6 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
         return None;
     }
     let odd_as_zero = values_that_are_odd_as_zero(tokens);
-    let lower_bounds = &tokens_of_bounds(tokens, Bound::Lower) - &tokens_of_bounds(tokens, Bound::Upper);
     // The first token of the line, and the name of the attribute, that the next number is in.
     let (mut edits, mut at, mut result, mut attribute) = (Vec::new(), 0, "", "");
     while at < tokens.indices().end {
@@ -42,9 +40,8 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
         let is_constant = (2..=3)
             .any(|distance| matches!(tokens.before(at, distance), "value" | "dense" | "arith.constant"))
             || tokens.before(at, 1) == "arith.constant";
-        let is_lower_bound = lower_bounds.contains(&at) && tokens.before(at, 1) == "(" && tokens.get(at + 1) == ")";
-        let is_zero_natural = is_lower_bound
-            || if is_constant { !odd_as_zero.contains(result) } else { zero::is_natural_in_attribute(attribute) };
+        let is_zero_natural =
+            if is_constant { !odd_as_zero.contains(result) } else { zero::is_natural_in_attribute(attribute) };
         let Some(&small) = ["0", "1", "2"].get(round + usize::from(!is_zero_natural)) else {
             at += 1;
             continue;
@@ -52,8 +49,7 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
         let is_negative = tokens.before(at, 1) == "-" && tokens.end(at - 1) == tokens.start(at);
         let is_hex = word.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
         let value = word.starts_with(|c: char| c.is_ascii_digit()).then(|| word.parse::<f64>().ok()).flatten();
-        let is_small = |value| value == 0.0 || (value == 1.0 && !(is_lower_bound && round == 0)) || word == small;
-        let is_plain = !is_negative && value.is_some_and(is_small);
+        let is_plain = !is_negative && value.is_some_and(|value| value == 0.0 || value == 1.0 || word == small);
         let is_marker = word == &DYNAMIC[1..] && tokens.get(at + 1) != ":";
         if (is_hex || value.is_some()) && !is_plain && !is_marker {
             let is_float = word.contains('.') || (is_hex && !tokens.get(at + 2).starts_with('i'));
@@ -86,15 +82,6 @@ mod tests {
         let before = "value = -73, step = 4, 2.5e+01 0x7F800000 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         let after = "value = 0, step = 1, 1.0 1.0 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
         assert_eq!(together("small-numbers", 0, before), after);
-    }
-
-    #[test]
-    fn a_loop_keeps_one_trip() {
-        let text = |lower, upper| {
-            let map = |result| format!("affine_map<() -> ({result})>");
-            format!("#a = {}\n#b = {}\n{{lowerBoundMap = #a, upperBoundMap = #b}}", map(lower), map(upper))
-        };
-        assert_eq!([1, 5].map(|lower| together("small-numbers", 0, &text(lower, 16))), [text(0, 1), text(0, 1)]);
     }
 
     #[test]
