@@ -94,9 +94,9 @@ impl Case {
     }
 
     /// For each loop without a trip and each affine division by zero in custom syntax, the IR with that mended.
-    pub fn without_each_oddity(&self) -> Vec<Self> {
+    pub fn without_each_oddity(&self) -> impl Iterator<Item = Self> {
         let edits = crate::text::oddities::list(&crate::text::Tokens::new(&self.text));
-        edits.iter().map(|edit| self.with_text(&crate::text::apply(&self.text, edit))).collect()
+        edits.into_iter().map(|edit| self.with_text(&crate::text::apply(&self.text, &edit)))
     }
 
     /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part

@@ -86,7 +86,7 @@ pub const MEND: Rewrite = Rewrite {
     name: "mend-oddities",
     group: "types-and-attributes",
     summary: "at the end, give a loop without trips one, and make an affine divisor of 0 a 1",
-    recipes: |at| at.case.without_each_oddity().into_iter().take(MOST_ODDITIES).map(Recipe::Ready).collect(),
+    recipes: |at| at.case.without_each_oddity().take(MOST_ODDITIES).map(Recipe::Ready).collect(),
     may_grow: true,
     ..CANONICALIZE
 };

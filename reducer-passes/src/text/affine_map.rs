@@ -4,6 +4,12 @@ use std::ops::Range;
 
 use super::{Edit, Splice, Tokens};
 
+/// The results of the map, or the constraints of the set, whose `<` is this token.
+pub fn results(tokens: &Tokens, open: usize) -> Vec<Range<usize>> {
+    let list = tokens.close_of(open).and_then(|close| tokens.partner(close - 1));
+    list.map(|list| tokens.items(list)).unwrap_or_default()
+}
+
 /// For each dimension and symbol, the edit that drops it. Its uses become 0.
 pub fn drop_inputs(map: &str) -> Vec<Edit> {
     let tokens = Tokens::new(map);
@@ -21,10 +27,9 @@ pub fn drop_inputs(map: &str) -> Vec<Edit> {
 /// For each result, the splice that drops it, and the number of the dimension if it is just that.
 pub fn drop_results(map: &str) -> Vec<(Splice, Option<usize>)> {
     let tokens = Tokens::new(map);
-    let results = tokens.close_of(1).and_then(|close| tokens.partner(close - 1)).map(|open| tokens.items(open));
     let dimension = |result: &Range<usize>| {
         tokens.items(2).iter().position(|input| tokens.spelling(input) == tokens.spelling(result))
     };
     let result = |result| (Splice::delete(tokens.item_with_comma(&result)), dimension(&result));
-    results.unwrap_or_default().into_iter().map(result).collect()
+    results(&tokens, 1).into_iter().map(result).collect()
 }

@@ -7,7 +7,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use super::lexer::Kind;
-use super::{Edit, Splice, Tokens};
+use super::{Edit, Splice, Tokens, affine_map};
 
 /// The function argument that a loop gets for its upper bound.
 const END: &str = "%end";
@@ -36,7 +36,9 @@ fn give_a_trip(tokens: &Tokens, equals: usize) -> Option<Edit> {
             needs_end = true;
         }
     }
-    edit.extend(add_end_argument(tokens, equals).filter(|_| needs_end));
+    if needs_end {
+        edit.extend(add_end_argument(tokens, equals));
+    }
     Some(edit)
 }
 
@@ -59,7 +61,7 @@ fn numbers(tokens: &Tokens, bound: &Range<usize>) -> Vec<(Range<usize>, i64)> {
 
 fn results_of_map(tokens: &Tokens, alias: &str) -> Option<Vec<Range<usize>>> {
     let map = tokens.indices().find(|&at| tokens.get(at) == "affine_map" && tokens.before(at, 2) == alias)?;
-    Some(tokens.items(tokens.partner(tokens.close_of(map + 1)? - 1)?))
+    Some(affine_map::results(tokens, map + 1))
 }
 
 /// `None` if the function around this token has it already.
@@ -77,7 +79,7 @@ mod tests {
     use crate::Case;
 
     fn mended(text: &str) -> Vec<String> {
-        Case::new(text, Vec::new()).without_each_oddity().iter().map(|case| case.text().to_owned()).collect()
+        Case::new(text, Vec::new()).without_each_oddity().map(|case| case.text().to_owned()).collect()
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::text::lexer::Kind;
-use crate::text::{Edit, Splice, Tokens};
+use crate::text::{Edit, Splice, Tokens, affine_map};
 
 /// Replaces each expression by 0, by its first input, by its last, and by either side of its last operator.
 pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
@@ -23,7 +23,7 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
 
 fn expressions(tokens: &Tokens) -> impl Iterator<Item = Range<usize>> {
     let bodies = tokens.groups().filter(|&(open, _)| matches!(tokens.before(open, 1), "affine_map" | "affine_set"));
-    let items = bodies.filter_map(|(_, close)| tokens.partner(close - 1)).flat_map(|results| tokens.items(results));
+    let items = bodies.flat_map(|(open, _)| affine_map::results(tokens, open));
     items.map(|item| item.start..item.clone().find(|&at| tokens.get(at).ends_with('=')).unwrap_or(item.end))
 }
 

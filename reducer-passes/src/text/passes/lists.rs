@@ -2,7 +2,7 @@
 
 use crate::pass::once;
 use crate::text::lexer::Kind;
-use crate::text::{Edit, Splice, Tokens};
+use crate::text::{Edit, Splice, Tokens, affine_map};
 
 pub fn items(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     once(round, || drop_items(tokens, |open| tokens.get(open) != "{" || !tokens.starts_line(open + 1)))
@@ -24,7 +24,7 @@ pub fn attribute_items(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     // An affine map without results verifies, and then crashes much that has nothing to do with the bug at hand.
     let bodies = tokens.groups().filter(|&(open, _)| tokens.before(open, 1).starts_with("affine_"));
-    let results = bodies.filter_map(|(_, close)| tokens.partner(close - 1)).map(|open| tokens.items(open));
+    let results = bodies.map(|(open, _)| affine_map::results(tokens, open));
     let edit = |item: &std::ops::Range<usize>| vec![Splice::delete(tokens.item_with_comma(item))];
     let results = results.filter(|items| items.len() > 1);
     match round {
