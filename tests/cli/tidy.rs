@@ -78,6 +78,37 @@ fn no_loop_loses_all_its_trips() {
 }
 
 #[test]
+fn dead_code_follows_a_return_and_its_loop_has_trips() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func private @f(%n: index, %m: memref<f32>) -> i32 {
+           cf.br ^spin
+         ^spin:
+           cf.br ^spin
+         ^dead:
+           %one = arith.constant 1 : i32
+           %r = scf.for %i = %n to %n step %n iter_args(%x = %one) -> i32 {
+             %v = memref.load %m[] : memref<f32>
+             scf.yield %x : i32
+           }
+           cf.br ^stuck
+         ^stuck:
+           cf.br ^stuck
+         ^exit:
+           return %r : i32
+         }
+         func.func @g(%n: index, %m: memref<f32>) -> i32 {
+           %r = call @f(%n, %m) : (index, memref<f32>) -> i32
+           return %r : i32
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --remove-dead-values");
+    let ir = scratch.ir("out.mlir");
+    assert!(!ir.contains("cf.br") && ir.contains(" to %end "), "{ir}");
+}
+
+#[test]
 fn a_loop_that_only_keeps_a_value_alive_goes() {
     let scratch = Scratch::new();
     scratch.write(

@@ -128,7 +128,8 @@ impl Builder<'_> {
             let (values, is_gone, op) = match task {
                 Task::BeforeOp(op) => {
                     items.extend(changes.inserted.contains_key(&op).then_some(Item::Inserted(op)));
-                    tasks.push(Task::Op(op));
+                    tasks.extend((!changes.moved_ops.contains(&op)).then_some(Task::Op(op)));
+                    tasks.extend(changes.ops_before.get(&op).into_iter().flatten().rev().map(|&op| Task::Op(op)));
                     tasks.extend(changes.moved_before.get(&op).into_iter().flatten().rev().map(|&b| Task::Block(b)));
                     continue;
                 }

@@ -139,10 +139,24 @@ impl Module {
     pub fn values_before(&self, op: OpId) -> impl Iterator<Item = ValueId> {
         let scopes = std::iter::once(op).chain(self.ancestors(op).take_while(|&op| !self.is_function(op)));
         scopes.flat_map(|op| {
-            let block = &self.blocks[self.ops[op].block];
-            let earlier = &block.ops[..block.ops.partition_point(|&other| other < op)];
-            earlier.iter().rev().flat_map(|&other| self.ops[other].results.clone()).chain(block.arguments.clone())
+            let block = self.ops[op].block;
+            let earlier = self.blocks[block].ops.partition_point(|&other| other < op);
+            let entry = self.entry_of_region(block).filter(|&entry| entry != block);
+            let in_entry = entry.into_iter().flat_map(|entry| self.values_up_to(entry, self.blocks[entry].ops.len()));
+            self.values_up_to(block, earlier).chain(in_entry)
         })
+    }
+
+    /// The results of a block's first operations, last first, and then its arguments.
+    fn values_up_to(&self, block: BlockId, count: usize) -> impl Iterator<Item = ValueId> {
+        let block = &self.blocks[block];
+        block.ops[..count].iter().rev().flat_map(|&op| self.ops[op].results.clone()).chain(block.arguments.clone())
+    }
+
+    /// The first block of this block's region. It dominates all others.
+    fn entry_of_region(&self, block: BlockId) -> Option<BlockId> {
+        let regions = &self.ops[self.blocks[block].parent?].regions;
+        regions.iter().filter_map(|blocks| blocks.first().copied()).rfind(|&first| first <= block)
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Step {
     Replace(ValueId, ValueId),
     /// Puts the operations of a block before an operation, and drops the block.
     Move(BlockId, OpId),
+    /// Puts the first operation before the second. Of several such steps for one operation, the first counts.
+    MoveOp(OpId, OpId),
     /// Branches to the first block go to the second.
     Redirect(BlockId, BlockId),
     /// Gives an operation this name, no entries, and only the successor at this position.
@@ -51,6 +53,8 @@ pub struct Changes<'a> {
     added_operands: FxHashMap<OpId, &'a [ValueId]>,
     replaced: FxHashMap<ValueId, ValueId>,
     pub moved_before: FxHashMap<OpId, Vec<BlockId>>,
+    pub moved_ops: FxHashSet<OpId>,
+    pub ops_before: FxHashMap<OpId, Vec<OpId>>,
     redirected: FxHashMap<BlockId, BlockId>,
     pub renamed: FxHashMap<OpId, (&'a str, Option<usize>)>,
     dropped_regions: FxHashSet<(OpId, usize)>,
@@ -81,6 +85,11 @@ impl<'a> Changes<'a> {
             Step::Move(block, before) => {
                 if self.gone_blocks.insert(block) {
                     self.moved_before.entry(before).or_default().push(block);
+                }
+            }
+            Step::MoveOp(op, before) => {
+                if self.moved_ops.insert(op) {
+                    self.ops_before.entry(before).or_default().push(op);
                 }
             }
             Step::Redirect(old, new) => link(&mut self.redirected, old, new),

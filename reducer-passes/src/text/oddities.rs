@@ -7,6 +7,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use super::lexer::Kind;
+use super::passes::functions::functions;
 use super::{Edit, Splice, Tokens, affine_map};
 
 /// The function argument that a loop gets for its upper bound.
@@ -37,7 +38,7 @@ fn give_a_trip(tokens: &Tokens, equals: usize) -> Option<Edit> {
         }
     }
     if needs_end {
-        edit.extend(add_end_argument(tokens, equals));
+        edit.extend(provide_end(tokens, equals));
     }
     Some(edit)
 }
@@ -64,14 +65,33 @@ fn results_of_map(tokens: &Tokens, alias: &str) -> Option<Vec<Range<usize>>> {
     Some(affine_map::results(tokens, map + 1))
 }
 
-/// `None` if the function around this token has it already.
-fn add_end_argument(tokens: &Tokens, inside: usize) -> Option<Splice> {
-    let function = (0..inside).rfind(|&at| tokens.get(at) == "func.func")?;
-    let open = (function..inside).find(|&at| tokens.get(at) == "(")?;
-    let (arguments, close) = (tokens.items(open), tokens.start(tokens.close_of(open)?));
-    let comma = if arguments.is_empty() { "" } else { ", " };
-    let is_new = arguments.iter().all(|argument| tokens.get(argument.start) != END);
-    is_new.then(|| Splice::new(close..close, format!("{comma}{END}: index")))
+/// Gives the argument to the function around this token, and to its callers in turn, unless they have it.
+fn provide_end(tokens: &Tokens, user: usize) -> Edit {
+    let (mut edit, mut users, mut given) = (Edit::new(), vec![user], Vec::new());
+    while let Some(user) = users.pop() {
+        let Some((arguments, _)) = functions(tokens).filter(|(_, body)| body.contains(&user)).last() else { continue };
+        if given.contains(&arguments) || tokens.items(arguments).iter().any(|item| tokens.get(item.start) == END) {
+            continue;
+        }
+        given.push(arguments);
+        edit.extend(append(tokens, arguments, &format!("{END}: index")));
+        let name = tokens.before(arguments, 1);
+        let is_call = |&open: &usize| tokens.before(open, 1) == name && tokens.before(open, 2).ends_with("call");
+        for operands in tokens.indices().filter(is_call) {
+            let types = (tokens.skip(operands)..tokens.indices().end).find(|&at| tokens.get(at) == "(");
+            edit.extend(append(tokens, operands, END));
+            edit.extend(types.and_then(|types| append(tokens, types, "index")));
+            users.push(operands);
+        }
+    }
+    edit
+}
+
+/// Adds an item to the list that opens at this token.
+fn append(tokens: &Tokens, open: usize, item: &str) -> Option<Splice> {
+    let close = tokens.close_of(open)?;
+    let comma = if close == open + 1 { "" } else { ", " };
+    Some(Splice::new(tokens.start(close)..tokens.start(close), format!("{comma}{item}")))
 }
 
 #[cfg(test)]
@@ -100,6 +120,17 @@ mod tests {
         ] {
             assert_eq!(mended(before), [after]);
         }
+    }
+
+    #[test]
+    fn callers_hand_a_new_bound_on() {
+        let program = |end: &str, argument: &str, operand: &str, ty: &str| {
+            let call = |callee| format!("call @{callee}(%a{operand}) : (index{ty}) -> ()");
+            let function = |name, body| format!("func.func @{name}(%a: index{argument}) {{\n{body}\n}} loc(#l)\n");
+            let recursive = function("f", format!("for %i = %a to {end} {{}}\n{}", call("f")));
+            recursive + &function("g", call("f")) + &function("h", call("g"))
+        };
+        assert_eq!(mended(&program("%a", "", "", "")), [program("%end", ", %end: index", ", %end", ", index")]);
     }
 
     #[test]

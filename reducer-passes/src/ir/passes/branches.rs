@@ -1,6 +1,7 @@
 //! Conditional branches become jumps, and branches returns. This needs the dialect's names for those.
 
-use crate::ir::module::OpId;
+use crate::ir::literal::is_constant;
+use crate::ir::module::{OpId, ValueId};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 
@@ -8,18 +9,39 @@ const JUMPS: [(&str, &str); 3] = [("cf.", "cf.br"), ("llvm.", "llvm.br"), ("spir
 
 const RETURNS: [(&str, &str); 2] = [("func.func", "func.return"), ("llvm.func", "llvm.return")];
 
-/// In a function without results, any branch can be its end.
+/// Any branch of a function can be its end.
 pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
-    for (function, ..) in module.functions().filter(|(.., signature)| signature.results.is_empty()) {
+    for (function, _, signature) in module.functions() {
         let Some((_, name)) = RETURNS.iter().find(|(kind, _)| module.ops[function].name == *kind) else { continue };
         let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
         for branch in blocks.filter_map(|&block| module.terminator(block)) {
-            let operands = (0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position));
-            edits.push(operands.chain([Step::Become(branch, name.to_string(), None)]).collect());
+            let Some(mut edit) = give_results(module, function, signature.results.len(), branch) else { continue };
+            edit.extend((0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position)));
+            edit.push(Step::Become(branch, name.to_string(), None));
+            edits.push(edit);
         }
     }
     (round == 0).then_some(edits)
+}
+
+/// Gives a branch an operand for each result of its function: an earlier value, or else a constant from further down.
+fn give_results(module: &Module, function: OpId, results: usize, branch: OpId) -> Option<Edit> {
+    let (mut edit, mut values) = (Edit::new(), Vec::new());
+    for &returned in module.returns(function).flat_map(|op| &module.ops[op].operands).take(results) {
+        let fits = |&value: &ValueId| module.ty(value) == module.ty(returned);
+        if let Some(earlier) = module.values_before(branch).find(fits) {
+            values.push(earlier);
+            continue;
+        }
+        let is_own_constant = |&op: &OpId| is_constant(module, op) && module.function_around(op) == Some(function);
+        let constant =
+            module.op_ids().filter(is_own_constant).flat_map(|op| module.ops[op].results.clone()).find(fits)?;
+        edit.push(Step::MoveOp(module.definition(constant)?, module.terminator(module.entry_block(function)?)?));
+        values.push(constant);
+    }
+    edit.push(Step::AddOperands(branch, values));
+    Some(edit)
 }
 
 /// One round for each successor.
@@ -42,12 +64,23 @@ pub fn list(module: &Module, taken: usize) -> Option<Vec<Edit>> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{assert_offers, procedure};
+    use crate::testing::{assert_offers, function, procedure};
 
     #[test]
     fn a_branch_becomes_a_return() {
         let (jump, leave) = ("\"cf.br\"()[^b] : () -> () ^b:", "\"func.return\"() : () -> () ^b:");
         assert_offers("return-early", &procedure("", jump), &procedure("", leave));
+    }
+
+    #[test]
+    fn it_returns_an_earlier_value_or_a_constant_from_further_down() {
+        let (jump, constant) =
+            ("\"cf.br\"()[^b] : () -> ()", "%c = \"arith.constant\"() <{value = 1 : i8}> : () -> i8");
+        let leave = |values| format!("\"func.return\"({values}) : (i1, i8) -> ()");
+        let end = format!("%r:2 = \"d.use\"(%c) : (i8) -> (i1, i8) {}", leave("%r#0, %r#1"));
+        let body = |start: String| function("f", "%x: i1", "(i1, i8)", &format!("{start} {end}"));
+        let after = body(format!("{constant} {} ^b:", leave("%x, %c")));
+        assert_offers("return-early", &body(format!("{jump} ^b: {constant}")), &after);
     }
 
     #[test]

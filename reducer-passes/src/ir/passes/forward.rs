@@ -54,6 +54,13 @@ mod tests {
     }
 
     #[test]
+    fn a_later_block_sees_the_values_of_the_first() {
+        let body = |made, used| format!("\"cf.br\"()[^b] : () -> () ^b: {made} \"d.use\"({used}) : (i8) -> ()");
+        let before = procedure("%x: i8", &body("%z = \"d.make\"() : () -> i8", "%z"));
+        assert_offers("forward-values", &before, &procedure("%x: i8", &body("", "%x")));
+    }
+
+    #[test]
     fn an_argument_gives_way_to_a_result() {
         let body = |used| format!("%z = \"d.make\"() : () -> i8 \"d.use\"({used}) : (i8) -> ()");
         assert_offers("reuse-operands", &procedure("%x: i8", &body("%x")), &procedure("", &body("%z")));

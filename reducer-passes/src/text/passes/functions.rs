@@ -7,9 +7,10 @@ use crate::text::lexer::Kind;
 use crate::text::{Edit, Splice, Tokens};
 
 /// For each function, the `(` of its arguments and the tokens of its body.
-fn functions(tokens: &Tokens) -> impl Iterator<Item = (usize, Range<usize>)> {
+pub fn functions(tokens: &Tokens) -> impl Iterator<Item = (usize, Range<usize>)> {
     tokens.indices().filter(|&at| tokens.get(at) == "func.func").filter_map(|at| {
         let end = tokens.statement_end(at);
+        let end = tokens.partner(end - 1).filter(|&open| tokens.before(open, 1) == "loc").map_or(end, |open| open - 1);
         let body = tokens.partner(end - 1).filter(|_| tokens.get(end - 1) == "}")?;
         Some(((at..body).find(|&open| tokens.get(open) == "(")?, body + 1..end - 1))
     })
