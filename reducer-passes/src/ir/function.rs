@@ -11,6 +11,7 @@ pub struct Signature {
     /// For each input and result, the splice that drops it.
     pub inputs: Vec<Splice>,
     pub results: Vec<Splice>,
+    pub result_types: Vec<String>,
     /// The offset of the `)` after the inputs.
     pub inputs_end: usize,
 }
@@ -18,18 +19,24 @@ pub struct Signature {
 impl Signature {
     pub fn parse(text: &str) -> Option<Self> {
         let tokens = Tokens::new(text);
-        let items = |open| tokens.items(open).into_iter().map(|item| Splice::delete(tokens.item_with_comma(&item)));
+        let drop = |item: &Range<usize>| Splice::delete(tokens.item_with_comma(item));
         let only = |result: Range<usize>, none: &str| {
-            Vec::from_iter((tokens.spelling(&result) != none).then(|| Splice::new(tokens.span(&result), none)))
+            Vec::from_iter(
+                (tokens.spelling(&result) != none).then(|| (Splice::new(tokens.span(&result), none), result)),
+            )
         };
         let (open, results) = if tokens.get(0) == "!llvm.func" {
             let open = tokens.partner(tokens.close_of(1)? - 1).filter(|&open| open > 2)?;
             (open, only(2..open, "void"))
         } else {
             let first = tokens.close_of(0).filter(|&close| tokens.get(close + 1) == "->")? + 2;
-            (0, if tokens.get(first) == "(" { items(first).collect() } else { only(first..tokens.indices().end, "()") })
+            let listed = || tokens.items(first).into_iter().map(|item| (drop(&item), item)).collect();
+            (0, if tokens.get(first) == "(" { listed() } else { only(first..tokens.indices().end, "()") })
         };
-        Some(Self { inputs: items(open).collect(), results, inputs_end: tokens.start(tokens.close_of(open)?) })
+        let (results, result_types) =
+            results.into_iter().map(|(splice, ty)| (splice, tokens.spelling(&ty).to_owned())).unzip();
+        let inputs = tokens.items(open).iter().map(drop).collect();
+        Some(Self { inputs, results, result_types, inputs_end: tokens.start(tokens.close_of(open)?) })
     }
 }
 

@@ -269,6 +269,10 @@ impl<'a> Printer<'a> {
             start += size;
             ((start - size..start).filter(stays).count() + std::mem::take(&mut extra)).to_string()
         };
-        Some(format!("array<i32: {}>", sizes.into_iter().map(count).collect::<Vec<_>>().join(", ")))
+        // The first successor of a switch is its default.
+        let is_dropped =
+            |case: usize| name.starts_with("case") && self.changes.dropped_successors.contains(&(id, case + 1));
+        let counts = sizes.into_iter().map(count).enumerate().filter(|&(case, _)| !is_dropped(case));
+        Some(format!("array<i32: {}>", counts.map(|(_, count)| count).collect::<Vec<_>>().join(", ")))
     }
 }

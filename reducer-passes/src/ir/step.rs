@@ -25,6 +25,7 @@ pub enum Step {
     Redirect(BlockId, BlockId),
     /// Gives an operation this name, no entries, and only the successor at this position.
     Become(OpId, String, Option<usize>),
+    DropSuccessor(OpId, usize),
     DropRegion(OpId, usize),
     DropEntry(OpId, usize),
     AddAttribute(OpId, String, String),
@@ -57,6 +58,7 @@ pub struct Changes<'a> {
     pub ops_before: FxHashMap<OpId, Vec<OpId>>,
     redirected: FxHashMap<BlockId, BlockId>,
     pub renamed: FxHashMap<OpId, (&'a str, Option<usize>)>,
+    pub dropped_successors: FxHashSet<(OpId, usize)>,
     dropped_regions: FxHashSet<(OpId, usize)>,
     pub dropped_entries: FxHashSet<(OpId, usize)>,
     pub added_attributes: FxHashMap<OpId, Vec<(&'a str, &'a str)>>,
@@ -94,6 +96,7 @@ impl<'a> Changes<'a> {
             }
             Step::Redirect(old, new) => link(&mut self.redirected, old, new),
             Step::Become(op, ref name, successor) => _ = self.renamed.insert(op, (name, successor)),
+            Step::DropSuccessor(op, position) => _ = self.dropped_successors.insert((op, position)),
             Step::DropRegion(op, region) => _ = self.dropped_regions.insert((op, region)),
             Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
             Step::AddAttribute(op, ref name, ref value) => {
@@ -119,9 +122,11 @@ impl<'a> Changes<'a> {
     }
 
     pub fn successors(&self, module: &'a Module, op: OpId) -> impl Iterator<Item = BlockId> {
-        let all = module.ops[op].successors.as_slice();
-        let kept = self.renamed.get(&op).map_or(all, |&(_, taken)| taken.map_or(&[], |taken| &all[taken..=taken]));
-        kept.iter().map(|&block| follow(&self.redirected, block))
+        let stays = move |&(position, _): &(usize, &BlockId)| match self.renamed.get(&op) {
+            Some(&(_, taken)) => taken == Some(position),
+            None => !self.dropped_successors.contains(&(op, position)),
+        };
+        module.ops[op].successors.iter().enumerate().filter(stays).map(|(_, &block)| follow(&self.redirected, block))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::module::BlockId;
+use crate::ir::module::{BlockId, OpId};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
@@ -38,25 +38,35 @@ pub fn arguments(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || later_blocks(module).flat_map(of_block).collect())
 }
 
-/// Merges a block into its only predecessor; then lets branches go around a block to where it leads.
+/// Merges a block into its only predecessor; then lets branches go around a block to where it leads; then makes a
+/// block that nothing branches to the end of the one before it.
 pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let merge = |block: BlockId| {
         let &[(branch, _)] = module.blocks[block].predecessors.as_slice() else { return None };
-        (module.ops[branch].successors.len() == 1 && module.ops[branch].block != block).then(|| {
-            let arguments = module.bindings(branch, 0).map(|(argument, value)| Step::Replace(argument, value));
-            arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
-        })
+        let is_jump = module.ops[branch].successors.len() == 1 && module.ops[branch].block != block;
+        is_jump.then(|| merge_into(module, block, branch))
     };
     let bypass = |block: BlockId| {
         let types = |block: BlockId| module.blocks[block].arguments.clone().map(|value| module.ty(value));
         let target = module.successors(block).iter().find(|&&next| next != block && types(next).eq(types(block)))?;
         Some(vec![Step::Redirect(block, *target), Step::EraseBlock(block)])
     };
+    let revive = |pair: &[BlockId]| {
+        let end = module.terminator(pair[0]).filter(|_| module.blocks[pair[1]].predecessors.is_empty())?;
+        Some(vec![Step::Move(pair[1], end), Step::Erase(end)])
+    };
     match round {
         0 => Some(later_blocks(module).filter_map(merge).collect()),
         1 => Some(later_blocks(module).filter_map(bypass).collect()),
+        2 => Some(module.regions_with_branches().flat_map(|blocks| blocks.windows(2)).filter_map(revive).collect()),
         _ => None,
     }
+}
+
+/// Puts a block in the place of a branch that has it as its first successor.
+pub fn merge_into(module: &Module, block: BlockId, branch: OpId) -> Edit {
+    let arguments = module.bindings(branch, 0).map(|(argument, value)| Step::Replace(argument, value));
+    arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
 }
 
 #[cfg(test)]
@@ -75,6 +85,12 @@ mod tests {
             ^b(%x: i1):"#;
         let after = r#""cf.cond_br"(%c)[^b, ^b] <{operandSegmentSizes = array<i32: 1, 0, 0>}> : (i1) -> () ^b:"#;
         assert_offers("block-arguments", &procedure("%c: i1", before), &procedure("%c: i1", after));
+    }
+
+    #[test]
+    fn dead_code_comes_to_life() {
+        let dead = "\"func.return\"() : () -> () ^dead: \"d.op\"() : () -> ()";
+        assert_offers("merge-blocks", &procedure("", dead), &procedure("", "\"d.op\"() : () -> ()"));
     }
 
     #[test]

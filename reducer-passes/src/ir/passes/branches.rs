@@ -16,7 +16,7 @@ pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let Some((_, name)) = RETURNS.iter().find(|(kind, _)| module.ops[function].name == *kind) else { continue };
         let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
         for branch in blocks.filter_map(|&block| module.terminator(block)) {
-            let Some(mut edit) = give_results(module, function, signature.results.len(), branch) else { continue };
+            let Some(mut edit) = give_results(module, function, &signature.result_types, branch) else { continue };
             edit.extend((0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position)));
             edit.push(Step::Become(branch, name.to_string(), None));
             edits.push(edit);
@@ -26,10 +26,10 @@ pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
 }
 
 /// Gives a branch an operand for each result of its function: an earlier value, or else a constant from further down.
-fn give_results(module: &Module, function: OpId, results: usize, branch: OpId) -> Option<Edit> {
+fn give_results(module: &Module, function: OpId, types: &[String], branch: OpId) -> Option<Edit> {
     let (mut edit, mut values) = (Edit::new(), Vec::new());
-    for &returned in module.returns(function).flat_map(|op| &module.ops[op].operands).take(results) {
-        let fits = |&value: &ValueId| module.ty(value) == module.ty(returned);
+    for ty in types {
+        let fits = |&value: &ValueId| module.ty(value) == ty;
         if let Some(earlier) = module.values_before(branch).find(fits) {
             values.push(earlier);
             continue;
@@ -81,6 +81,13 @@ mod tests {
         let body = |start: String| function("f", "%x: i1", "(i1, i8)", &format!("{start} {end}"));
         let after = body(format!("{constant} {} ^b:", leave("%x, %c")));
         assert_offers("return-early", &body(format!("{jump} ^b: {constant}")), &after);
+    }
+
+    #[test]
+    fn a_function_that_never_returned_returns_its_result() {
+        let body = |end| function("f", "%x: i8", "i8", &format!("\"cf.br\"()[^b] : () -> () ^b: {end}"));
+        let (spin, leave) = ("\"cf.br\"()[^b] : () -> ()", "\"func.return\"(%x) : (i8) -> ()");
+        assert_offers("return-early", &body(spin), &body(leave));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! A value often has to be used, or a pass would drop it unseen. Returning it is the shortest use there is.
 
+use super::blocks::merge_into;
 use super::hoist::splice;
 use crate::ir::function::Signature;
 use crate::ir::module::{OpId, ValueId};
@@ -25,7 +26,19 @@ fn of_function(module: &Module, function: OpId) -> Option<Vec<Edit>> {
     };
     let ops = &module.blocks[module.ops[exit].block].ops;
     let returned = ops.iter().flat_map(|&op| module.ops[op].results.clone()).filter_map(edit);
-    Some(returned.chain(ops.iter().filter_map(|&op| return_yielded(module, function, exit, op))).collect())
+    let yielded = ops.iter().filter_map(|&op| return_yielded(module, function, exit, op));
+    Some(returned.chain(yielded).chain(return_condition(module, function, exit)).collect())
+}
+
+/// A branch whose sides all lead to the exit only keeps its condition alive. The exit takes its place, and returns that.
+fn return_condition(module: &Module, function: OpId, exit: OpId) -> Option<Edit> {
+    let block = module.ops[exit].block;
+    let predecessors = &module.blocks[block].predecessors;
+    let &(branch, _) = predecessors.first()?;
+    let sides = &module.ops[branch].successors;
+    let is_needless = sides.len() > 1 && sides.len() == predecessors.len() && sides.iter().all(|&side| side == block);
+    let condition = *module.ops[branch].operands.first().filter(|_| is_needless)?;
+    Some([merge_into(module, block, branch), replace_results(module, function, exit, vec![condition])?].concat())
 }
 
 /// Where a loop's results are unused, its yield is all that keeps their values alive. Its body takes its place, and
@@ -73,6 +86,14 @@ mod tests {
         let make = "%a = \"d.make\"() : () -> i8";
         let after = function("f", "", "i8", &format!("{make} \"func.return\"(%a) : (i8) -> ()"));
         assert_offers("return-results", &procedure("", &format!("{make} \"d.use\"(%a) : (i8) -> ()")), &after);
+    }
+
+    #[test]
+    fn a_branch_gives_way_to_a_return() {
+        let make = "%a = \"d.make\"() : () -> i1";
+        let before = format!("{make} \"d.fork\"(%a)[^b, ^b] : (i1) -> () ^b:");
+        let after = function("f", "", "i1", &format!("{make} \"func.return\"(%a) : (i1) -> ()"));
+        assert_offers("return-results", &procedure("", &before), &after);
     }
 
     #[test]
