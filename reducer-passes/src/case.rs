@@ -93,10 +93,14 @@ impl Case {
         ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
     }
 
-    /// For each loop without a trip and each affine division by zero in custom syntax, the IR with that mended.
+    /// For each oddity of IR in custom syntax, such as a loop that never runs, the IR with that mended.
     pub fn without_each_oddity(&self) -> impl Iterator<Item = Self> {
-        let edits = crate::text::oddities::list(&crate::text::Tokens::new(&self.text));
-        edits.into_iter().map(|edit| self.with_text(&crate::text::apply(&self.text, &edit)))
+        let edits = |text: &str| crate::text::oddities::list(&crate::text::Tokens::new(text));
+        let own = edits(&self.text);
+        let count = own.len();
+        let mended = own.into_iter().map(|edit| self.with_text(&crate::text::apply(&self.text, &edit)));
+        // Loops can share a map, so that mending one spoils another.
+        mended.filter(move |case| edits(&case.text).len() < count)
     }
 
     /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part

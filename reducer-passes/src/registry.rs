@@ -44,9 +44,9 @@ pub static PASSES: &[Pass] = passes! {
     "unreachable-blocks", Structure, Good, Ir(ir::blocks::unreachable, Arguments), "drop blocks that nothing branches to";
     "take-branches", Structure, Good, Ir(ir::branches::list, Arguments), "take one side of a branch (cf, llvm, spirv)";
     "block-arguments", Structure, Good, Ir(ir::blocks::arguments, Arguments), "drop block arguments, with the operands of their branches";
-    "merge-blocks", Structure, Good, Ir(ir::blocks::merge, Arguments), "merge a block into its predecessor, or branch around it";
+    "merge-blocks", Structure, Good, Ir(ir::blocks::merge, Arguments), "merge a block into the one before it, or branch around it";
     "return-early", Structure, Good, Ir(ir::branches::returns, Arguments), "replace a branch by a return (func, llvm)";
-    "drop-cases", Structure, Good, Ir(ir::cases::list, Arguments), "drop a region of a switch, with its case value";
+    "drop-cases", Structure, Good, Ir(ir::cases::list, Arguments), "drop a case of a switch, with its value";
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
     "print-earlier", Structure, Poor, Ir(ir::prints::earlier, Constants), "print an earlier value in place of a later one", for_programs: Some(true);
@@ -86,8 +86,8 @@ pub static PASSES: &[Pass] = passes! {
     "attribute-items", Spelling, Poor, Text(text::lists::attribute_items), "drop items of array, dictionary and dialect attributes";
     "small-numbers", Spelling, Good, Text(text::numbers::list), "make numbers 0, 1 or 2";
 
-    "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax (func)", for_programs: Some(false);
-    "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument (func)", for_programs: Some(false);
+    "return-values", Token, Good, Text(text::functions::results), "drop the results of a function in custom syntax", for_programs: Some(false);
+    "lines-to-arguments", Token, Good, Text(text::functions::arguments), "turn a defining line into a function argument", for_programs: Some(false);
     "brackets", Token, Good, Text(text::brackets::list), "empty, drop or unwrap bracket groups";
     "list-items", Token, Good, Text(text::lists::items), "drop items of comma-separated lists";
     "low-ranks", Token, Together, Text(text::shapes::ranks), "drop a dimension of a shaped type";

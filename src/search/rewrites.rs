@@ -85,12 +85,13 @@ pub const CLEANUPS: [Rewrite; 3] = [
 pub const MEND: Rewrite = Rewrite {
     name: "mend-oddities",
     group: "types-and-attributes",
-    summary: "at the end, give a loop without trips one, and make an affine divisor of 0 a 1",
+    summary: "at the end, fix loops that never run, affine divisions by 0, and equal cases",
     recipes: |at| at.case.without_each_oddity().take(MOST_ODDITIES).map(Recipe::Ready).collect(),
     may_grow: true,
-    ..CANONICALIZE
+    is_one_shot: false,
+    then: &[],
 };
-/// Each win has the others tested again.
+/// So many are tried at a time, as each win has the others tested again.
 const MOST_ODDITIES: usize = 8;
 
 /// Those that a user can list, choose or skip.

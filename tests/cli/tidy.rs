@@ -109,6 +109,61 @@ fn dead_code_follows_a_return_and_its_loop_has_trips() {
 }
 
 #[test]
+fn a_switch_that_only_keeps_a_value_alive_goes() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func @f(%a: i64, %b: i64) {
+           cf.br ^join(%a : i64)
+         ^dead:
+           cf.br ^join(%b : i64)
+         ^join(%x: i64):
+           %flag = arith.trunci %x : i64 to i32
+           cf.switch %flag : i32, [default: ^exit, 0: ^exit, 85: ^exit]
+         ^exit:
+           return
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --remove-dead-values");
+    assert!(!scratch.ir("out.mlir").contains("cf.switch"), "{}", scratch.ir("out.mlir"));
+}
+
+/// Reduces with a test that the compiler takes the file, and that its print has so many lines that match.
+fn reduced_to_lines_with(pattern: &str, count: usize, input: &str) -> String {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", input);
+    scratch.script("test.sh", &format!("test \"$(mlir-opt-22 \"$1\" | grep -c '{pattern}')\" -ge {count}"));
+    scratch.reduce("in.mlir --test ./test.sh --printer mlir-opt-22");
+    scratch.ir("out.mlir")
+}
+
+#[test]
+fn a_switch_keeps_the_cases_that_are_needed_and_they_differ() {
+    let input = "func.func @f(%x: i32, %unused: memref<4xf32>, %other: memref<4xf32>) {
+                   cf.switch %x : i32, [default: ^exit, 3: ^more(%x : i32), 5: ^exit, 9: ^exit, 85: ^exit]
+                 ^more(%y: i32):
+                   return
+                 ^exit:
+                   return
+                 }";
+    let ir = reduced_to_lines_with("[0-9]: ^", 2, input);
+    let cases = Vec::from_iter(ir.lines().filter_map(|line| line.trim().split_once(": ^")).map(|(value, _)| value));
+    assert!(matches!(cases[..], ["default", first, second] if first != second), "{ir}");
+}
+
+#[test]
+fn a_loop_between_constants_keeps_a_trip() {
+    let input = "func.func @f(%m: memref<i32>) {
+                   %start = arith.constant 2 : i32
+                   %end = arith.constant 64 : i32
+                   scf.for %i = %start to %end step %start : i32 { memref.store %i, %m[] : memref<i32> }
+                   return
+                 }";
+    let ir = reduced_to_lines_with("= %c.* to %c.*i32", 1, input);
+    assert!(ir.contains("%end = arith.constant 2 : i32") && ir.contains("= %c1_i32 to %end "), "{ir}");
+}
+
+#[test]
 fn a_loop_that_only_keeps_a_value_alive_goes() {
     let scratch = Scratch::new();
     scratch.write(

@@ -16,6 +16,7 @@ pub mod slice;
 mod step;
 
 pub use layout::Repair;
+pub use literal::CONSTANT;
 pub use module::{Module, names_segments};
 pub use parser::parse;
 pub use step::{Edit, identity};

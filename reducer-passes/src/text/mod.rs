@@ -3,6 +3,7 @@
 pub mod affine_map;
 pub mod lexer;
 pub mod named;
+mod new_value;
 pub mod oddities;
 pub mod passes;
 pub mod shaped;

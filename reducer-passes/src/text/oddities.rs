@@ -1,4 +1,5 @@
-//! Loops without a trip and divisions by zero in affine maps, as a compiler prints them in custom syntax.
+//! Loops that never run, divisions by zero in affine maps, and cases of a switch with one value, as a compiler prints
+//! them in custom syntax.
 //!
 //! Edits that are each harmless bring these in together, and only the print, with its expressions folded, shows it.
 //! A maintainer would take them for the cause of the failure.
@@ -6,48 +7,73 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use super::lexer::Kind;
-use super::passes::functions::functions;
-use super::{Edit, Splice, Tokens, affine_map};
+use rustc_hash::FxHashSet;
 
-/// The function argument that a loop gets for its upper bound.
-const END: &str = "%end";
+use super::lexer::Kind;
+use super::new_value::{self, END};
+use super::{Edit, Splice, Tokens, affine_map};
 
 /// The edit that mends each.
 pub fn list(tokens: &Tokens) -> Vec<Edit> {
-    let is_zero_divisor =
-        |&at: &usize| tokens.get(at) == "0" && matches!(tokens.before(at, 1), "mod" | "floordiv" | "ceildiv");
-    let divisors = tokens.indices().filter(is_zero_divisor).map(|at| vec![Splice::new(tokens.range(at), "1")]);
-    let loops = tokens.indices().filter(|&at| tokens.get(at) == "=").filter_map(|at| give_a_trip(tokens, at));
-    divisors.chain(loops).filter(|edit| !edit.is_empty()).collect()
+    let mend = |at: usize| match tokens.get(at) {
+        "mod" | "floordiv" | "ceildiv" if tokens.get(at + 1) == "0" => {
+            Some(vec![Splice::new(tokens.range(at + 1), "1")])
+        }
+        "=" => give_a_trip(tokens, at),
+        "[" => renumber_cases(tokens, at),
+        _ => None,
+    };
+    tokens.indices().filter_map(mend).filter(|edit| !edit.is_empty()).collect()
+}
+
+/// For `[default: ^a, 0: ^b, 0: ^c]`.
+fn renumber_cases(tokens: &Tokens, open: usize) -> Option<Edit> {
+    let is_case = |&at: &usize| tokens.get(at) != "default" && tokens.kind(at + 2) == Kind::Label;
+    let cases = Vec::from_iter(tokens.items(open).iter().map(|item| item.start).filter(is_case));
+    let values = FxHashSet::from_iter(cases.iter().map(|&at| tokens.get(at)));
+    let renumber = |(number, &at): (usize, &usize)| Splice::new(tokens.range(at), number.to_string());
+    (values.len() < cases.len()).then(|| cases.iter().enumerate().map(renumber).collect())
 }
 
 /// For `= LOWER to UPPER`, where each is one bound or a list of them.
 fn give_a_trip(tokens: &Tokens, equals: usize) -> Option<Edit> {
     let to = end_of_bound(tokens, equals + 1).filter(|&at| tokens.get(at) == "to")?;
     let bounds = |all: Range<usize>| if tokens.get(all.start) == "(" { tokens.items(all.start) } else { vec![all] };
-    let (mut edit, mut needs_end) = (Edit::new(), false);
+    let (mut edit, mut replaced) = (Edit::new(), None);
     for (lower, upper) in bounds(equals + 1..to).into_iter().zip(bounds(to + 1..end_of_bound(tokens, to + 1)?)) {
         let (starts, ends) = (numbers(tokens, &lower), numbers(tokens, &upper));
-        if starts.iter().any(|(_, start)| ends.iter().any(|(_, end)| start >= end)) {
+        // A reader takes a lower bound that is no number to be 0 or more.
+        let start = starts.iter().map(|&(_, start)| start).max().unwrap_or(0);
+        if ends.iter().any(|&(_, end)| start >= end) {
             edit.extend(starts.into_iter().map(|(place, _)| Splice::new(place, "0")));
             edit.extend(ends.into_iter().filter(|(_, end)| *end < 1).map(|(place, _)| Splice::new(place, "1")));
-        } else if tokens.kind(upper.start) == Kind::Value && tokens.spelling(&lower) == tokens.spelling(&upper) {
-            edit.push(Splice::new(tokens.span(&upper), END));
-            needs_end = true;
+        } else if tokens.spelling(&lower) == tokens.spelling(&upper)
+            && let Some(value) = upper.into_iter().find(|&at| tokens.kind(at) == Kind::Value)
+        {
+            edit.push(Splice::new(tokens.range(value), END));
+            replaced = Some(value);
         }
     }
-    if needs_end {
-        edit.extend(provide_end(tokens, equals));
+    if let Some(value) = replaced {
+        edit.extend(new_value::define(tokens, value, counter_type(tokens, to)));
     }
     Some(edit)
 }
 
-fn end_of_bound(tokens: &Tokens, first: usize) -> Option<usize> {
-    let on_line = successors(Some(first), |&at| Some(tokens.skip(at)));
-    on_line
+/// It stands before the body, unless it is `index`.
+fn counter_type<'a>(tokens: &Tokens<'a>, to: usize) -> &'a str {
+    let body = rest_of_line(tokens, to).find(|&at| tokens.get(at) == "{");
+    body.filter(|&at| tokens.before(at, 2) == ":").map_or("index", |at| tokens.before(at, 1))
+}
+
+/// Without what is in brackets.
+fn rest_of_line(tokens: &Tokens, first: usize) -> impl Iterator<Item = usize> {
+    successors(Some(first), |&at| Some(tokens.skip(at)))
         .take_while(|&at| at < tokens.indices().end && !tokens.starts_line(at))
-        .find(|&at| matches!(tokens.get(at), "to" | "step" | "iter_args" | "reduce" | "{" | ":"))
+}
+
+fn end_of_bound(tokens: &Tokens, first: usize) -> Option<usize> {
+    rest_of_line(tokens, first).find(|&at| matches!(tokens.get(at), "to" | "step" | "iter_args" | "reduce" | "{" | ":"))
 }
 
 /// The bound if it is a number, or the numbers of which it is the `min` or `max`, each with its bytes.
@@ -63,35 +89,6 @@ fn numbers(tokens: &Tokens, bound: &Range<usize>) -> Vec<(Range<usize>, i64)> {
 fn results_of_map(tokens: &Tokens, alias: &str) -> Option<Vec<Range<usize>>> {
     let map = tokens.indices().find(|&at| tokens.get(at) == "affine_map" && tokens.before(at, 2) == alias)?;
     Some(affine_map::results(tokens, map + 1))
-}
-
-/// Gives the argument to the function around this token, and to its callers in turn, unless they have it.
-fn provide_end(tokens: &Tokens, user: usize) -> Edit {
-    let (mut edit, mut users, mut given) = (Edit::new(), vec![user], Vec::new());
-    while let Some(user) = users.pop() {
-        let Some((arguments, _)) = functions(tokens).filter(|(_, body)| body.contains(&user)).last() else { continue };
-        if given.contains(&arguments) || tokens.items(arguments).iter().any(|item| tokens.get(item.start) == END) {
-            continue;
-        }
-        given.push(arguments);
-        edit.extend(append(tokens, arguments, &format!("{END}: index")));
-        let name = tokens.before(arguments, 1);
-        let is_call = |&open: &usize| tokens.before(open, 1) == name && tokens.before(open, 2).ends_with("call");
-        for operands in tokens.indices().filter(is_call) {
-            let types = (tokens.skip(operands)..tokens.indices().end).find(|&at| tokens.get(at) == "(");
-            edit.extend(append(tokens, operands, END));
-            edit.extend(types.and_then(|types| append(tokens, types, "index")));
-            users.push(operands);
-        }
-    }
-    edit
-}
-
-/// Adds an item to the list that opens at this token.
-fn append(tokens: &Tokens, open: usize, item: &str) -> Option<Splice> {
-    let close = tokens.close_of(open)?;
-    let comma = if close == open + 1 { "" } else { ", " };
-    Some(Splice::new(tokens.start(close)..tokens.start(close), format!("{comma}{item}")))
 }
 
 #[cfg(test)]
@@ -116,6 +113,24 @@ mod tests {
                 "func.func @f(%a: index) {\npar (%i, %j) = (%a, %a) to (%a, %a) step (%a, %a) {}\n}",
                 "func.func @f(%a: index, %end: index) {\npar (%i, %j) = (%a, %a) to (%end, %end) step (%a, %a) {}\n}",
             ),
+            ("affine.for %i = %a to 0 {}", "affine.for %i = %a to 1 {}"),
+            (
+                "gpu.func @f(%a: i8) kernel {\nfor %i = %a to %a step %a : i8 {}\n}",
+                "gpu.func @f(%a: i8, %end: i8) kernel {\nfor %i = %a to %end step %a : i8 {}\n}",
+            ),
+            (
+                "func.func @f(%a: index) {\npar (%i) = (symbol(%a)) to (symbol(%a)) {}\n}",
+                "func.func @f(%a: index, %end: index) {\npar (%i) = (symbol(%a)) to (symbol(%end)) {}\n}",
+            ),
+            (
+                "%a = make\nfor %i = %a to %a {}",
+                "%end = builtin.unrealized_conversion_cast to index\n%a = make\nfor %i = %a to %end {}",
+            ),
+            (
+                "func.func @f() {\n  %a = arith.constant 1 : i8\n  for %i = %a to %a : i8 {}\n}",
+                "func.func @f() {\n  %end = arith.constant 2 : i8\n  %a = arith.constant 1 : i8\n  for %i = %a to %end : i8 {}\n}",
+            ),
+            ("switch [default: ^a, 1: ^b(%x : i8), 1: ^a]", "switch [default: ^a, 0: ^b(%x : i8), 1: ^a]"),
             ("load %m[0 floordiv 0]", "load %m[0 floordiv 1]"),
         ] {
             assert_eq!(mended(before), [after]);
@@ -130,12 +145,23 @@ mod tests {
             let recursive = function("f", format!("for %i = %a to {end} {{}}\n{}", call("f")));
             recursive + &function("g", call("f")) + &function("h", call("g"))
         };
-        assert_eq!(mended(&program("%a", "", "", "")), [program("%end", ", %end: index", ", %end", ", index")]);
+        let (before, after) = (program("%a", "", "", ""), program("%end", ", %end: index", ", %end", ", index"));
+        let beside_namesakes = |text| format!("module {{\n{text}}}\nmodule {{\n{}}}", program("%b", "", "", ""));
+        assert_eq!(mended(&beside_namesakes(before)), [beside_namesakes(after)]);
     }
 
     #[test]
     fn other_loops_and_casts_stay() {
-        for text in ["for %i = -4 to 0 {}", "for %i = %a to %b {}", "%b = ext %a : i8 to i8", "%i = 1 to", "= to {"] {
+        let shared_map = "#m = affine_map<() -> (2, 3)>\nfor %i = max #m() to min #m() {}";
+        for text in [
+            shared_map,
+            "switch [default: ^a, 3: ^a, 5: ^a]",
+            "for %i = -4 to 0 {}",
+            "for %i = %a to %b {}",
+            "%b = ext %a : i8 to i8",
+            "%i = 1 to",
+            "= to {",
+        ] {
             assert_eq!(mended(text), [""; 0], "{text}");
         }
     }

@@ -8,7 +8,8 @@ use crate::text::{Edit, Splice, Tokens};
 
 /// For each function, the `(` of its arguments and the tokens of its body.
 pub fn functions(tokens: &Tokens) -> impl Iterator<Item = (usize, Range<usize>)> {
-    tokens.indices().filter(|&at| tokens.get(at) == "func.func").filter_map(|at| {
+    let is_function = |&at: &usize| tokens.kind(at) == Kind::Word && tokens.get(at).ends_with(".func");
+    tokens.indices().filter(is_function).filter_map(|at| {
         let end = tokens.statement_end(at);
         let end = tokens.partner(end - 1).filter(|&open| tokens.before(open, 1) == "loc").map_or(end, |open| open - 1);
         let body = tokens.partner(end - 1).filter(|_| tokens.get(end - 1) == "}")?;
@@ -20,7 +21,7 @@ pub fn results(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let edit = |(arguments, body): (usize, Range<usize>)| {
         let arrow = Some(tokens.skip(arguments)).filter(|&at| tokens.get(at) == "->")?;
         let end = (arrow..body.start).find(|&at| tokens.get(at) == "attributes").unwrap_or(body.start - 1);
-        let returns = body.filter(|&at| matches!(tokens.get(at), "return" | "func.return"));
+        let returns = body.filter(|&at| tokens.get(at).rsplit('.').next() == Some("return"));
         let operands = returns.map(|at| at + 1..tokens.statement_end(at)).filter(|operands| !operands.is_empty());
         Some(operands.chain(std::iter::once(arrow..end)).map(|run| Splice::delete(tokens.with_leading_space(&run))))
     };
