@@ -128,6 +128,24 @@ fn a_switch_that_only_keeps_a_value_alive_goes() {
     assert!(!scratch.ir("out.mlir").contains("cf.switch"), "{}", scratch.ir("out.mlir"));
 }
 
+#[test]
+fn a_chain_that_only_feeds_the_next_trip_goes() {
+    let chain = "%written = vector.transfer_write %v, %t[%i] {in_bounds = [true]} : vector<1xi32>, tensor<1xi32>
+                 %element = tensor.extract %written[%i] : tensor<1xi32>
+                 %next = arith.index_cast %element : i32 to index";
+    let as_while = format!(
+        "scf.while (%j = %i) : (index) -> () {{ scf.condition(%c) }} do {{\n{chain}\nscf.yield %next : index }}\nreturn"
+    );
+    let as_branches = format!("cf.br ^head(%i : index)\n^head(%j: index):\n{chain}\ncf.br ^head(%next : index)");
+    for body in [as_while, as_branches] {
+        let scratch = Scratch::new();
+        let head = "func.func @f(%i: index, %c: i1, %v: vector<1xi32>, %t: tensor<1xi32>)";
+        scratch.write("in.mlir", format!("{head} {{\n{body}\n}}"));
+        scratch.reduce("in.mlir -- mlir-opt-22a --flatten-memref");
+        assert_eq!(scratch.ir("out.mlir").lines().count(), 4, "{}", scratch.ir("out.mlir"));
+    }
+}
+
 /// Reduces with a test that the compiler takes the file, and that its print has so many lines that match.
 fn reduced_to_lines_with(pattern: &str, count: usize, input: &str) -> String {
     let scratch = Scratch::new();

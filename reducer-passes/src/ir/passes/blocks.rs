@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::module::{BlockId, OpId};
+use crate::ir::module::BlockId;
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
@@ -43,8 +43,10 @@ pub fn arguments(module: &Module, round: usize) -> Option<Vec<Edit>> {
 pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let merge = |block: BlockId| {
         let &[(branch, _)] = module.blocks[block].predecessors.as_slice() else { return None };
-        let is_jump = module.ops[branch].successors.len() == 1 && module.ops[branch].block != block;
-        is_jump.then(|| merge_into(module, block, branch))
+        (module.ops[branch].successors.len() == 1 && module.ops[branch].block != block).then(|| {
+            let arguments = module.bindings(branch, 0).map(|(argument, value)| Step::Replace(argument, value));
+            arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
+        })
     };
     let bypass = |block: BlockId| {
         let types = |block: BlockId| module.blocks[block].arguments.clone().map(|value| module.ty(value));
@@ -61,12 +63,6 @@ pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
         2 => Some(module.regions_with_branches().flat_map(|blocks| blocks.windows(2)).filter_map(revive).collect()),
         _ => None,
     }
-}
-
-/// Puts a block in the place of a branch that has it as its first successor.
-pub fn merge_into(module: &Module, block: BlockId, branch: OpId) -> Edit {
-    let arguments = module.bindings(branch, 0).map(|(argument, value)| Step::Replace(argument, value));
-    arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
 }
 
 #[cfg(test)]

@@ -13,16 +13,24 @@ const RETURNS: [(&str, &str); 2] = [("func.func", "func.return"), ("llvm.func", 
 pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for (function, _, signature) in module.functions() {
-        let Some((_, name)) = RETURNS.iter().find(|(kind, _)| module.ops[function].name == *kind) else { continue };
-        let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
-        for branch in blocks.filter_map(|&block| module.terminator(block)) {
+        for (branch, become_return) in as_returns(module, function) {
             let Some(mut edit) = give_results(module, function, &signature.result_types, branch) else { continue };
             edit.extend((0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position)));
-            edit.push(Step::Become(branch, name.to_string(), None));
+            edit.push(become_return);
             edits.push(edit);
         }
     }
     (round == 0).then_some(edits)
+}
+
+/// Each branch between the function's own blocks, with the step that makes it a return.
+pub fn as_returns(module: &Module, function: OpId) -> Vec<(OpId, Step)> {
+    let Some((_, name)) = RETURNS.iter().find(|(kind, _)| module.ops[function].name == *kind) else {
+        return Vec::new();
+    };
+    let blocks = module.ops[function].regions[0].iter().filter(|&&block| !module.successors(block).is_empty());
+    let branches = blocks.filter_map(|&block| module.terminator(block));
+    branches.map(|branch| (branch, Step::Become(branch, name.to_string(), None))).collect()
 }
 
 /// Gives a branch an operand for each result of its function: an earlier value, or else a constant from further down.

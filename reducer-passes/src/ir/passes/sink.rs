@@ -1,6 +1,6 @@
 //! A value often has to be used, or a pass would drop it unseen. Returning it is the shortest use there is.
 
-use super::blocks::merge_into;
+use super::branches::as_returns;
 use super::hoist::splice;
 use crate::ir::function::Signature;
 use crate::ir::module::{OpId, ValueId};
@@ -10,10 +10,15 @@ use crate::pass::once;
 use crate::text::Splice;
 
 pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    once(round, || module.functions().filter_map(|(function, ..)| of_function(module, function)).flatten().collect())
+    let of_function = |function: OpId| {
+        let mut edits = from_exit_block(module, function).unwrap_or_default();
+        edits.extend(from_branches(module, function));
+        edits
+    };
+    once(round, || module.functions().flat_map(|(function, ..)| of_function(function)).collect())
 }
 
-fn of_function(module: &Module, function: OpId) -> Option<Vec<Edit>> {
+fn from_exit_block(module: &Module, function: OpId) -> Option<Vec<Edit>> {
     let exit = only_exit(module, function)?;
     let edit = |value: ValueId| {
         let users = module.values[value].uses.iter().map(|&(user, _)| user).filter(|&user| !module.is_terminator(user));
@@ -26,30 +31,41 @@ fn of_function(module: &Module, function: OpId) -> Option<Vec<Edit>> {
     };
     let ops = &module.blocks[module.ops[exit].block].ops;
     let returned = ops.iter().flat_map(|&op| module.ops[op].results.clone()).filter_map(edit);
-    let yielded = ops.iter().filter_map(|&op| return_yielded(module, function, exit, op));
-    Some(returned.chain(yielded).chain(return_condition(module, function, exit)).collect())
-}
-
-/// A branch whose sides all lead to the exit only keeps its condition alive. The exit takes its place, and returns that.
-fn return_condition(module: &Module, function: OpId, exit: OpId) -> Option<Edit> {
-    let block = module.ops[exit].block;
-    let predecessors = &module.blocks[block].predecessors;
-    let &(branch, _) = predecessors.first()?;
-    let sides = &module.ops[branch].successors;
-    let is_needless = sides.len() > 1 && sides.len() == predecessors.len() && sides.iter().all(|&side| side == block);
-    let condition = *module.ops[branch].operands.first().filter(|_| is_needless)?;
-    Some([merge_into(module, block, branch), replace_results(module, function, exit, vec![condition])?].concat())
+    let regions = ops.iter().flat_map(|&op| (0..module.ops[op].regions.len()).map(move |region| (op, region)));
+    Some(
+        returned.chain(regions.filter_map(|(op, region)| return_yielded(module, function, exit, op, region))).collect(),
+    )
 }
 
 /// Where a loop's results are unused, its yield is all that keeps their values alive. Its body takes its place, and
 /// the function returns them.
-fn return_yielded(module: &Module, function: OpId, exit: OpId, op: OpId) -> Option<Edit> {
-    let (block, mut results) = (module.single_block(op, 0)?, module.ops[op].results.clone());
+fn return_yielded(module: &Module, function: OpId, exit: OpId, op: OpId, region: usize) -> Option<Edit> {
+    let block = module.single_block(op, region)?;
     let yielded = module.ops[module.terminator(block)?].operands.clone();
-    if results.is_empty() || yielded.is_empty() || results.any(|result| module.is_used(result)) {
+    if yielded.is_empty() || module.ops[op].results.clone().any(|result| module.is_used(result)) {
         return None;
     }
     Some([splice(module, block, op), replace_results(module, function, exit, yielded)?].concat())
+}
+
+/// A branch keeps its operands alive as well. It becomes their return, where it is the only way to any other.
+fn from_branches(module: &Module, function: OpId) -> impl Iterator<Item = Edit> {
+    let edit = move |(branch, become_return): (OpId, Step)| {
+        let operands = module.ops[branch].operands.clone();
+        if operands.is_empty() || !module.users_of_symbol(function).is_empty() {
+            return None;
+        }
+        let erase_exit = |exit: OpId| {
+            let block = module.ops[exit].block;
+            let ways = &module.blocks[block].predecessors;
+            (!ways.is_empty() && ways.iter().all(|&(way, _)| way == branch)).then_some(Step::EraseBlock(block))
+        };
+        let mut edit: Edit = module.returns(function).map(erase_exit).collect::<Option<_>>()?;
+        edit.extend(replace_results(module, function, branch, operands)?);
+        edit.push(become_return);
+        Some(edit)
+    };
+    as_returns(module, function).into_iter().filter_map(edit)
 }
 
 /// Has a function that nothing calls return these values, in place of its own.
@@ -94,6 +110,10 @@ mod tests {
         let before = format!("{make} \"d.fork\"(%a)[^b, ^b] : (i1) -> () ^b:");
         let after = function("f", "", "i1", &format!("{make} \"func.return\"(%a) : (i1) -> ()"));
         assert_offers("return-results", &procedure("", &before), &after);
+        let jump = |operand| format!("\"cf.br\"({operand})[^b] : (i1) -> ()");
+        let body = |end: &str| format!("{} ^b(%y: i1): {make} {end}", jump("%x"));
+        let after = function("f", "%x: i1", "i1", &body("\"func.return\"(%a) : (i1) -> ()"));
+        assert_offers("return-results", &function("f", "%x: i1", "()", &body(&jump("%a"))), &after);
     }
 
     #[test]
