@@ -63,6 +63,7 @@ pub static PASSES: &[Pass] = passes! {
     "short-loops", Spelling, Together, Text(text::trips::list), "shrink trip counts and indices together with extents", for_programs: Some(true);
     "copy-fills", Detail, Poor, Ir(ir::fills::list, Constants), "fill a program's buffers by copying one constant, in place of calls", for_programs: Some(true);
     "one-trip", Detail, Poor, Ir(ir::one_trip::list, Constants), "replace a loop by one of its trips", for_programs: Some(true);
+    "hoist-dead-code", Detail, Poor, Ir(ir::hoist::dead_code, Arguments), "replace a conditional by one of its regions, and make its function private", for_programs: Some(false);
     "make-copies", Detail, Poor, Ir(ir::copies::list, Casts), "replace an operation with several inputs by a copy (linalg)", for_programs: Some(false);
     "drop-loops", Detail, Poor, Ir(ir::loops::list, Casts), "drop a loop of an operation with indexing maps, and its dimensions";
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";

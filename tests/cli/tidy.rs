@@ -146,6 +146,30 @@ fn a_chain_that_only_feeds_the_next_trip_goes() {
     }
 }
 
+#[test]
+fn a_private_function_holds_code_that_has_to_be_dead() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.mlir",
+        "func.func private @effect()
+         func.func @f(%t: tensor<1x2xi32>) {
+           %one = arith.constant 1 : index
+           %two = tensor.dim %t, %one : tensor<1x2xi32>
+           scf.index_switch %two
+           case 1 {
+             %true = arith.constant true
+             scf.if %true { func.call @effect() : () -> () }
+             scf.yield
+           }
+           default {}
+           return
+         }",
+    );
+    scratch.reduce("in.mlir -- mlir-opt-22a --remove-dead-values");
+    let ir = scratch.ir("out.mlir");
+    assert!(ir.matches("func.func private").count() == 2 && !ir.contains("tensor.dim"), "{ir}");
+}
+
 /// Reduces with a test that the compiler takes the file, and that its print has so many lines that match.
 fn reduced_to_lines_with(pattern: &str, count: usize, input: &str) -> String {
     let scratch = Scratch::new();

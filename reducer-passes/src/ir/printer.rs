@@ -219,7 +219,7 @@ impl<'a> Printer<'a> {
         });
         let mut entries: Vec<_> = entries.map(|(index, entry)| (&*entry.name, self.entry_value(op, index))).collect();
         let added = changes.added_attributes.get(&op).filter(|_| !properties);
-        entries.extend(added.into_iter().flatten().map(|&(name, value)| (name, value.into())));
+        entries.extend(added.into_iter().flatten().map(|(&name, &value)| (name, value.into())));
         if !entries.is_empty() {
             let (open, close) = if properties { (" <{", "}>") } else { (" {", "}") };
             self.list(open, entries, close, |printer, (name, value)| {

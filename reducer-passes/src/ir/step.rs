@@ -1,5 +1,6 @@
 //! Edits of a module as data. Steps name things by their place in the unedited module, so any number combine.
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{BlockId, Module, OpId, ValueId};
@@ -61,7 +62,7 @@ pub struct Changes<'a> {
     pub dropped_successors: FxHashSet<(OpId, usize)>,
     dropped_regions: FxHashSet<(OpId, usize)>,
     pub dropped_entries: FxHashSet<(OpId, usize)>,
-    pub added_attributes: FxHashMap<OpId, Vec<(&'a str, &'a str)>>,
+    pub added_attributes: FxHashMap<OpId, IndexMap<&'a str, &'a str>>,
     pub entry_splices: FxHashMap<(OpId, usize), Vec<&'a Splice>>,
     pub retyped: Vec<(&'a str, &'a str)>,
     pub constants: FxHashMap<ValueId, &'a str>,
@@ -100,7 +101,7 @@ impl<'a> Changes<'a> {
             Step::DropRegion(op, region) => _ = self.dropped_regions.insert((op, region)),
             Step::DropEntry(op, entry) => _ = self.dropped_entries.insert((op, entry)),
             Step::AddAttribute(op, ref name, ref value) => {
-                self.added_attributes.entry(op).or_default().push((name, value))
+                _ = self.added_attributes.entry(op).or_default().insert(name, value)
             }
             Step::EditEntry(op, entry, ref splice) => self.entry_splices.entry((op, entry)).or_default().push(splice),
             Step::Retype(ref old, ref new) => self.retyped.push((old, new)),

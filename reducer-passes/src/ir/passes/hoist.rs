@@ -3,6 +3,9 @@
 use crate::ir::module::{BlockId, OpId, ValueId};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
+use crate::pass::once;
+
+const VISIBILITY: &str = "sym_visibility";
 
 /// One round for each region.
 pub fn regions(module: &Module, region: usize) -> Option<Vec<Edit>> {
@@ -10,6 +13,19 @@ pub fn regions(module: &Module, region: usize) -> Option<Vec<Edit>> {
     let holders: Vec<OpId> = module.op_ids().filter(|&op| module.ops[op].regions.len() > region).collect();
     let edit = |op| Some(splice(module, module.single_block(op, region)?, op));
     (!holders.is_empty()).then(|| holders.into_iter().filter(is_plain).filter_map(edit).collect())
+}
+
+/// A failure may need a region only as code that never runs. So is all of a private function that nothing calls.
+pub fn dead_code(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    let edit = |op: OpId, region: usize| {
+        let (block, function) = (module.single_block(op, region)?, module.function_around(op)?);
+        let is_conditional = module.ops[op].regions.len() > 1 && module.blocks[block].ops.len() > 1;
+        let is_entry = module.users_of_symbol(function).is_empty() && module.entry(function, VISIBILITY).is_none();
+        let hide = Step::AddAttribute(function, VISIBILITY.to_owned(), "\"private\"".to_owned());
+        (is_conditional && is_entry).then(|| [splice(module, block, op), vec![hide]].concat())
+    };
+    let of_op = |op: OpId| (0..module.ops[op].regions.len()).filter_map(move |region| edit(op, region));
+    once(round, || module.op_ids().flat_map(of_op).collect())
 }
 
 /// Nested modules, then functions that need neither a caller nor an argument.
@@ -56,6 +72,14 @@ mod tests {
             "d.use"(%r) : (i8) -> ()"#;
         let after = "%s = \"d.step\"(%n, %x) : (index, i8) -> i8 \"d.use\"(%s) : (i8) -> ()";
         assert_offers("hoist-regions", &procedure("%n: index, %x: i8", before), &procedure("%n: index, %x: i8", after));
+    }
+
+    #[test]
+    fn a_region_becomes_the_body_of_a_private_function() {
+        let op = "\"d.op\"() : () -> ()";
+        let before = format!("\"d.if\"() ({{ {op} \"d.yield\"() : () -> () }}, {{}}) : () -> ()");
+        let after = procedure("", op).replace("\n})", "\n}) {sym_visibility = \"private\"}");
+        assert_offers("hoist-dead-code", &procedure("", &before), &after);
     }
 
     #[test]
