@@ -38,8 +38,8 @@ pub fn arguments(module: &Module, round: usize) -> Option<Vec<Edit>> {
     once(round, || later_blocks(module).flat_map(of_block).collect())
 }
 
-/// Merges a block into its only predecessor; then lets branches go around a block to where it leads; then makes a
-/// block that nothing branches to the end of the one before it.
+/// Merges a block into its only predecessor; then lets branches go around a block to where it leads, or from an exit to
+/// another; then makes a block that nothing branches to the end of the one before it.
 pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let merge = |block: BlockId| {
         let &[(branch, _)] = module.blocks[block].predecessors.as_slice() else { return None };
@@ -48,10 +48,15 @@ pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
             arguments.chain([Step::Move(block, branch), Step::Erase(branch)]).collect()
         })
     };
-    let bypass = |block: BlockId| {
+    let redirect = |block: BlockId, targets: &[BlockId]| {
         let types = |block: BlockId| module.blocks[block].arguments.clone().map(|value| module.ty(value));
-        let target = module.successors(block).iter().find(|&&next| next != block && types(next).eq(types(block)))?;
+        let target = targets.iter().find(|&&other| other != block && types(other).eq(types(block)))?;
         Some(vec![Step::Redirect(block, *target), Step::EraseBlock(block)])
+    };
+    let bypass = |blocks: &[BlockId]| {
+        let exits = Vec::from_iter(blocks[1..].iter().copied().filter(|&block| module.successors(block).is_empty()));
+        let around = blocks[1..].iter().filter_map(|&block| redirect(block, module.successors(block)));
+        Vec::from_iter(around.chain(exits.iter().filter_map(|&exit| redirect(exit, &exits))))
     };
     let revive = |pair: &[BlockId]| {
         let end = module.terminator(pair[0]).filter(|_| module.blocks[pair[1]].predecessors.is_empty())?;
@@ -59,7 +64,7 @@ pub fn merge(module: &Module, round: usize) -> Option<Vec<Edit>> {
     };
     match round {
         0 => Some(later_blocks(module).filter_map(merge).collect()),
-        1 => Some(later_blocks(module).filter_map(bypass).collect()),
+        1 => Some(module.regions_with_branches().flat_map(bypass).collect()),
         2 => Some(module.regions_with_branches().flat_map(|blocks| blocks.windows(2)).filter_map(revive).collect()),
         _ => None,
     }
@@ -87,6 +92,12 @@ mod tests {
     fn dead_code_comes_to_life() {
         let dead = "\"func.return\"() : () -> () ^dead: \"d.op\"() : () -> ()";
         assert_offers("merge-blocks", &procedure("", dead), &procedure("", "\"d.op\"() : () -> ()"));
+    }
+
+    #[test]
+    fn two_exits_become_one() {
+        let before = "\"d.fork\"()[^a, ^b] : () -> () ^a: \"func.return\"() : () -> () ^b:";
+        assert_offers("merge-blocks", &procedure("", before), &procedure("", "\"d.fork\"()[^b, ^b] : () -> () ^b:"));
     }
 
     #[test]
