@@ -21,7 +21,8 @@ pub fn results(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let edit = |(arguments, body): (usize, Range<usize>)| {
         let arrow = Some(tokens.skip(arguments)).filter(|&at| tokens.get(at) == "->")?;
         let end = (arrow..body.start).find(|&at| tokens.get(at) == "attributes").unwrap_or(body.start - 1);
-        let returns = body.filter(|&at| tokens.get(at).rsplit('.').next() == Some("return"));
+        let is_return = |name: &str| name.split_once('.').map_or(name, |(_, own)| own) == "return";
+        let returns = body.filter(move |&at| is_return(tokens.get(at)));
         let operands = returns.map(|at| at + 1..tokens.statement_end(at)).filter(|operands| !operands.is_empty());
         Some(operands.chain(std::iter::once(arrow..end)).map(|run| Splice::delete(tokens.with_leading_space(&run))))
     };
@@ -52,6 +53,13 @@ mod tests {
     #[test]
     fn drops_results_and_returned_values() {
         assert_eq!(each("return-values", BEFORE), ["func.func @f() {\n  %a = d.op %x : i1 to i8\n  return\n}\n"]);
+    }
+
+    #[test]
+    fn any_dialects_function_counts_and_no_other_return_does() {
+        let function =
+            |result, value| format!("llvm.func @f(){result} {{\nscf.reduce.return %a\nllvm.return{value}\n}}");
+        assert_eq!(each("return-values", &function(" -> i8", " %a : i8")), [function("", "")]);
     }
 
     #[test]
