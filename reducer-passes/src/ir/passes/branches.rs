@@ -15,7 +15,6 @@ pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
     for (function, _, signature) in module.functions() {
         for (branch, become_return) in as_returns(module, function) {
             let Some(mut edit) = give_results(module, function, &signature.result_types, branch) else { continue };
-            edit.extend((0..module.ops[branch].operands.len()).map(|position| Step::DropOperand(branch, position)));
             edit.push(become_return);
             edits.push(edit);
         }
@@ -33,12 +32,14 @@ pub fn as_returns(module: &Module, function: OpId) -> Vec<(OpId, Step)> {
     branches.map(|branch| (branch, Step::Become(branch, name.to_string(), None))).collect()
 }
 
-/// Gives a branch an operand for each result of its function: an earlier value, or else a constant from further down.
-fn give_results(module: &Module, function: OpId, types: &[String], branch: OpId) -> Option<Edit> {
-    let (mut edit, mut values) = (Edit::new(), Vec::new());
+/// Replaces a terminator's operands by one of each type: an earlier value, or else a constant from further down.
+pub fn give_results(module: &Module, function: OpId, types: &[String], end: OpId) -> Option<Edit> {
+    let mut edit =
+        Edit::from_iter((0..module.ops[end].operands.len()).map(|position| Step::DropOperand(end, position)));
+    let mut values = Vec::new();
     for ty in types {
         let fits = |&value: &ValueId| module.ty(value) == ty;
-        if let Some(earlier) = module.values_before(branch).find(fits) {
+        if let Some(earlier) = module.values_before(end).find(fits) {
             values.push(earlier);
             continue;
         }
@@ -48,7 +49,7 @@ fn give_results(module: &Module, function: OpId, types: &[String], branch: OpId)
         edit.push(Step::MoveOp(module.definition(constant)?, module.terminator(module.entry_block(function)?)?));
         values.push(constant);
     }
-    edit.push(Step::AddOperands(branch, values));
+    edit.push(Step::AddOperands(end, values));
     Some(edit)
 }
 

@@ -1,6 +1,6 @@
 //! A value often has to be used, or a pass would drop it unseen. Returning it is the shortest use there is.
 
-use super::branches::as_returns;
+use super::branches::{as_returns, give_results};
 use super::hoist::splice;
 use crate::ir::function::Signature;
 use crate::ir::module::{OpId, ValueId};
@@ -48,19 +48,25 @@ fn return_yielded(module: &Module, function: OpId, exit: OpId, op: OpId, region:
     Some([splice(module, block, op), replace_results(module, function, exit, yielded)?].concat())
 }
 
-/// A branch keeps its operands alive as well. It becomes their return, where it is the only way to any other.
+/// A branch keeps its operands alive as well, and becomes their return. Each other return goes if only this branch led
+/// to it, and else gives any values of their types.
 fn from_branches(module: &Module, function: OpId) -> impl Iterator<Item = Edit> {
     let edit = move |(branch, become_return): (OpId, Step)| {
         let operands = module.ops[branch].operands.clone();
         if operands.is_empty() || !module.users_of_symbol(function).is_empty() {
             return None;
         }
-        let erase_exit = |exit: OpId| {
+        let types = Vec::from_iter(operands.iter().map(|&value| module.ty(value).to_owned()));
+        let mut edit = Edit::new();
+        for exit in module.returns(function) {
             let block = module.ops[exit].block;
             let ways = &module.blocks[block].predecessors;
-            (!ways.is_empty() && ways.iter().all(|&(way, _)| way == branch)).then_some(Step::EraseBlock(block))
-        };
-        let mut edit: Edit = module.returns(function).map(erase_exit).collect::<Option<_>>()?;
+            if !ways.is_empty() && ways.iter().all(|&(way, _)| way == branch) {
+                edit.push(Step::EraseBlock(block));
+            } else {
+                edit.extend(give_results(module, function, &types, exit)?);
+            }
+        }
         edit.extend(replace_results(module, function, branch, operands)?);
         edit.push(become_return);
         Some(edit)
@@ -114,6 +120,20 @@ mod tests {
         let body = |end: &str| format!("{} ^b(%y: i1): {make} {end}", jump("%x"));
         let after = function("f", "%x: i1", "i1", &body("\"func.return\"(%a) : (i1) -> ()"));
         assert_offers("return-results", &function("f", "%x: i1", "()", &body(&jump("%a"))), &after);
+    }
+
+    #[test]
+    fn another_return_gives_an_earlier_value() {
+        let body = |first: &str, second: &str| {
+            let fork = "\"d.fork\"()[^a, ^b] : () -> ()";
+            format!(
+                "{fork} ^a: %a = \"d.make\"() : () -> i1 {first} ^b: {second} ^c(%y: i1): \"cf.br\"()[^a] : () -> ()"
+            )
+        };
+        let leave = |value| format!("\"func.return\"({value}) : (i1) -> ()");
+        let before = body("\"cf.br\"(%a)[^c] : (i1) -> ()", "\"func.return\"() : () -> ()");
+        let after = function("f", "%x: i1", "i1", &body(&leave("%a"), &leave("%x")));
+        assert_offers("return-results", &function("f", "%x: i1", "()", &before), &after);
     }
 
     #[test]
