@@ -76,6 +76,16 @@ impl Module {
         terminators.filter(|&op| self.ops[op].successors.is_empty())
     }
 
+    /// `None` if the function has a visibility already.
+    pub fn make_private(&self, function: OpId) -> Option<Step> {
+        let name = "sym_visibility";
+        self.entry(function, name).is_none().then(|| Step::AddAttribute(function, name.into(), "\"private\"".into()))
+    }
+
+    pub fn drop_operands(&self, op: OpId) -> impl Iterator<Item = Step> {
+        (0..self.ops[op].operands.len()).map(move |position| Step::DropOperand(op, position))
+    }
+
     /// Drops an item of a list-valued entry such as `arg_attrs`, if the operation has both.
     pub fn drop_item(&self, op: OpId, name: &str, position: usize) -> Option<Step> {
         let (entry, text) = self.entry(op, name)?;

@@ -86,6 +86,11 @@ impl Module {
         std::iter::successors(self.parent(op), |&op| self.parent(op))
     }
 
+    /// At any depth. They follow the operation, as ids are in the order of the text.
+    pub fn descendants(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        (op + 1..self.ops.len()).take_while(move |&inner| self.ops[inner].depth > self.ops[op].depth)
+    }
+
     pub fn ty(&self, value: ValueId) -> &str {
         &self.values[value].ty
     }

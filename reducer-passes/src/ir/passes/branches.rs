@@ -11,6 +11,9 @@ const RETURNS: [(&str, &str); 2] = [("func.func", "func.return"), ("llvm.func", 
 
 /// Any branch of a function can be its end.
 pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
+    if round > 0 {
+        return None;
+    }
     let mut edits = Vec::new();
     for (function, _, signature) in module.functions() {
         for (branch, become_return) in as_returns(module, function) {
@@ -19,7 +22,7 @@ pub fn returns(module: &Module, round: usize) -> Option<Vec<Edit>> {
             edits.push(edit);
         }
     }
-    (round == 0).then_some(edits)
+    Some(edits)
 }
 
 /// Each branch between the function's own blocks, with the step that makes it a return.
@@ -34,9 +37,7 @@ pub fn as_returns(module: &Module, function: OpId) -> Vec<(OpId, Step)> {
 
 /// Replaces a terminator's operands by one of each type: an earlier value, or else a constant from further down.
 pub fn give_results(module: &Module, function: OpId, types: &[String], end: OpId) -> Option<Edit> {
-    let mut edit =
-        Edit::from_iter((0..module.ops[end].operands.len()).map(|position| Step::DropOperand(end, position)));
-    let mut values = Vec::new();
+    let (mut edit, mut values) = (Edit::from_iter(module.drop_operands(end)), Vec::new());
     for ty in types {
         let fits = |&value: &ValueId| module.ty(value) == ty;
         if let Some(earlier) = module.values_before(end).find(fits) {
@@ -44,8 +45,11 @@ pub fn give_results(module: &Module, function: OpId, types: &[String], end: OpId
             continue;
         }
         let is_own_constant = |&op: &OpId| is_constant(module, op) && module.function_around(op) == Some(function);
-        let constant =
-            module.op_ids().filter(is_own_constant).flat_map(|op| module.ops[op].results.clone()).find(fits)?;
+        let constant = module
+            .descendants(function)
+            .filter(is_own_constant)
+            .flat_map(|op| module.ops[op].results.clone())
+            .find(fits)?;
         edit.push(Step::MoveOp(module.definition(constant)?, module.terminator(module.entry_block(function)?)?));
         values.push(constant);
     }

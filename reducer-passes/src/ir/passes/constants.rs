@@ -17,7 +17,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
             Step::Become(id, CONSTANT.to_owned(), None),
             Step::AddAttribute(id, "value".to_owned(), literal::plain(module, result)?),
         ];
-        edit.extend((0..op.operands.len()).map(|position| Step::DropOperand(id, position)));
+        edit.extend(module.drop_operands(id));
         Some(edit)
     };
     once(round, || module.op_ids().filter_map(edit).collect())

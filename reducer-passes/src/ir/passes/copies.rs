@@ -26,7 +26,7 @@ fn copy(module: &Module, id: OpId) -> Option<Edit> {
         Step::DropOperand(exit, 0),
         Step::AddOperands(exit, vec![*read]),
     ];
-    edit.extend((0..operands.len()).map(|position| Step::DropOperand(id, position)));
+    edit.extend(module.drop_operands(id));
     edit.extend(others.iter().map(|&argument| Step::DropValue(argument)));
     edit.extend(module.blocks[block].ops.iter().filter(|&&op| op != exit).map(|&op| Step::Erase(op)));
     Some(edit)

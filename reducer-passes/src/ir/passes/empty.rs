@@ -11,8 +11,8 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         let blocks = op.regions.last().filter(|blocks| !blocks.is_empty() && (is_function || op.regions.len() > 1))?;
         let mut edit: Edit = blocks.iter().map(|&block| Step::EraseBlock(block)).collect();
         // A declaration cannot be public, but in the LLVM dialect, which has linkage.
-        if is_function && op.name != "llvm.func" && module.entry(id, "sym_visibility").is_none() {
-            edit.push(Step::AddAttribute(id, "sym_visibility".to_owned(), "\"private\"".to_owned()));
+        if is_function && op.name != "llvm.func" {
+            edit.extend(module.make_private(id));
         }
         Some(edit)
     };

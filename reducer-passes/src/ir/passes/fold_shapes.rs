@@ -35,7 +35,7 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
         };
         let mut edit = vec![Step::Become(op, module.ops[template].name.to_string(), None)];
         edit.extend(module.entries(template).map(attribute));
-        edit.extend((0..module.ops[op].operands.len()).map(|position| Step::DropOperand(op, position)));
+        edit.extend(module.drop_operands(op));
         edit.extend(feeders.into_iter().map(Step::Erase));
         Some(edit)
     };

@@ -5,8 +5,6 @@ use crate::ir::step::Step;
 use crate::ir::{Edit, Module};
 use crate::pass::once;
 
-const VISIBILITY: &str = "sym_visibility";
-
 /// One round for each region.
 pub fn regions(module: &Module, region: usize) -> Option<Vec<Edit>> {
     let is_plain = |&op: &OpId| !module.is_function(op) && !module.is_module(op) && !module.is_known_terminator(op);
@@ -20,9 +18,11 @@ pub fn dead_code(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let edit = |op: OpId, region: usize| {
         let (block, function) = (module.single_block(op, region)?, module.function_around(op)?);
         let is_conditional = module.ops[op].regions.len() > 1 && module.blocks[block].ops.len() > 1;
-        let is_entry = module.users_of_symbol(function).is_empty() && module.entry(function, VISIBILITY).is_none();
-        let hide = Step::AddAttribute(function, VISIBILITY.to_owned(), "\"private\"".to_owned());
-        (is_conditional && is_entry).then(|| [splice(module, block, op), vec![hide]].concat())
+        if !is_conditional || !module.users_of_symbol(function).is_empty() {
+            return None;
+        }
+        let hide = module.make_private(function)?;
+        Some([splice(module, block, op), vec![hide]].concat())
     };
     let of_op = |op: OpId| (0..module.ops[op].regions.len()).filter_map(move |region| edit(op, region));
     once(round, || module.op_ids().flat_map(of_op).collect())

@@ -95,7 +95,7 @@ fn replace_results(module: &Module, function: OpId, exit: OpId, values: Vec<Valu
         None if values.len() == 1 => Splice::new(inputs_end + 1..ty.len(), format!(" -> {types}")),
         None => Splice::new(inputs_end + 1..ty.len(), format!(" -> ({types})")),
     };
-    let dropped = (0..module.ops[exit].operands.len()).map(|position| Step::DropOperand(exit, position));
+    let dropped = module.drop_operands(exit);
     Some(dropped.chain([Step::EditEntry(function, entry, result), Step::AddOperands(exit, values)]).collect())
 }
 
