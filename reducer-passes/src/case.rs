@@ -9,6 +9,9 @@ use crate::ir::{self, Module, checks};
 use crate::text::lexer::{Kind, Lexer};
 use crate::{Flag, Size};
 
+/// A constant that is spelled in fewer bytes is a shape, a mask or a small table.
+const LARGE_CONSTANT_BYTES: usize = 1024;
+
 /// An input text and the compiler's flags. Cloning is cheap.
 #[derive(Clone)]
 pub struct Case {
@@ -91,6 +94,12 @@ impl Case {
             Some((name.to_owned(), self.with_text(&ir::apply(&module, &edit, ir::Repair::Arguments)?)))
         };
         ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
+    }
+
+    /// The same with a splat in place of each large constant, and without its resources. `None` if it has neither.
+    pub fn without_large_constants(&self) -> Option<Self> {
+        let large = crate::text::passes::constants::large(&self.text, LARGE_CONSTANT_BYTES);
+        (!large.is_empty()).then(|| self.with_text(&crate::text::apply(&self.text, &large)))
     }
 
     /// For each oddity of IR in custom syntax, such as a loop that never runs, the IR with that mended.

@@ -23,6 +23,19 @@ const MAX_FORM_RETRIES: usize = 4;
 /// An opt tool is through with a test-sized input long before this, so a run that is not most likely hangs.
 const LIKELY_HANG: Duration = Duration::from_millis(300);
 
+/// How much time the first runs of an input get.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// A run that seems to hang need not be waited for.
+    pub may_presume_hang: bool,
+    /// If the first two runs do not fail, more look for a rare failure.
+    pub looks_for_rare_failure: bool,
+}
+
+impl Patience {
+    pub const FULL: Self = Self { may_presume_hang: false, looks_for_rare_failure: true };
+}
+
 pub enum FirstRuns {
     Fail(Box<Target>),
     /// The one run that there was has been cut off, well before its timeout.
@@ -34,14 +47,14 @@ pub enum FirstRuns {
 pub fn find_target(
     subject: &Subject,
     toolbox: &Toolbox,
-    may_presume_hang: bool,
+    patience: Patience,
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<FirstRuns> {
     let hurried = subject.with_shortcuts(true);
     let (rules, plain_cancel) = (&toolbox.settings.rules, cancel.detached());
     let fast_run = || {
-        let (run, is_presumed) = first_fast_run(&hurried, may_presume_hang, cancel)?;
+        let (run, is_presumed) = first_fast_run(&hurried, patience.may_presume_hang, cancel)?;
         if is_presumed {
             plain_cancel.cancel();
         }
@@ -82,6 +95,9 @@ pub fn find_target(
     }
     // A race can end in a success or in an error, so only these are not worth more runs.
     if [&fast, &plain].iter().all(|run| matches!(run.outcome, Outcome::TimedOut | Outcome::CannotTell(_))) {
+        return Ok(FirstRuns::DoNotFail(plain));
+    }
+    if !patience.looks_for_rare_failure && fast.failure().is_none() && plain.failure().is_none() {
         return Ok(FirstRuns::DoNotFail(plain));
     }
     let target = find_flaky_target(subject, [&fast, &plain], toolbox, cancel)?;
@@ -149,11 +165,11 @@ fn unmeasured(subject: &Subject, failure: &Failure, mode: ExecMode, duration: Du
         rules: toolbox.settings.rules.clone(),
         pool: toolbox.pool.clone(),
         notify: toolbox.notify.clone(),
-        stamp: subject.compiler.stamp(),
         others: Default::default(),
         faults: Default::default(),
         pace: Default::default(),
         is_timing_result: false.into(),
+        header_loses_failure: false.into(),
     };
     Target {
         subject: subject.clone(),

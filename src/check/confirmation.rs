@@ -1,5 +1,7 @@
 //! Plain runs of the very file that the user will get. Nothing is saved without them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use reducer_passes::Case;
@@ -34,12 +36,49 @@ impl Target {
             signature,
             rate,
             input_rate: self.input_rate,
-            header: self.writes_header.then_some(record),
+            build: record.build.clone(),
+            header: (self.writes_header && !self.shared.header_loses_failure.load(Relaxed)).then_some(record),
             miscompile: None,
         })
     }
 
     pub fn confirm(&self, case: &Case, effort: Effort, limits: Limits, cancel: &Cancel) -> Result<Option<Evidence>> {
+        self.with_or_without_header(case, limits, cancel, || self.confirm_file(case, effort, limits, cancel))
+    }
+
+    /// Confirms once more if the first try was refuted for its header. A compiler may see every byte, or take a language
+    /// whose comments we do not know. No file gets a header after that.
+    pub fn with_or_without_header(
+        &self,
+        case: &Case,
+        limits: Limits,
+        cancel: &Cancel,
+        confirm: impl Fn() -> Result<Option<Evidence>>,
+    ) -> Result<Option<Evidence>> {
+        let had_header = !self.shared.header_loses_failure.load(Relaxed);
+        let evidence = confirm()?;
+        if evidence.is_some() || !had_header || !self.fails_only_without_header(case, limits, cancel)? {
+            return Ok(evidence);
+        }
+        if !self.shared.header_loses_failure.swap(true, Relaxed) {
+            (self.shared.notify)("the failure does not show with our header, so the result will have none");
+        }
+        confirm()
+    }
+
+    fn fails_only_without_header(&self, case: &Case, limits: Limits, cancel: &Cancel) -> Result<bool> {
+        let bare = Self { writes_header: false, ..self.clone() };
+        // Chance could let one run fail and the next not, but hardly several times in a row.
+        for _ in 0..Stakes::Candidate.runs_to_rule_out(Rate::default()) {
+            if bare.confirm_once(case, limits, cancel)?.is_none() || self.confirm_once(case, limits, cancel)?.is_some()
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn confirm_file(&self, case: &Case, effort: Effort, limits: Limits, cancel: &Cancel) -> Result<Option<Evidence>> {
         if effort == Effort::Quick {
             return self.confirm_once(case, limits, cancel);
         }

@@ -18,6 +18,8 @@ pub struct Evidence {
     pub rate: Rate,
     /// The same for the input that the case was reduced from.
     pub input_rate: Rate,
+    /// What the compiler says of itself.
+    pub build: String,
     /// `None` where a header would lose the failure.
     pub header: Option<Record>,
     /// For wrong output. `command` is then only the suspect's first stage.
@@ -45,9 +47,5 @@ impl Evidence {
 
     pub fn ir(&self) -> String {
         body_lines(self.case.text()).collect()
-    }
-
-    pub fn build(&self) -> &str {
-        self.header.as_ref().map_or("", |record| &record.build)
     }
 }

@@ -105,7 +105,10 @@ impl Check for HangCheck {
     fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
         match effort {
             Effort::Quick => self.target.confirm(case, effort, self.limits(QUICK_CUTOFFS), cancel),
-            Effort::Thorough if self.target.rate.is_steady() => self.confirm_steady(case, cancel),
+            Effort::Thorough if self.target.rate.is_steady() => {
+                let confirm = || self.confirm_steady(case, cancel);
+                self.target.with_or_without_header(case, self.limits(QUICK_CUTOFFS), cancel, confirm)
+            }
             Effort::Thorough => self.target.confirm(case, effort, self.target.subject.limits, cancel),
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use reducer_passes::{Case, Flag};
 use regex::Regex;
 
-use super::calibration::{FirstRuns, find_target};
+use super::calibration::{FirstRuns, Patience, find_target};
 use super::comparison::as_run;
 use super::crash::{CrashCheck, Crashes};
 use super::diagnostic::{DiagnosticCheck, Diagnostics, reported_diagnostic};
@@ -72,7 +72,7 @@ pub fn calibrate(
     subject: &Subject,
     input: &Case,
     toolbox: &Toolbox,
-    may_presume_hang: bool,
+    patience: Patience,
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<Calibration> {
@@ -86,16 +86,13 @@ pub fn calibrate(
         let basis = Basis::TwoPipelines(Box::new(check));
         return Ok(Calibration::Fails(Box::new(Reproduced { input, presumption, basis })));
     }
-    let (mut target, presumption) = match find_target(subject, toolbox, may_presume_hang, meanwhile, cancel)? {
+    let (target, presumption) = match find_target(subject, toolbox, patience, meanwhile, cancel)? {
         FirstRuns::Fail(target) => (*target, None),
         FirstRuns::SeemToHang(target) => (*target.clone(), Some(hang::presumption(*target))),
         FirstRuns::DoNotFail(run) => return Ok(Calibration::DoesNotFail(run)),
     };
     // From here on there is a result, which running out of time must not lose.
     let input = target.without_pinned_flags(input);
-    if target.failure().kind == Kind::Script {
-        target.writes_header = unless_stopped(ScriptCheck::tolerates_header(&target, &input, cancel))? == Some(true);
-    }
     if presumption.is_none() {
         target.announce();
     }
@@ -129,15 +126,29 @@ impl Reproduced {
     }
 
     /// With the case to begin from. `is_chosen` tells by a pass's name whether the user wants it.
-    pub fn into_check(self, is_chosen: &dyn Fn(&str) -> bool, cancel: &Cancel) -> Result<(Box<dyn Check>, Evidence)> {
-        let (input, mut target) = match self.basis {
+    pub fn into_check(
+        self,
+        is_chosen: &dyn Fn(&str) -> bool,
+        toolbox: &Toolbox,
+        cancel: &Cancel,
+    ) -> Result<(Box<dyn Check>, Evidence)> {
+        let (mut input, mut target) = match self.basis {
             Basis::OneCommand(target) => (self.input, *target),
             Basis::TwoPipelines(check) => {
                 let narrowed = unless_stopped(check.clone().narrowed(&self.input.case, is_chosen, cancel))?;
                 let (check, input) = narrowed.unwrap_or((*check, self.input));
+                let fewer = is_chosen("drop-passes").then(|| check.with_fewest_variables(&input.case, toolbox, cancel));
+                let (check, input) = unless_stopped(fewer.transpose())?.flatten().flatten().unwrap_or((check, input));
                 return Ok((Box::new(check), input));
             }
         };
+        if is_chosen("drop-passes")
+            && target.subject.criterion.runs_compiler()
+            && let Some(fewer) = unless_stopped(target.with_fewest_variables(&input.case, toolbox, cancel))?
+        {
+            input.command.program = fewer.subject.command.program.clone();
+            target = fewer;
+        }
         if let Some(cause) = target.signature.failure.cause.take()
             && let Some(check) = unless_stopped(MemoryCheck::new(&target, &input.case, *cause, cancel))?.flatten()
         {

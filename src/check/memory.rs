@@ -70,8 +70,8 @@ impl MemoryCheck {
     }
 
     fn shows_misuse(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
-        let run = self.guarded_subject(case).run_guarded(self.guarded_mode, cancel);
-        let (target, run) = (&self.target, self.target.ensure_same_build().and(run)?);
+        let run = self.guarded_subject(case).run_guarded(self.guarded_mode, cancel)?;
+        let target = &self.target;
         Ok(match &run.outcome {
             _ if self.is_shown_by(&run) => Answer::Same,
             Outcome::Failed(failure) if failure.cause.is_none() => {

@@ -8,13 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use reducer_passes::{Case, Flag};
 
 use super::evidence::Evidence;
-use super::sampling::Stakes;
 use super::seam::{Answer, Check, Effort, Hints, Surprise};
 use super::subject::Criterion;
 use super::target::Target;
 use crate::compiler::{Compiler, Printer, Toolbox, locate};
 use crate::exec::{ExecMode, Job, Limits, Run};
-use crate::model::{Command, Invocation, Program, Rate, Record};
+use crate::model::{Command, Invocation, Program, Record};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
@@ -65,7 +64,10 @@ impl Script {
     }
 
     fn run(&self, script: &Compiler, job: Job) -> Result<Run> {
-        match script.runner.run(&Job { private_names: &self.input_names, ..job }, ExecMode::Plain) {
+        match script
+            .runner
+            .run(&Job { name: &self.input_names[0], as_script: Some(&self.input_names[1..]), ..job }, ExecMode::Plain)
+        {
             Err(error) if !is_fatal(&error) => Err(error).with_context(|| {
                 let name = &script.program.name;
                 format!("the test `{name}` needs a first line such as `#!/bin/sh`, with no carriage return")
@@ -130,17 +132,6 @@ impl Criterion for Script {
 pub struct ScriptCheck(pub Target);
 
 impl ScriptCheck {
-    /// A script sees every byte: it may read the input's own RUN line, or take a language with no `//` comments.
-    pub fn tolerates_header(target: &Target, input: &Case, cancel: &Cancel) -> Result<bool> {
-        for _ in 0..Stakes::Candidate.runs_to_rule_out(Rate::default()) {
-            if target.confirm(input, Effort::Quick, target.subject.limits, cancel)?.is_some() {
-                return Ok(true);
-            }
-        }
-        (target.shared.notify)("the test does not pass the input with our header, so the result will have none");
-        Ok(false)
-    }
-
     /// A script does more than run a compiler, and its time varies more.
     fn limits(&self) -> Limits {
         let limits = self.0.limits();

@@ -29,15 +29,19 @@ impl Shown {
             subject,
             signature: evidence.signature.clone(),
             rate: evidence.input_rate,
-            build: evidence.build().to_owned(),
+            build: evidence.build.clone(),
             pass: extra.filter(|names| names.len() == 1).and_then(|mut names| names.pop()),
         }
     }
 
     /// The file of a result that was made from `subject`.
     pub fn of_result(subject: &Subject, result: &Evidence, toolbox: &Toolbox) -> Result<Self> {
-        let mut subject =
-            Subject { command: result.command.clone(), input: Input::from_text(&result.file()), ..subject.clone() };
+        let mut subject = Subject {
+            compiler: toolbox.compiler(&result.command.program)?,
+            command: result.command.clone(),
+            input: Input::from_text(&result.file()),
+            ..subject.clone()
+        };
         if let Some(pipelines) = result.miscompile.as_ref().map(|found| found.pipelines.clone()) {
             let programs = Arc::new(Programs::new(&pipelines, toolbox)?);
             subject.criterion = Arc::new(Comparison { pipelines, programs });

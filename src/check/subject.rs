@@ -81,16 +81,16 @@ impl Subject {
     /// The same program on other flags and another input.
     pub fn run_on(&self, flags: &[Flag], input: &[u8], mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
         let arguments = self.command.with_flags(flags).arguments();
-        let job = Job { tuning: self.tuning, ..Job::new(&arguments, input, limits, cancel) };
+        let job =
+            Job { tuning: self.tuning, ..Job::new(&arguments, &self.command.input_name.name, input, limits, cancel) };
         self.criterion.observe(&self.compiler, &job, mode)
     }
 
     /// A run for the sake of what the compiler prints.
     pub fn output(&self, flags: &[Flag], input: &[u8], mode: ExecMode, cancel: &Cancel) -> Result<Run> {
-        let arguments = self.command.with_flags(flags).arguments();
-        self.compiler
-            .runner
-            .run(&Job { stdout: Stdout::Kept, ..Job::new(&arguments, input, self.limits, cancel) }, mode)
+        let arguments = self.command.with_flags(flags).printing().arguments();
+        let job = Job::new(&arguments, &self.command.input_name.name, input, self.limits, cancel);
+        self.compiler.runner.run(&Job { stdout: Stdout::Kept, ..job }, mode)
     }
 
     /// New processes take turns with and without our library in them, as a memory bug may show in only one.
@@ -147,6 +147,7 @@ impl Subject {
         let mut record = Record {
             failure: signature.store(rules),
             rate,
+            name: self.command.input_name.if_it_matters().unwrap_or_default().to_owned(),
             timeout: Some(self.limits.time),
             memory: Some(self.limits.mebibytes).filter(|_| failure.kind == Kind::OutOfMemory && failure.was_stopped()),
             ..Record::default()

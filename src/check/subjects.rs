@@ -6,14 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::comparison::Comparison;
-use super::guard;
 use super::kinds;
+use super::sandbox;
 use super::script;
 use super::subject::Subject;
 use crate::compiler::{Toolbox, locate, pipelines_on};
-use crate::exec::{ExecMode, Limits, Run, Tuning, default_memory_limit};
+use crate::exec::{ExecMode, Limits, Run, Tuning, can_confine, default_memory_limit};
 use crate::miscompile::Programs;
-use crate::model::{Command, Input, Invocation, Pipelines, Program, loads_code};
+use crate::model::{Command, Confine, Input, Invocation, Pipelines, Program, loads_code};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::trace::Outcome;
@@ -65,7 +65,7 @@ impl<'a> Subjects<'a> {
         }
         let from_file = invocations.iter().filter(|invocation| !invocation.is_typed).flat_map(|given| &given.stages);
         for flag in from_file
-            .filter(|stage| stage.program.is_confined)
+            .filter(|stage| stage.program.confine != Confine::Nothing && can_confine())
             .flat_map(|stage| &stage.flags)
             .filter(|flag| loads_code(flag))
         {
@@ -116,7 +116,9 @@ impl<'a> Subjects<'a> {
             return Ok(None);
         }
         let run = subject.output(&subject.command.flags, &subject.input.bytes(), ExecMode::SpawnWithProbe, cancel)?;
-        if !matches!(run.outcome, Outcome::Ok) {
+        // A compiler that prints nothing has written a file instead, and the next stage would succeed on no input.
+        let has_no_result = run.stdout.is_empty() && subject.command.program.compiles_whole_programs();
+        if !matches!(run.outcome, Outcome::Ok) || has_no_result {
             return Ok(None);
         }
         let input = Input::from_bytes(&run.stdout);
@@ -147,6 +149,28 @@ impl<'a> Subjects<'a> {
             miss = Some(Attempt::more_telling(miss, attempt));
         }
         miss.context("there is no command to run")
+    }
+
+    /// The first subject on which `attempt` finds a failure; else the most telling of the others. Where there are several,
+    /// each gets two runs before any gets the many that a rare failure takes. `attempt` is told whether it may take those.
+    pub fn first_that_fails<T>(
+        self,
+        cancel: &'a Cancel,
+        mut attempt: impl FnMut(Subject, bool) -> Result<Result<T, Attempt>>,
+    ) -> Result<Result<T, Attempt>> {
+        let stages: usize = self.reproducer.invocations.iter().map(|invocation| invocation.stages.len()).sum();
+        let is_alone = (stages <= 1 && self.reproducer.verbatim.is_none()) || self.reproducer.sides().is_some();
+        let mut miss = None;
+        for looks_for_rare_failure in if is_alone { &[true][..] } else { &[false, true] } {
+            miss = None;
+            for subject in self.all(cancel)? {
+                match attempt(subject?, *looks_for_rare_failure)? {
+                    Ok(found) => return Ok(Ok(found)),
+                    Err(attempt) => miss = Some(Attempt::more_telling(miss, attempt)),
+                }
+            }
+        }
+        miss.map(Err).context("there is no command to run")
     }
 
     /// Another command on another input, under the same criterion and settings.
@@ -183,14 +207,17 @@ impl<'a> Subjects<'a> {
             bare.left_out.extend(self.reproducer.report.is_some().then(|| guessed.to_owned()));
             return Ok(vec![prepare(&bare)?]);
         }
-        given.iter().map(prepare).collect()
+        let forms = given
+            .iter()
+            .flat_map(|invocation| invocation.with_crashes_uncaught().into_iter().chain([invocation.clone()]));
+        forms.map(|invocation| prepare(&invocation)).collect()
     }
 
     /// For the first of `commands`.
     fn subject(self, commands: &[Command], stage: usize, left_out: &[String], input: Input) -> Result<Subject> {
         let (command, later_stages) = commands.split_first().context("there is no command to run")?;
         let subject = Subject {
-            compiler: self.toolbox.compiler(&command.program)?,
+            compiler: self.toolbox.compiler_of(command)?,
             command: command.clone(),
             limits: self.limits(&command.program, &input),
             tuning: Tuning::default(),
@@ -201,7 +228,7 @@ impl<'a> Subjects<'a> {
             left_out: left_out.to_vec(),
             is_verbatim: false,
         };
-        let subject = guard::within_bounds(subject)?;
+        let subject = sandbox::within_bounds(subject, self.toolbox)?;
         subject.left_out[left_out.len()..].iter().for_each(|part| self.toolbox.notify_once(part.clone()));
         Ok(subject)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::ThreadPool;
 use reducer_passes::{Case, Flag};
 
@@ -59,14 +59,14 @@ pub struct Shared {
     pub rules: Rules,
     pub pool: Arc<ThreadPool>,
     pub notify: Notify,
-    /// Of the compiler's files when the failure was found.
-    pub stamp: u64,
     pub others: Others,
     /// Of the tests that showed the failure.
     pub faults: Faults,
     pub pace: Pace,
     /// The search is through, and its result is getting the whole timeout.
     pub is_timing_result: AtomicBool,
+    /// Files have been seen to fail without our header, and never with it.
+    pub header_loses_failure: AtomicBool,
 }
 
 impl Target {
@@ -112,19 +112,7 @@ impl Target {
     }
 
     pub fn run(&self, flags: &[Flag], text: &str, mode: ExecMode, limits: Limits, cancel: &Cancel) -> Result<Run> {
-        let run = self.subject.run_on(flags, &encoding::to_bytes(text), mode, limits, cancel);
-        self.ensure_same_build().and(run)
-    }
-
-    /// Ask this after each run: a compiler that is being linked cannot be run, and that is the thing to tell.
-    pub fn ensure_same_build(&self) -> Result<()> {
-        let compiler = &self.subject.compiler;
-        ensure!(
-            compiler.stamp() == self.shared.stamp,
-            "{} changed during the reduction. The output holds the best result for the old build; reduce that again",
-            compiler.program
-        );
-        Ok(())
+        self.subject.run_on(flags, &encoding::to_bytes(text), mode, limits, cancel)
     }
 
     pub fn test(&self, case: &Case, limits: Limits, cancel: &Cancel) -> Result<Answer> {

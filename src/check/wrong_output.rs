@@ -4,6 +4,7 @@
 //! The flags of a case are those of the suspect's first stage, which is why the search can drop, expand and advance
 //! its passes as it does for a crash.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ use super::target::SHORTEST_CUTOFF;
 use crate::compiler::Toolbox;
 use crate::exec::{ExecMode, Job, Limits};
 use crate::miscompile::{Difference, Guard, Manner, Miscompile, Obstacle, Programs, Trial, unless_obstructed};
-use crate::model::{Pipelines, Rate, pass_names};
+use crate::model::{Command, Pipelines, Program, Rate, pass_names};
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::support::{Notify, clock, encoding, lock};
 use crate::trace::{Closeness, Outcome, Rules, Signature};
@@ -133,6 +134,37 @@ impl WrongOutputCheck {
         }
     }
 
+    /// The same with only the variables that the wrong output needs, and with its evidence. `None` if it needs them all.
+    pub fn with_fewest_variables(
+        &self,
+        input: &Case,
+        toolbox: &Toolbox,
+        cancel: &Cancel,
+    ) -> Result<Option<(Self, Evidence)>> {
+        let mut best = self.clone();
+        let programs: HashSet<&Program> = self.pipelines.stages().map(|stage| &stage.program).collect();
+        for program in programs {
+            let before = best.clone();
+            program.with_fewest_variables(|fewer| {
+                let replace = |stage: &Command, _| {
+                    Ok(if stage.program == *program { stage.with_program(fewer.clone()) } else { stage.clone() })
+                };
+                let pipelines = before.pipelines.try_map(replace)?;
+                let check = Self { programs: Programs::new(&pipelines, toolbox)?.into(), pipelines, ..before.clone() };
+                let holds = check.test(input, cancel)? == Answer::Same;
+                if holds {
+                    best = check;
+                }
+                Ok(holds)
+            })?;
+        }
+        if best.pipelines == self.pipelines {
+            return Ok(None);
+        }
+        let evidence = best.evidence_of_input(input, cancel)?;
+        Ok(Some((best, evidence)))
+    }
+
     pub fn evidence_of_input(&self, input: &Case, cancel: &Cancel) -> Result<Evidence> {
         self.claim(
             &self.with_own_flags(input),
@@ -185,7 +217,7 @@ impl WrongOutputCheck {
         cancel: &Cancel,
     ) -> Result<Evidence> {
         let signature = Signature::of(&difference.failure());
-        let header = Some(self.subject.record(&signature, rate, &self.rules, cancel)?);
+        let record = self.subject.record(&signature, rate, &self.rules, cancel)?;
         let head =
             pipelines.suspect.head().filter(|head| pass_names(&head.flags) == pass_names(&pipelines.extra_passes()));
         let compile = |head| self.trial(cancel).compile(std::slice::from_ref(head), &encoding::to_bytes(case.text()));
@@ -199,7 +231,16 @@ impl WrongOutputCheck {
             ir_after: after.map(|bytes| spelled_like(case, &encoding::to_text(&bytes))),
         };
         let miscompile = Some(Arc::new(miscompile));
-        Ok(Evidence { case: case.clone(), command, signature, rate, input_rate: self.rate, header, miscompile })
+        Ok(Evidence {
+            case: case.clone(),
+            command,
+            signature,
+            rate,
+            input_rate: self.rate,
+            build: record.build.clone(),
+            header: Some(record),
+            miscompile,
+        })
     }
 
     /// How often the very file goes wrong in new processes. A run in which the reference differs too spoils all.
@@ -325,13 +366,29 @@ impl Check for WrongOutputCheck {
         let (subject, mut confirmed) = (&self.subject, Vec::new());
         for (case, failure) in self.others.list(&Signature::of(&self.difference.failure()), &self.rules) {
             let (command, signature) = (subject.command.with_flags(case.flags()).anchored(), Signature::of(&failure));
-            let (rate, header) = (Rate::ONCE, Some(subject.record(&signature, Rate::ONCE, &self.rules, cancel)?));
-            let claim = Evidence { case, command, signature, rate, input_rate: rate, header, miscompile: None };
+            let rate = Rate::ONCE;
+            let record = subject.record(&signature, rate, &self.rules, cancel)?;
+            let claim = Evidence {
+                case,
+                command,
+                signature,
+                rate,
+                input_rate: rate,
+                build: record.build.clone(),
+                header: Some(record),
+                miscompile: None,
+            };
             let (arguments, file) = (claim.command.arguments(), claim.file());
-            let run = subject
-                .compiler
-                .runner
-                .run(&Job::new(&arguments, &encoding::to_bytes(&file), subject.limits, cancel), ExecMode::Plain)?;
+            let run = subject.compiler.runner.run(
+                &Job::new(
+                    &arguments,
+                    &claim.command.input_name.name,
+                    &encoding::to_bytes(&file),
+                    subject.limits,
+                    cancel,
+                ),
+                ExecMode::Plain,
+            )?;
             if run.failure().is_some_and(|seen| claim.signature.matches(seen, Closeness::PlainRun, &self.rules)) {
                 confirmed.push(claim);
             }

@@ -1,6 +1,5 @@
 //! `mlir-crash bisect`
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -177,7 +176,7 @@ impl Arguments {
             "the script needs an input that stays; save {} as a file",
             reproducer.name()
         );
-        files::check_output(path, "--emit-script", &[&self.input])?;
+        let file = reproducer.outputs().claim(path, "--emit-script")?.executable();
         let own = reproducer.invocations.first().map(|invocation| invocation.stages[0].program.plain_name());
         let target = own.filter(|_| !reproducer.is_for_script).unwrap_or("mlir-opt");
         // The step runs in the checkout, where a relative path would lead elsewhere.
@@ -209,11 +208,7 @@ impl Arguments {
                 .collect(),
             finds_fix: self.find_fix,
         };
-        files::write(path, script::script(&bisection).as_bytes())?;
-        if !files::is_stream(path) {
-            std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))
-                .with_context(|| format!("cannot make {} executable", path.display()))?;
-        }
+        file.write(script::script(&bisection).as_bytes())?;
         report::note(&format!("wrote {}; its first lines say how to use it", path.display()));
         Ok(())
     }

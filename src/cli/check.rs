@@ -13,6 +13,7 @@ use crate::compiler::Toolbox;
 use crate::model::Program;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
+use crate::support::outputs::Outputs;
 use crate::support::resources::{self, is_fatal};
 use crate::support::{encoding, files};
 use crate::triage;
@@ -62,7 +63,8 @@ impl Arguments {
         let status = Status::new(false);
         let inputs = self.files()?;
         let paths: Vec<&Path> = inputs.iter().map(|(path, _)| path.as_path()).collect();
-        self.junit.iter().try_for_each(|path| files::check_output(path, "--junit", &paths))?;
+        let mut outputs = Outputs::new(paths.iter().map(Into::into).collect(), Vec::new());
+        let junit_file = self.junit.as_ref().map(|path| outputs.claim(path, "--junit")).transpose()?;
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         for tool in self.tools.iter().filter(|tool| !Path::new(tool).is_dir()) {
             toolbox.compiler(&Program::new(tool))?;
@@ -85,10 +87,8 @@ impl Arguments {
         } else {
             report::print(&terminal::verdicts(&table, &self.columns()))?;
         }
-        self.junit
-            .iter()
-            .try_for_each(|path| files::write(path, junit::report(&table, &self.columns())?.as_bytes()))?;
-        self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths))?;
+        junit_file.iter().try_for_each(|file| file.write(junit::report(&table, &self.columns())?.as_bytes()))?;
+        self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths, &mut outputs))?;
         Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
             Some(Verdict::Same | Verdict::Different) => 1,
             Some(Verdict::Inconclusive) => 3,
@@ -151,7 +151,7 @@ impl Arguments {
     }
 }
 
-fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path]) -> Result<()> {
+fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outputs) -> Result<()> {
     let is_folder = rows.len() > 1 || place.is_dir();
     let mut names = HashSet::new();
     for (row, input) in rows.iter().zip(inputs) {
@@ -175,10 +175,10 @@ fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path]) -> Result<()> {
         }
         let path = if is_folder { place.join(format!("{name}.mlir")) } else { place.to_owned() };
         is_folder.then(|| files::create_folder(place)).transpose()?;
-        files::check_output(&path, "--write-test", inputs)?;
+        let file = outputs.claim(&path, "--write-test")?;
         let test = regression_test(subject, verdict, &row.title)
             .with_context(|| format!("cannot write a test for {}", input.display()))?;
-        files::write(&path, &encoding::to_bytes(&test))?;
+        file.write(&encoding::to_bytes(&test))?;
         report::note(&format!("wrote {}", path.display()));
     }
     Ok(())

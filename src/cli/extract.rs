@@ -46,10 +46,7 @@ impl Arguments {
         reproducer.invocations.iter().flat_map(|invocation| &invocation.left_out).for_each(|text| note(text));
         reproducer.incompleteness().iter().for_each(|text| note(text));
         match self.output.as_ref().filter(|output| !files::is_stdin(output)) {
-            Some(output) => {
-                files::check_output(output, "-o", &reproducer.files().collect::<Vec<_>>())?;
-                files::write(output, &encoding::to_bytes(&text))?;
-            }
+            Some(output) => reproducer.outputs().claim(output, "-o")?.write(&encoding::to_bytes(&text))?,
             None => report::print_bytes(&encoding::to_bytes(&text))?,
         }
         Ok(0)

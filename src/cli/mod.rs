@@ -11,6 +11,7 @@ mod manual;
 mod notes;
 mod options;
 mod reduce;
+mod result_file;
 mod run;
 mod triage;
 

@@ -42,11 +42,13 @@ pub fn compare_with_report(
 pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Settings) -> Result<String> {
     let Attempt { subject, run } = attempt;
     let command = command_line(reproducer, subject);
+    if let Outcome::CannotTell(reason) = &run.outcome {
+        bail!("{}", [std::slice::from_ref(reason), &subject.left_out].concat().join("; and "));
+    }
     if !subject.left_out.is_empty() {
         bail!("`{command}` does not fail, but {}", subject.left_out.join("; and "));
     }
     let why = match &run.outcome {
-        Outcome::CannotTell(reason) => bail!("{reason}"),
         Outcome::TimedOut => format!("`{command}` times out, and under --error that is no failure; raise --timeout"),
         Outcome::Ok if subject.pipelines().is_some() => "the program prints the same under both pipelines".to_owned(),
         Outcome::Ok if !subject.criterion.runs_compiler() => format!(
@@ -54,7 +56,7 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
             run.last_words()
         ),
         Outcome::Ok => format!("`{command}` succeeds: no crash and no hang"),
-        Outcome::Error | Outcome::Failed(_) => {
+        Outcome::Error | Outcome::Failed(_) | Outcome::CannotTell(_) => {
             let is_about_input =
                 diagnostics(&run.stderr).any(|found| found.line.is_some() && found.whole.starts_with("input:"));
             let hint = match reproducer.incompleteness().filter(|_| run.stderr.contains("undefined symbol alias")) {

@@ -9,13 +9,16 @@ use regex::Regex;
 use super::bug_report;
 use super::notes::{choice_of_command, compare_with_report, why_no_failure};
 use super::options::{Jobs, Reducing, Running, Test};
+use super::result_file::ResultFile;
 use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
+use crate::model::InputName;
 use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::search::{Keep, Observer, Progress};
 use crate::support::cancel::Cancel;
+use crate::support::outputs::OutputFolder;
 use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::Rules;
 
@@ -37,7 +40,7 @@ pub struct Arguments {
     /// Use this compiler or build folder, with the command's flags
     #[arg(long, value_name = "T")]
     tool: Option<String>,
-    /// Where to write the result [default: NAME.reduced.mlir, beside the input]
+    /// Where to write the result [default: NAME.reduced.EXTENSION, beside the input]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Also write a bug report in Markdown, with an explanation
@@ -74,7 +77,7 @@ pub struct Arguments {
 #[derive(Clone, Copy)]
 struct Saver<'a> {
     /// `None` for a stream. That cannot take a result back, so it gets only the last.
-    output: Option<&'a Path>,
+    output: Option<&'a ResultFile>,
     status: &'a Status,
     toolbox: &'a Toolbox,
     phase: &'a Mutex<String>,
@@ -91,7 +94,7 @@ impl Observer for Saver<'_> {
     }
 
     fn save(&self, evidence: &Evidence) -> Result<()> {
-        self.output.map_or(Ok(()), |output| files::write(output, &encoding::to_bytes(&evidence.file())))
+        self.output.map_or(Ok(()), |output| output.save(evidence, &self.toolbox.settings.rules))
     }
 }
 
@@ -99,16 +102,16 @@ fn is_stream(output: &Path) -> bool {
     files::is_stdin(output) || files::is_stream(output)
 }
 
-fn default_output(input: &Path) -> PathBuf {
+/// It keeps the extension by which the compiler may know the input's language.
+fn default_output(input: &Path, name: &InputName) -> PathBuf {
+    let extension = name.extension();
     if files::is_stdin(input) || files::is_stream(input) {
-        return "stdin.reduced.mlir".into();
+        return format!("stdin.reduced.{extension}").into();
     }
-    let name = input.file_name().unwrap_or_default().to_string_lossy();
-    if let Some(stem) = name.strip_suffix(".ll") {
-        return input.with_file_name(format!("{stem}.reduced.ll"));
-    }
-    let stem = support::regex!(r"(\.mlir)?\.(mlir|mlirbc|txt|md|html?|log)$").replace(&name, "");
-    input.with_file_name(format!("{stem}.reduced.mlir"))
+    let own = input.file_name().unwrap_or_default().to_string_lossy();
+    let stem = support::regex!(r"(\.mlir)?\.(mlir|mlirbc|txt|md|html?|log)$").replace(&own, "");
+    let stem = stem.strip_suffix(&format!(".{extension}")).unwrap_or(&stem);
+    input.with_file_name(format!("{stem}.reduced.{extension}"))
 }
 
 fn single_pass_output(output: &Path) -> PathBuf {
@@ -122,25 +125,25 @@ impl Arguments {
         let mut options = self.reducing.options()?;
         options.passes.keep = Keep(self.keep.clone());
         let reproducer = self.running.read(&self.input, &self.test, &status)?;
-        let output = self.output.clone().unwrap_or_else(|| default_output(&self.input));
+        let output = self.output.clone().unwrap_or_else(|| default_output(&self.input, &reproducer.input_name()));
         anyhow::ensure!(
             !(self.json && files::is_stdin(&output)),
             "--json and `-o -` both want standard output; name a file"
         );
-        let inputs: Vec<&Path> = reproducer.files().collect();
-        let saved = Some(output.as_path()).filter(|output| !is_stream(output));
-        let beside = saved.map(|output| if self.single_pass { output.into() } else { single_pass_output(output) });
-        let outputs: Vec<&Path> = [output.as_path()].into_iter().chain(beside.as_deref()).collect();
-        outputs.iter().try_for_each(|output| files::check_output(output, "-o", &inputs))?;
-        self.report.iter().try_for_each(|report| {
-            files::check_output(report, "--report", &[inputs.clone(), outputs.clone()].concat())
-        })?;
+        let mut outputs = reproducer.outputs();
+        let claimed = (!files::is_stdin(&output)).then(|| outputs.claim(&output, "-o")).transpose()?;
+        let saved = claimed.clone().filter(|_| !is_stream(&output)).map(ResultFile::new);
+        let second = (saved.is_some() && !self.single_pass).then(|| outputs.claim(&single_pass_output(&output), "-o"));
+        let second = second.transpose()?.map(ResultFile::new);
+        let single_pass_file = if self.single_pass { saved.as_ref() } else { second.as_ref() };
+        let beside = single_pass_file.map(ResultFile::path);
+        let report_file = self.report.as_ref().map(|report| outputs.claim(report, "--report")).transpose()?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
 
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
-        let saver = Saver { output: saved, status: &status, toolbox: &toolbox, phase: &Mutex::default() };
+        let saver = Saver { output: saved.as_ref(), status: &status, toolbox: &toolbox, phase: &Mutex::default() };
         let request = SinglePassRequest {
-            observer: &Saver { output: beside.as_deref(), ..saver },
+            observer: &Saver { output: single_pass_file, ..saver },
             skips_driver: self.single_pass,
         };
         let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
@@ -166,7 +169,7 @@ impl Arguments {
         {
             report::note(&words);
         }
-        match (&reduction.single_pass, &beside) {
+        match (&reduction.single_pass, beside) {
             (Some(_), None) if !self.single_pass => {
                 report::note("the opt tool's reproducer is not saved; give -o a file, or pass --single-pass");
             }
@@ -175,10 +178,21 @@ impl Arguments {
             }
             _ => {}
         }
-        let others = self.write_extras(&reduction, &output, rules)?;
-        if let Some(path) = &self.report {
+        let was_cut_short = reduction.found.was_stopped || reduction.found.is_unconfirmed;
+        second.iter().try_for_each(|file| file.finish(was_cut_short).map(drop))?;
+        let earlier = saved.as_ref().map(|file| file.finish(was_cut_short)).transpose()?.flatten();
+        let mut others = Vec::new();
+        match (&saved, &claimed) {
+            (Some(_), _) => {
+                others = write_others(&reduction, &outputs.folder(&output.with_extension("others")), rules)?
+            }
+            (None, Some(stream)) => stream.write(&encoding::to_bytes(&reduction.found.result.file()))?,
+            (None, None) => {}
+        }
+        // The report of an earlier result stays with that.
+        if let Some(file) = report_file.filter(|file| earlier.is_none() || !file.path.is_file()) {
             let cancel = Cancel::at(options.max_time.map(|time| started + time));
-            files::write(path, bug_report::text(&reduction, &toolbox, &cancel)?.as_bytes())?;
+            file.write(bug_report::text(&reduction, &file.path, &toolbox, &cancel)?.as_bytes())?;
         }
         if files::is_stdin(&output) {
             return report::print_bytes(&encoding::to_bytes(&reduction.found.result.file())).map(|()| 0);
@@ -188,11 +202,20 @@ impl Arguments {
             let mut object = json::reduction(&reduction, &output, &others, tests, elapsed, rules);
             object["diff"] = diff.into();
             object["single_pass"] =
-                reduction.single_pass.as_ref().map(|single| json::single_pass(single, beside.as_deref())).into();
+                reduction.single_pass.as_ref().map(|single| json::single_pass(single, beside)).into();
+            object["kept_earlier"] = earlier.is_some().into();
+            if let Some(earlier) = &earlier {
+                object["bytes_after"] = earlier.ir.len().into();
+                object["ops_after"] = serde_json::Value::Null;
+                object["rate_after"] = serde_json::json!(earlier.rate);
+            }
             return json::print(&object).map(|()| 0);
         }
+        if let Some(earlier) = &earlier {
+            return report::print(&terminal::earlier_result(&earlier.ir, &reduction, &output)).map(|()| 0);
+        }
         let mut text = diff.as_deref().map(terminal::diff).unwrap_or_default();
-        text.extend(reduction.first_of_two().map(|single| terminal::single_pass(single, beside.as_deref())));
+        text.extend(reduction.first_of_two().map(|single| terminal::single_pass(single, beside)));
         text += &terminal::reduction(&reduction, &output, tests, elapsed, rules);
         for (other, path) in reduction.found.other_failures.iter().zip(&others) {
             text += &terminal::field("also found", format!("{}: {}", other.failure().headline(rules), path.display()));
@@ -200,22 +223,13 @@ impl Arguments {
         text.extend(self.stats.then(|| terminal::tallies(&reduction.found.passes)));
         report::print(&text).map(|()| 0)
     }
+}
 
-    /// Writes a result that goes to a stream, and the other failures. Returns the files of those.
-    fn write_extras(&self, reduction: &Reduction, output: &Path, rules: &Rules) -> Result<Vec<PathBuf>> {
-        let result = &reduction.found.result;
-        if is_stream(output) {
-            return files::is_stream(output)
-                .then(|| files::write(output, &encoding::to_bytes(&result.file())))
-                .transpose()
-                .map(|_| Vec::new());
-        }
-        let folder = output.with_extension("others");
-        let write = |other: &Evidence| {
-            let path = folder.join(format!("{}.mlir", other.failure().fingerprint(rules).id));
-            files::create_folder(&folder)?;
-            files::write(&path, &encoding::to_bytes(&other.file())).map(|()| path)
-        };
-        reduction.found.other_failures.iter().map(write).collect()
-    }
+/// Writes the other failures that the reduction has come across, and returns their files.
+fn write_others(reduction: &Reduction, folder: &OutputFolder, rules: &Rules) -> Result<Vec<PathBuf>> {
+    let write = |other: &Evidence| {
+        let name = other.command.input_name.with_stem(&other.failure().fingerprint(rules).id);
+        folder.write(&name, &encoding::to_bytes(&other.file())).map(|()| folder.path.join(name))
+    };
+    reduction.found.other_failures.iter().map(write).collect()
 }

@@ -9,7 +9,6 @@ use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
 use crate::reproducer::Choices;
 use crate::support::cancel::Stopped;
-use crate::support::files;
 use crate::triage::{self, Campaign, Shard};
 
 /// Sort a campaign's findings by bug, and reduce one for each
@@ -82,15 +81,19 @@ impl Arguments {
                 rate: specimen.rate,
                 build: &specimen.build,
                 command: &specimen.command,
+                name: &specimen.file_name("input"),
                 explanation: &bucket.explanation,
                 file: &specimen.file,
                 ir: &specimen.ir,
                 reached_by: None,
                 side_files: &[],
             };
-            files::write(&self.output.join(&bucket.report), markdown::report(&bug, rules).as_bytes())?;
+            index.folder.write(&bucket.report, markdown::report(&bug, rules).as_bytes())?;
+            for edited in [&bucket.output, &bucket.report].into_iter().filter(|name| index.folder.is_edited(name)) {
+                status.note(&format!("{} has been edited, so it stays as it is", self.output.join(edited).display()));
+            }
         }
-        files::write(&self.output.join("index.html"), html::page(&index, rules)?.as_bytes())?;
+        index.folder.write_state("index.html", html::page(&index, rules)?.as_bytes())?;
         if self.json { json::print(&index) } else { report::print(&terminal::triage(&index, &self.output)) }.map(|()| 0)
     }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::tool::{Compiler, is_system_library};
-use crate::exec::Limits;
+use super::tool::Compiler;
+use crate::exec::{Limits, is_system_library};
 use crate::model::Command;
 use crate::support::cancel::Cancel;
 use crate::support::regex;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::model::{Command, Invocation, Program, is_interpreter, pass_names};
+use crate::model::{Command, Confine, Invocation, Program, is_interpreter, pass_names};
 use crate::support::{file_name, files};
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
@@ -14,19 +14,23 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
     prepared.leave_out_debuggers();
     let is_trusted = invocation.is_typed || trusts_files;
     if !is_trusted {
-        if let (None, Some(objection)) = (tool, invocation.objection()) {
+        let is_named = |own: &Program| {
+            tool.and_then(|tool| replacement(tool, own).ok()).is_some_and(|new| new.plain_name() == own.plain_name())
+        };
+        prepared.restrict(is_named);
+        if let (None, Some(objection)) = (tool, prepared.objection()) {
             bail!(
                 "its command is not run, as {objection}. If you trust it, pass --trust, name the compiler with --tool, \
                  or give the command after `--`"
             );
         }
-        let is_named = |own: &Program| {
-            tool.and_then(|tool| replacement(tool, own).ok()).is_some_and(|new| new.plain_name() == own.plain_name())
-        };
-        prepared.restrict(is_named);
     }
     for stage in &mut prepared.stages {
-        stage.program.is_confined = invocation.has_flags_from_file && !trusts_files;
+        if !is_trusted && !stage.program.is_on_path() {
+            stage.program.confine = Confine::Everything;
+        } else if invocation.has_flags_from_file && !trusts_files {
+            stage.program.confine = Confine::Compiler;
+        }
         prepared.left_out.extend(stage.question().map(|flag| format!("under --{flag} it does not read the input")));
     }
     if invocation.side.is_some() {

@@ -9,7 +9,10 @@ use super::locate::{is_folder, replacement};
 use crate::model::{Command, Pipelines, Program};
 use crate::support::{file_name, files};
 
-/// A folder stands for a whole build. A program takes the place of those of its family, and never of the runner.
+/// The runner was renamed in LLVM 20.
+const RUNNERS: [&str; 2] = ["mlir-runner", "mlir-cpu-runner"];
+
+/// A folder stands for a whole build. A program takes the place of those of its family, and of no runner that is here.
 pub fn pipelines_on(tool: &str, pipelines: &Pipelines) -> Result<Pipelines> {
     if is_folder(tool) {
         return pipelines.try_map(|stage, is_runner| match stage.program.is_compiler() {
@@ -25,18 +28,28 @@ pub fn pipelines_on(tool: &str, pipelines: &Pipelines) -> Result<Pipelines> {
     let family = named.family().unwrap_or("opt");
     let is_replaced = |stage: &Command| stage.program.family() == Some(family);
     ensure!(pipelines.stages().any(is_replaced), "--tool {tool} stands for no program of the two pipelines");
-    pipelines.try_map(|stage, _| {
+    pipelines.try_map(|stage, is_runner| {
+        if is_runner && let Some(beside) = runner_beside(&named, &stage.program) {
+            return Ok(stage.with_program(beside));
+        }
         Ok(if is_replaced(stage) { stage.with_program(stage.program.replaced_by(tool)) } else { stage.clone() })
     })
 }
 
+/// For a runner that is not installed under the command's name for it: that of the tool's build.
+fn runner_beside(tool: &Program, runner: &Program) -> Option<Program> {
+    if runner.locate(&runner.name).is_some() || !RUNNERS.contains(&runner.plain_name()) {
+        return None;
+    }
+    let (folder, version) = tool.name.rsplit_once(tool.plain_name())?;
+    let mut names = RUNNERS.into_iter().map(|name| format!("{folder}{name}{version}"));
+    names.find(|name| runner.locate(name).is_some()).map(|name| runner.replaced_by(&name))
+}
+
 fn runner_in(folder: &str, runner: &Command) -> Result<Command> {
-    // It was renamed in LLVM 20.
-    let other_name = match runner.program.plain_name() {
-        "mlir-runner" => "mlir-cpu-runner",
-        "mlir-cpu-runner" => "mlir-runner",
-        name => name,
-    };
+    let own_name = runner.program.plain_name();
+    let other_name =
+        RUNNERS.into_iter().find(|name| RUNNERS.contains(&own_name) && *name != own_name).unwrap_or(own_name);
     let program = replacement(folder, &runner.program)
         .or_else(|error| replacement(folder, &runner.program.replaced_by(other_name)).map_err(|_| error))?;
     let beside = files::folder_of(Path::new(&program.name));

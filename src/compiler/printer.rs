@@ -10,7 +10,7 @@ use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
 use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
-use crate::model::{Command, INPUT, Input, Program, Role, is_positional, role};
+use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_positional, role};
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
 use crate::support::{encoding, file_name};
@@ -47,7 +47,7 @@ impl Printer {
     /// that of its environment; else the compiler itself.
     pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox, cancel: &Cancel) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
-            let printer = Program { is_confined: command.program.is_confined, ..Program::mlir_opt() };
+            let printer = Program { confine: command.program.confine, ..Program::mlir_opt() };
             return Self::other(locate::replacement(tool, &printer)?, Vec::new(), limits, toolbox);
         }
         let program = &command.program;
@@ -76,7 +76,10 @@ impl Printer {
                 "found no opt tool beside {program}; name one with --printer for a smaller result"
             ));
         }
-        Ok(Self { compiler, command: command.with_flags(&[]), limits, kind: Kind::UnderTest, runs_passes })
+        // A driver may require its output flag, or write a file of its own without it.
+        let mut printing = command.printing();
+        printing.flags.retain(is_main_output);
+        Ok(Self { compiler, command: printing, limits, kind: Kind::UnderTest, runs_passes })
     }
 
     /// An opt tool that is not the compiler under test.
@@ -140,7 +143,9 @@ impl Printer {
 
     /// The flags as one explicit pipeline, with named pipelines expanded and every option spelled out.
     pub fn expand(&self, flags: &[Flag], cancel: &Cancel) -> Result<Option<Pipeline>> {
-        let run = self.run([flags, &[Flag::new("--dump-pass-pipeline")]].concat(), b"", cancel)?;
+        let mut flags = Vec::from_iter(flags.iter().filter(|flag| !is_main_output(flag)).cloned());
+        flags.push(Flag::new("--dump-pass-pipeline"));
+        let run = self.run(flags, b"", cancel)?;
         let dump = run.stderr.split_once("passes:\n").map(|(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
         Ok(dump.and_then(Pipeline::parse))
     }
@@ -159,7 +164,11 @@ impl Printer {
             }
         };
         let tuning = Tuning { is_auxiliary: true, exits_quickly: true, ..Tuning::default() };
-        let job = Job { stdout: Stdout::Kept, tuning, ..Job::new(&arguments, input, self.limits, cancel) };
+        let job = Job {
+            stdout: Stdout::Kept,
+            tuning,
+            ..Job::new(&arguments, &self.command.input_name.name, input, self.limits, cancel)
+        };
         runner.run(&job, ExecMode::Forked)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,9 +10,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::python::{self, Bindings};
 use super::version::Build;
-use crate::exec::{ExecMode, Job, Limits, Runner, Stdout, Tuning};
-use crate::model::{Command, INPUT, Program};
+use crate::exec::{ExecMode, Job, Limits, Runner, Stdout, Tuning, stamp};
+use crate::model::{Command, INPUT, InputName, Program};
 use crate::support::cancel::Cancel;
+use crate::support::lock;
 use crate::trace::{build_id, is_elf};
 
 pub struct Compiler {
@@ -23,11 +24,21 @@ pub struct Compiler {
     /// For a Python script: the same under our helper.
     under_helper: Option<Runner>,
     bindings: OnceLock<Bindings>,
+    /// Of the files that it is made of. Empty until they are needed.
+    code_hashes: Mutex<Vec<String>>,
 }
 
 impl Compiler {
     pub(super) fn new(program: Program, path: PathBuf, runner: Runner, under_helper: Option<Runner>) -> Self {
-        Self { program, runner, path, build: OnceLock::new(), under_helper, bindings: OnceLock::new() }
+        Self {
+            program,
+            runner,
+            path,
+            build: OnceLock::new(),
+            under_helper,
+            bindings: OnceLock::new(),
+            code_hashes: Mutex::default(),
+        }
     }
 
     /// A Python script needs the arguments of `command` to get as far as its imports.
@@ -67,7 +78,9 @@ impl Compiler {
         if self.bindings.get().is_none() {
             let arguments = python::request(&command.arguments(), "describe", []);
             let answer = answer(runner, &arguments, Duration::from_secs(60), ExecMode::Plain, cancel)?;
-            _ = self.bindings.set(serde_json::from_str(answer.lines().last().unwrap_or("")).unwrap_or_default());
+            let bindings: Bindings = serde_json::from_str(answer.lines().last().unwrap_or("")).unwrap_or_default();
+            bindings.libraries.iter().for_each(|library| self.runner.code_files.add_own(library));
+            _ = self.bindings.set(bindings);
         }
         Ok(self.bindings.get().filter(|bindings| !bindings.libraries.is_empty()))
     }
@@ -77,45 +90,40 @@ impl Compiler {
         self.under_helper.as_ref()
     }
 
-    fn files(&self) -> impl Iterator<Item = &Path> {
-        // An update of the system's libraries makes no other compiler.
-        let libraries = self.runner.libraries().iter().map(AsRef::as_ref).filter(|path| !is_system_library(path));
-        std::iter::once(self.path.as_path()).chain(libraries)
+    /// Equal for the same code and side files, also on another machine or after a build that changed nothing.
+    pub fn identity(&self, command: &Command, limits: Limits) -> Result<String> {
+        let cancel = Cancel::default();
+        let build = self.build(command, &cancel)?;
+        let mut code = lock(&self.code_hashes);
+        if code.is_empty() {
+            // Only a run shows what a wrapper starts.
+            if !self.is_binary() {
+                let arguments = command.arguments();
+                let job = Job::new(&arguments, &command.input_name.name, b"", limits, &cancel);
+                self.runner.run(&job, ExecMode::SpawnWithProbe)?;
+            }
+            self.runner.libraries();
+            *code = self.runner.code_files.list().iter().map(|path| hash(path)).collect();
+        }
+        let side_files = Vec::from_iter(command.side_files().map(hash));
+        Ok(format!("{:016x}", xxh3_64(format!("{build} {code:?} {side_files:?}").as_bytes())))
     }
+}
 
-    /// Changes when the program or one of its libraries is written. Cheap enough to ask often.
-    pub fn stamp(&self) -> u64 {
-        xxh3_64(format!("{:?}", self.files().map(size_and_time).collect::<Vec<_>>()).as_bytes())
-    }
-
-    /// Equal for the same code, also on another machine or after a build that changed nothing.
-    pub fn identity(&self, command: &Command) -> Result<String> {
-        const LARGEST_TO_READ: u64 = 1 << 20;
-        let of_file = |path: &Path| {
-            let small =
-                size_and_time(path).filter(|(size, _)| *size <= LARGEST_TO_READ).and_then(|_| fs::read(path).ok());
-            build_id(path)
-                .or(small.map(|bytes| xxh3_64(&bytes).to_string()))
-                .unwrap_or_else(|| format!("{:?}", size_and_time(path)))
-        };
-        let files: Vec<String> = self.files().map(of_file).collect();
-        Ok(format!("{:016x}", xxh3_64(format!("{} {files:?}", self.build(command, &Cancel::default())?).as_bytes())))
-    }
+/// A file's content; for a large one its build id, or else its size and time.
+fn hash(path: &Path) -> String {
+    const LARGEST_TO_READ: u64 = 1 << 20;
+    let small = stamp(path).filter(|(size, _)| *size <= LARGEST_TO_READ).and_then(|_| fs::read(path).ok());
+    let by_content = small.map(|bytes| xxh3_64(&bytes).to_string());
+    by_content.or_else(|| build_id(path)).unwrap_or_else(|| format!("{:?}", stamp(path)))
 }
 
 /// What a program prints on an empty input.
 fn answer(runner: &Runner, arguments: &[String], time: Duration, mode: ExecMode, cancel: &Cancel) -> Result<String> {
     let limits = Limits { time, cutoff: None, mebibytes: u64::MAX };
     let tuning = Tuning { is_auxiliary: true, ..Tuning::default() };
-    let run = runner.run(&Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &[], limits, cancel) }, mode)?;
-    Ok(String::from_utf8_lossy(&run.stdout).into_owned())
-}
-
-pub(super) fn is_system_library(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ["libc.", "libm.", "libstdc++", "libgcc", "libz"].iter().any(|start| name.starts_with(start))
-}
-
-fn size_and_time(path: &Path) -> Option<(u64, std::time::SystemTime)> {
-    fs::metadata(path).ok().and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?)))
+    let name = InputName::default().name;
+    let run =
+        runner.run(&Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &name, &[], limits, cancel) }, mode)?;
+    Ok(runner.workspace.with_original_paths(String::from_utf8_lossy(&run.stdout).into_owned()))
 }

@@ -11,7 +11,7 @@ use regex::Regex;
 use super::tool::Compiler;
 use super::{locate, python};
 use crate::exec::{Runner, Trust, Workspace};
-use crate::model::Program;
+use crate::model::{Command, Program};
 use crate::support::{Notify, lock, thread_pool};
 use crate::trace::Rules;
 
@@ -57,6 +57,13 @@ impl Toolbox {
         }
     }
 
+    /// The command's compiler, which from here on also notices a rebuild of the command's plugins.
+    pub fn compiler_of(&self, command: &Command) -> Result<Arc<Compiler>> {
+        let compiler = self.compiler(&command.program)?;
+        compiler.runner.code_files.add(command.side_files().map(Into::into));
+        Ok(compiler)
+    }
+
     pub fn compiler(&self, program: &Program) -> Result<Arc<Compiler>> {
         let mut compilers = lock(&self.compilers);
         if let Some(known) = compilers.get(program) {
@@ -70,7 +77,7 @@ impl Toolbox {
             let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
             Runner::new(spawned, under_helper.as_ref().unwrap_or(program), &path, trust, self.workspace.clone())
         };
-        let (own, helper) = (runner(program), under_helper.as_ref().map(runner));
+        let (own, helper) = (runner(program)?, under_helper.as_ref().map(runner).transpose()?);
         let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)

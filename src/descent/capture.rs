@@ -94,6 +94,6 @@ impl<'a> Driver<'a> {
         let (input, limits) = (encoding::to_bytes(source.text()), self.subject.limits);
         let limits = Limits { time: limits.time * SLOWDOWN, ..limits };
         // Our own signal handlers would keep MLIR's from writing the file.
-        runner.run(&Job::new(&arguments, &input, limits, cancel), ExecMode::Plain)
+        runner.run(&Job::new(&arguments, &command.input_name.name, &input, limits, cancel), ExecMode::Plain)
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use reducer_passes::{Case, Flag};
 
 use super::capture::Driver;
-use crate::check::{Calibration, Reproduced, Subject, Subjects, calibrate};
+use crate::check::{Calibration, Patience, Reproduced, Subject, Subjects, calibrate};
 use crate::exec::ExecMode;
 use crate::model::{Command, Input, Role, role};
 use crate::support::cancel::Cancel;
@@ -37,7 +37,7 @@ pub fn replay(
     }
     let case = reproducer.with_flags(subject.command.flags.clone());
     let tool = &tool.name;
-    match calibrate(&subject, &case, driver.toolbox, false, || {}, cancel)? {
+    match calibrate(&subject, &case, driver.toolbox, Patience::FULL, || {}, cancel)? {
         Calibration::Fails(reproduced) if is_wanted(&reproduced.input.signature) => Ok((subject, reproduced)),
         Calibration::Fails(other) => {
             let (failure, found) =

@@ -29,7 +29,7 @@ use super::process::{Outputs, Process, readable};
 use super::process_tree;
 use super::protocol::{LONGEST_REQUEST, MOST_ARGUMENTS};
 use super::response_file;
-use super::workspace::{InputFile, Workspace};
+use super::workspace::{JobFolder, Workspace};
 use crate::support::cancel::Cancel;
 use crate::support::{clock, lock, resources};
 
@@ -63,6 +63,8 @@ pub struct ForkServer {
     /// How long it took to get to where it stopped.
     pub startup: Duration,
     _process: Mutex<Box<dyn Process>>,
+    /// With what the server has for its input until a job gives it one.
+    pub folder: JobFolder,
 }
 
 /// The settings of `probe/lib.rs` for one child. An empty path is none.
@@ -77,10 +79,12 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn has_room_for(arguments: &[OsString]) -> bool {
-        const ROOM_FOR_PATHS: usize = 1024;
-        let bytes: usize = arguments.iter().map(|word| word.len() + 1).sum();
-        arguments.len() <= MOST_ARGUMENTS && bytes + ROOM_FOR_PATHS <= LONGEST_REQUEST
+    pub fn has_room_for(arguments: &[String]) -> bool {
+        const LONGEST_PATH: usize = 512;
+        const PATHS_OF_REQUEST: usize = 4;
+        let bytes = |word: &String| word.len() + 1 + word.matches('%').count() * LONGEST_PATH;
+        let total = arguments.iter().map(bytes).sum::<usize>() + PATHS_OF_REQUEST * LONGEST_PATH;
+        arguments.len() <= MOST_ARGUMENTS && total <= LONGEST_REQUEST
     }
 }
 
@@ -90,12 +94,13 @@ impl ForkServer {
         workspace: &Arc<Workspace>,
         job: &Job,
         point: ForkPoint,
-        start: impl FnOnce(&Path) -> Result<Box<dyn Process>>,
+        folder: JobFolder,
+        start: impl FnOnce(&JobFolder, &Path) -> Result<Box<dyn Process>>,
     ) -> Result<Option<Self>> {
         // Other jobs wait for this server too, so cancelling this one must not end it.
         let (path, cancel) = (workspace.path("s"), job.cancel.detached());
         let Ok(listener) = UnixListener::bind(&path).inspect_err(resources::notice) else { return Ok(None) };
-        let (mut process, mut meter) = (start(&path)?, Meter::new(clock::now()));
+        let (mut process, mut meter) = (start(&folder, &path)?, Meter::new(clock::now()));
         while !readable(&[listener.as_fd()], Duration::from_millis(5))?[0] {
             cancel.check()?;
             if meter.until_next_look(clock::now()).is_zero() {
@@ -124,14 +129,16 @@ impl ForkServer {
             point,
             startup: meter.time(clock::now()),
             _process: process.into(),
+            folder,
         }))
     }
 
     pub fn start(self: &Arc<Self>, mut request: Request, outputs: Outputs, cancel: &Cancel) -> Result<Forked> {
         let mut response_file = None;
         if self.point == ForkPoint::ArgumentsRead {
-            let file = response_file.insert(self.workspace.file_with(&response_file::text(&request.arguments), &[])?);
-            request.arguments = vec![file.path().into()];
+            let file = response_file.insert(self.workspace.path("txt"));
+            std::fs::write(&*file, response_file::text(&request.arguments))?;
+            request.arguments = vec![file.as_os_str().into()];
         }
         let paths = [request.watched, request.actual, request.report, request.socket].map(Path::as_os_str);
         let words = paths
@@ -192,7 +199,7 @@ pub struct Forked {
     lane: Option<UnixStream>,
     group: Group,
     status: Option<ExitStatus>,
-    _response_file: Option<InputFile>,
+    _response_file: Option<tempfile::TempPath>,
 }
 
 impl Process for Forked {

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -87,6 +88,27 @@ impl Drop for Group {
     }
 }
 
+/// Removes a folder, also where a compiler has made folders in it read-only, as caches do.
+pub fn remove_all(folder: &Path) -> io::Result<()> {
+    match std::fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            make_writable(folder);
+            std::fs::remove_dir_all(folder)
+        }
+        result => result,
+    }
+}
+
+/// Links are not followed, as they lead to the user's folders.
+fn make_writable(folder: &Path) {
+    _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700));
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
+    }
+}
+
 /// Does the janitor's work if this process was started for it, and returns whether it was.
 pub fn run_if_janitor() -> bool {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -105,9 +127,9 @@ pub fn run_if_janitor() -> bool {
     }
     groups.into_iter().for_each(|group| process_tree::signal(Pid::from_raw(group), Signal::SIGKILL));
     // A dying compiler may still be writing its report.
-    if std::fs::remove_dir_all(folder).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+    if remove_all(folder.as_ref()).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
         std::thread::sleep(std::time::Duration::from_millis(100));
-        _ = std::fs::remove_dir_all(folder);
+        _ = remove_all(folder.as_ref());
     }
     true
 }

@@ -1,14 +1,15 @@
 //! What to run, and what came of it.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Result;
+
 use super::protocol::option;
-use super::workspace::Workspace;
-use crate::model::Command;
+use super::workspace::JobFolder;
+use crate::model::{Command, OUTPUT_FOLDER};
 use crate::support::cancel::Cancel;
-use crate::support::shorten;
+use crate::support::{files, shorten};
 use crate::trace::{Ending, Failure, Outcome, diagnostics, python_exception};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub enum ExecMode {
 pub enum Heap {
     #[default]
     Own,
-    /// Frees nothing and leaves room after each block, so that a misuse of the heap does no harm.
+    /// Puts frees off and leaves room after each block, so that a misuse of the heap does no harm.
     Forgiving,
     /// A use after free or an overflow faults where it happens. Several times as slow.
     Guarded,
@@ -82,15 +83,26 @@ pub struct Job<'a> {
     /// It is stopped when it has printed more. The default follows the input's size.
     pub most_stdout: Option<usize>,
     pub tuning: Tuning,
-    /// For a user's script: it runs in a private folder that holds the input under each of these names.
-    pub private_names: &'a [String],
+    /// The input's file name.
+    pub name: &'a str,
+    /// For a user's test script: it works in the folder of its input, and finds that under these names too.
+    pub as_script: Option<&'a [String]>,
     pub cancel: &'a Cancel,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(arguments: &'a [String], input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
-        let (stdout, most_stdout, tuning, private_names) = Default::default();
-        Self { arguments, input, limits, stdout, most_stdout, tuning, private_names, cancel }
+    pub fn new(arguments: &'a [String], name: &'a str, input: &'a [u8], limits: Limits, cancel: &'a Cancel) -> Self {
+        Self {
+            arguments,
+            input,
+            limits,
+            stdout: Stdout::default(),
+            most_stdout: None,
+            tuning: Tuning::default(),
+            name,
+            as_script: None,
+            cancel,
+        }
     }
 
     /// For the preloaded library in the process that does the job.
@@ -107,13 +119,18 @@ impl<'a> Job<'a> {
         self.arguments.iter().any(|word| Command::names_input(word))
     }
 
-    pub(super) fn arguments_with(&self, input: &Path, workspace: &Workspace) -> Vec<OsString> {
-        let (input, temporary) = (input.to_string_lossy(), workspace.writable().join("t"));
+    /// Its words for a run in this folder, which gets the place for outputs if they need it.
+    pub(super) fn arguments_in(&self, folder: &JobFolder) -> Result<Vec<OsString>> {
+        let input = folder.input.to_string_lossy();
+        let temporary = folder.temporary();
+        if self.arguments.iter().any(|word| word.contains(OUTPUT_FOLDER)) {
+            files::create_folder(Command::with_temporary(OUTPUT_FOLDER, &temporary.to_string_lossy()).as_ref())?;
+        }
         let word = |word: &String| {
             let word = Command::with_temporary(word, &temporary.to_string_lossy());
             OsString::from(Command::split_at_input(&word).join(&input))
         };
-        self.arguments.iter().map(word).collect()
+        Ok(self.arguments.iter().map(word).collect())
     }
 }
 

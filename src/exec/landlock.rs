@@ -3,35 +3,33 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Errno, PathBeneath, Ruleset, RulesetAttr,
-    RulesetCreatedAttr, RulesetError,
+    RulesetCreatedAttr, RulesetError, Scope,
 };
 
-use super::protocol::startable;
-
-/// Before this version, a file could be emptied without the right to write it.
-const OLDEST: ABI = ABI::V3;
-
+/// The first version has what flags can ask for. Later ones add moving and truncating files, TCP, and signals.
 fn ruleset() -> Result<Ruleset, RulesetError> {
     Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
-        .handle_access(AccessFs::from_write(OLDEST) | AccessFs::Execute)?
+        .handle_access(AccessFs::from_write(ABI::V1) | AccessFs::Execute)?
         .set_compatibility(CompatLevel::BestEffort)
-        .handle_access(AccessNet::from_all(ABI::V4))
+        .handle_access(AccessFs::from_write(ABI::V3))?
+        .handle_access(AccessNet::from_all(ABI::V4))?
+        .scope(Scope::from_all(ABI::V6))
 }
 
 pub fn is_available() -> bool {
     ruleset().is_ok()
 }
 
-/// From now on, this thread and its children write only under `writable`, and start only what goes with `program`.
-pub fn confine(writable: &Path, program: &Path) -> io::Result<()> {
+/// From now on, this thread and its children write only under `writable`, and start only what is under `startable`.
+pub fn confine(writable: &Path, startable: &[PathBuf]) -> io::Result<()> {
     let cause = |error: RulesetError| io::Error::from_raw_os_error(*Errno::from(error));
-    let writes = [(writable, AccessFs::from_write(OLDEST)), (Path::new("/dev/null"), AccessFs::WriteFile.into())];
-    let starts = startable(program).filter(|path| path.exists()).map(|path| (path, AccessFs::Execute.into()));
+    let writes = [(writable, AccessFs::from_write(ABI::V3)), (Path::new("/dev/null"), AccessFs::WriteFile.into())];
+    let starts = startable.iter().filter(|path| path.exists()).map(|path| (path.as_path(), AccessFs::Execute.into()));
     let mut rules = ruleset().and_then(Ruleset::create).map_err(cause)?;
     // The crate's own helper skips a path that it cannot open, also for lack of descriptors.
     for (path, access) in writes.into_iter().chain(starts) {

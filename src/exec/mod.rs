@@ -1,5 +1,6 @@
 //! Runs one program on one input: spawned or forked, within limits that count time fairly, and leaving nothing behind.
 
+mod code_files;
 mod confinement;
 mod exhaustion;
 mod fork_server;
@@ -8,6 +9,7 @@ mod job;
 #[cfg_attr(not(target_os = "linux"), path = "landlock_elsewhere.rs")]
 mod landlock;
 mod meter;
+mod mirror;
 mod pace;
 #[cfg(all(test, target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod probe_abi;
@@ -25,8 +27,10 @@ mod supervise;
 mod trust;
 mod workspace;
 
+pub use code_files::{is_system_library, stamp};
 pub use janitor::run_if_janitor;
 pub use job::{ExecMode, Heap, Job, Limits, Run, Stdout, Tuning};
+pub use landlock::is_available as can_confine;
 pub use pace::Pace;
 pub use process_tree::default_memory_limit;
 pub use runner::Runner;

@@ -16,7 +16,7 @@ fn constants_are_glibcs() {
     macro_rules! assert_same {
         ($($name:ident)*) => { $(assert_eq!(abi::$name, libc::$name, stringify!($name));)* };
     }
-    assert_same!(AT_FDCWD O_ACCMODE O_WRONLY O_CREAT O_APPEND O_CLOEXEC PROT_READ PROT_WRITE MAP_PRIVATE MAP_ANONYMOUS PT_LOAD);
+    assert_same!(AT_BASE AT_FDCWD O_ACCMODE O_WRONLY O_CREAT O_APPEND O_CLOEXEC PROT_READ PROT_WRITE MAP_PRIVATE MAP_ANONYMOUS PT_LOAD);
     assert_same!(SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGSEGV SIGCHLD SIGURG SIG_DFL SIG_IGN SS_DISABLE);
     assert_same!(EACCES SI_KERNEL SA_SIGINFO SA_ONSTACK SA_RESTART SA_NODEFER PR_SET_PDEATHSIG PR_SET_DUMPABLE);
     assert_eq!([abi::RTLD_DEFAULT, abi::RTLD_NEXT], [libc::RTLD_DEFAULT as isize, libc::RTLD_NEXT as isize]);

@@ -1,12 +1,14 @@
 //! Runs one program in the fastest mode that is allowed, and reads what it left behind.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
+use tempfile::TempPath;
 
+use super::code_files::{self, CodeFiles};
 use super::confinement::{Confinement, Inspection};
-use super::exhaustion::exhaustion;
+use super::exhaustion;
 use super::fork_server::{ForkPoint, ServerDied};
 use super::job::{ExecMode, Job, Limits, Run};
 use super::process::{Outputs, Process};
@@ -15,19 +17,23 @@ use super::servers::Servers;
 use super::spawn::{INSPECTED, Preload, Spawner};
 use super::supervise::{self, Pipes};
 use super::trust::Trust;
-use super::workspace::Workspace;
-use crate::model::{INPUT, Program};
+use super::workspace::{JobFolder, Workspace};
+use crate::model::{INPUT, InputName, Program, is_compiler};
 use crate::support::cancel::Cancel;
-use crate::support::resources;
+use crate::support::{lock, resources};
 use crate::trace::{Outcome, RawRun, Symbols, is_elf};
 
 pub struct Runner {
     pub trust: Trust,
-    name: String,
+    /// The files that it is made of, as far as its runs have shown.
+    pub code_files: CodeFiles,
+    /// Until it has been read: where the processes behind a wrapper list their files.
+    listing: Mutex<Option<TempPath>>,
+    program: Program,
     path: PathBuf,
     spawner: Spawner,
     servers: Servers,
-    workspace: Arc<Workspace>,
+    pub workspace: Arc<Workspace>,
     symbols: Symbols,
     libraries: OnceLock<Vec<PathBuf>>,
     inspection: OnceLock<Inspection>,
@@ -35,33 +41,54 @@ pub struct Runner {
 
 impl Runner {
     /// `path` is the program's own file. `forked` is what fork servers start: as a rule, the same program.
-    pub fn new(program: &Program, forked: &Program, path: &Path, trust: Trust, workspace: Arc<Workspace>) -> Self {
-        let spawner = Spawner::new(program.clone(), path, workspace.clone());
-        Self {
+    pub fn new(
+        program: &Program,
+        forked: &Program,
+        path: &Path,
+        trust: Trust,
+        workspace: Arc<Workspace>,
+    ) -> Result<Self> {
+        let is_wrapped = !program.launcher.is_empty() || !is_elf(path);
+        let listing = is_wrapped.then(|| workspace.output_path("files"));
+        listing.iter().try_for_each(|listing| std::fs::write(listing, "")).context("cannot write a temporary file")?;
+        let spawner = |program: &Program| Spawner::new(program.clone(), path, listing.as_deref(), workspace.clone());
+        let code_files = CodeFiles::default();
+        code_files.add_own(path);
+        code_files.add(program.words().map(|word| program.locate(word).unwrap_or_else(|| word.into())));
+        Ok(Self {
             trust,
-            name: program.name.clone(),
+            code_files,
+            program: program.clone(),
             path: path.to_owned(),
-            servers: Servers::new(forked, path, workspace.clone()),
-            spawner,
+            servers: Servers::new(spawner(forked)?, forked, workspace.clone()),
+            spawner: spawner(program)?,
+            listing: listing.into(),
             workspace,
             symbols: Symbols::default(),
             libraries: OnceLock::new(),
             inspection: OnceLock::new(),
-        }
+        })
     }
 
     pub fn run(&self, job: &Job, mode: ExecMode) -> Result<Run> {
         job.cancel.check()?;
         self.workspace.count_run();
-        let (raw, mode) = self.raw_run(job, mode)?;
-        if let Some((exhausted, words)) = exhaustion(&raw, job.input) {
-            return Err(exhausted).with_context(|| format!("{} could not do its work ({words})", self.name));
+        let ran = self.raw_run(job, mode);
+        // A compiler that is being linked cannot be run, and then the rebuild is the thing to tell.
+        self.code_files.ensure_unchanged()?;
+        let (raw, mode) = ran?;
+        if let Some((exhausted, words)) = exhaustion::of_machine(&raw, job.input, self.workspace.writable()) {
+            return Err(exhausted).with_context(|| format!("{} could not do its work ({words})", self.program.name));
+        }
+        if mode != ExecMode::Plain || job.as_script.is_some() || !job.names_input() {
+            self.find_code_files();
         }
         if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
             self.libraries();
         }
         let denial = self.spawner.confinement.denial(&raw, job.input);
-        let outcome = denial.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
+        let hindrance = denial.or_else(|| exhaustion::of_program(&raw, job.input));
+        let outcome = hindrance.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
         resources::check()?;
         let was_guarded = raw.probe.starts_with(GUARDED) && !raw.probe.contains(UNGUARDED);
         Ok(Run {
@@ -76,6 +103,22 @@ impl Runner {
         })
     }
 
+    /// Completes `code_files`, after the first run that has had the preloaded library.
+    fn find_code_files(&self) {
+        self.libraries();
+        let mut listing = lock(&self.listing);
+        let Some(listing) = listing.take() else { return };
+        let listing = String::from_utf8_lossy(&std::fs::read(&listing).unwrap_or_default()).into_owned();
+        let listing = self.workspace.with_original_paths(listing);
+        let mut files = Vec::from_iter(listing.lines().map(PathBuf::from));
+        let named = code_files::named_by_wrapper(&self.program);
+        // Asking for a program's libraries starts its loader, so that is only for the compilers that the wrapper names.
+        let unseen = named.iter().filter(|path| is_compiler(&path.to_string_lossy()) && !files.contains(path));
+        let libraries = Vec::from_iter(unseen.flat_map(|path| self.spawner.libraries(path)).map(|(_, path)| path));
+        files.extend(libraries.into_iter().chain(named).chain(code_files::named_in(&listing, &self.program)));
+        self.code_files.add(files.into_iter().filter(|path| !self.workspace.holds(path)));
+    }
+
     /// Forks from here on have other addresses.
     pub fn restart_servers(&self) {
         self.servers.stop();
@@ -84,9 +127,10 @@ impl Runner {
     /// The program's shared libraries. LLVM's own trace names them without paths, so the symbols learn of them here.
     pub fn libraries(&self) -> &[PathBuf] {
         self.libraries.get_or_init(|| {
-            self.symbols.add(&self.name, &self.path);
+            self.symbols.add(&self.program.name, &self.path);
             let libraries = self.spawner.libraries(&self.path);
             libraries.iter().for_each(|(name, path)| self.symbols.add(name, path));
+            libraries.iter().for_each(|(_, path)| self.code_files.add_own(path));
             libraries.into_iter().map(|(_, path)| path).collect()
         })
     }
@@ -114,9 +158,10 @@ impl Runner {
             return Ok(known);
         }
         let (arguments, maps) = ([INSPECTED, INPUT].map(str::to_owned), self.workspace.output_path("report"));
-        let job = Job::new(&arguments, b"", limits, cancel);
-        self.supervise(&job, |[input, _], outputs| {
-            self.spawner.start_job(&job, input, Preload::Inspection(&maps), outputs)
+        let name = InputName::default().name;
+        let job = Job::new(&arguments, &name, b"", limits, cancel);
+        self.supervise(&job, |folder, _, outputs| {
+            self.spawner.start_job(&job, folder, Preload::Inspection(&maps), outputs)
         })?;
         let listing = std::fs::read_to_string(&maps).inspect_err(resources::notice).unwrap_or_default();
         resources::check()?;
@@ -156,16 +201,18 @@ impl Runner {
     fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
         let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
         let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
-        let run = self.supervise(job, |files, outputs| self.servers.fork(&server, job, mode, files, outputs))?;
+        self.spawner.prepare_working_folder(job.name)?;
+        let run = self
+            .supervise(job, |folder, report, outputs| self.servers.fork(&server, job, mode, folder, report, outputs))?;
         // A fork knows its input by the name of its server's.
-        let name = self.servers.placeholder(server.point)?;
+        let name = &server.folder.input;
         Ok(Some(RawRun { stderr: run.stderr.replace(&*name.to_string_lossy(), "input"), ..run }))
     }
 
     /// `preload` takes the path of the probe's report.
     fn spawn(&self, job: &Job, preload: impl FnOnce(&Path) -> Preload) -> Result<RawRun> {
         let job = &self.with_time_to_start(job);
-        self.supervise(job, |[input, report], outputs| self.spawner.start_job(job, input, preload(report), outputs))
+        self.supervise(job, |folder, report, outputs| self.spawner.start_job(job, folder, preload(report), outputs))
     }
 
     fn with_time_to_start<'a>(&self, job: &Job<'a>) -> Job<'a> {
@@ -173,17 +220,18 @@ impl Runner {
         Job { limits: Limits { cutoff, ..job.limits }, ..*job }
     }
 
-    /// `start` takes the paths of the input and of the probe's report.
+    /// `start` takes the job's folder and the path of the probe's report.
     fn supervise(
         &self,
         job: &Job,
-        start: impl FnOnce([&Path; 2], Outputs) -> Result<Box<dyn Process>>,
+        start: impl FnOnce(&JobFolder, &Path, Outputs) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        let (input, report) =
-            (self.workspace.file_with(job.input, job.private_names)?, self.workspace.output_path("report"));
+        let folder = self.workspace.job_folder(job.input, job.name, job.as_script.unwrap_or_default())?;
+        let report = self.workspace.output_path("report");
         let (pipes, outputs) = Pipes::new(job.stdout).context("cannot make a pipe")?;
-        let run = supervise::watch(start([input.path(), &report], outputs)?, pipes, &report, job)?;
-        // Users know their input by another name.
-        Ok(RawRun { stderr: run.stderr.replace(&*input.path().to_string_lossy(), "input"), ..run })
+        let run = supervise::watch(start(&folder, &report, outputs)?, pipes, &report, job)?;
+        // Users know their input by another path.
+        let stderr = run.stderr.replace(&*folder.input.to_string_lossy(), "input");
+        Ok(RawRun { stderr: self.workspace.with_original_paths(stderr), ..run })
     }
 }

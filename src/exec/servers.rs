@@ -1,6 +1,7 @@
 //! The fork servers of one program: one that has stopped before `main`, one that is about to read its arguments, and
 //! one at its input for each command.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -14,7 +15,7 @@ use super::process::{Outputs, Process, discard};
 use super::protocol::option;
 use super::response_file;
 use super::spawn::Spawner;
-use super::workspace::Workspace;
+use super::workspace::{JobFolder, Workspace};
 use crate::model::Program;
 use crate::support::lock;
 
@@ -31,6 +32,8 @@ type Slot = Arc<Mutex<Option<Option<Arc<ForkServer>>>>>;
 #[derive(PartialEq)]
 struct Key {
     arguments: Vec<String>,
+    /// A server knows its input by the name of its first job's. The findings of a campaign differ in all but this.
+    extension: Option<OsString>,
     point: ForkPoint,
     is_spare: bool,
 }
@@ -51,9 +54,8 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub fn new(program: &Program, path: &Path, workspace: Arc<Workspace>) -> Self {
-        let (spawner, is_opt_tool) =
-            (Spawner::new(program.clone(), path, workspace.clone()), program.family() == Some("opt"));
+    pub fn new(spawner: Spawner, program: &Program, workspace: Arc<Workspace>) -> Self {
+        let is_opt_tool = program.family() == Some("opt");
         let (root, at_arguments, at_input, cannot_stop_at_read, startup) = Default::default();
         Self { spawner, workspace, root, at_arguments, is_opt_tool, at_input, cannot_stop_at_read, startup }
     }
@@ -105,14 +107,13 @@ impl Servers {
         server: &Arc<ForkServer>,
         job: &Job,
         mode: ExecMode,
-        [input, report]: [&Path; 2],
+        folder: &JobFolder,
+        report: &Path,
         outputs: Outputs,
     ) -> Result<Box<dyn Process>> {
         let (watched, arguments) = match server.point {
-            ForkPoint::BeforeMain | ForkPoint::ArgumentsRead => {
-                (input.to_owned(), job.arguments_with(input, &self.workspace))
-            }
-            point => (self.placeholder(point)?, Vec::new()),
+            ForkPoint::BeforeMain | ForkPoint::ArgumentsRead => (&folder.input, job.arguments_in(folder)?),
+            _ => (&server.folder.input, Vec::new()),
         };
         let mut options = job.heap_options();
         if mode == ExecMode::SpawnWithProbe {
@@ -124,33 +125,32 @@ impl Servers {
         } else if job.tuning.exits_quickly {
             options.push(option::SKIP_EARLY_EXIT_HANDLERS);
         }
-        let request = Request { watched: &watched, actual: input, report, socket: Path::new(""), options, arguments };
+        let request = Request { watched, actual: &folder.input, report, socket: Path::new(""), options, arguments };
         Ok(Box::new(server.start(request, outputs, job.cancel)?))
     }
 
-    /// What a server has for its input until a job gives it one.
-    pub fn placeholder(&self, point: ForkPoint) -> Result<std::path::PathBuf> {
-        match point {
-            // Short lines, as a diagnostic at the end of the input repeats its line.
-            ForkPoint::InputRead => self.workspace.fixed_file("blank.mlir", || {
-                (0..BLANK_BYTES).map(|at| if at % 128 == 0 { '\n' } else { ' ' }).collect()
-            }),
-            _ => self.workspace.fixed_file("input.mlir", String::new),
-        }
+    /// A server's folder, with what it has for its input until a job gives it one.
+    fn folder(&self, job: &Job, point: ForkPoint) -> Result<JobFolder> {
+        let length = if point == ForkPoint::InputRead { BLANK_BYTES } else { 0 };
+        // Short lines, as a diagnostic at the end of the input repeats its line.
+        let blanks = Vec::from_iter((0..length).map(|at| if at % 128 == 0 { b'\n' } else { b' ' }));
+        self.workspace.job_folder(&blanks, job.name, &[])
     }
 
     fn root(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
-        let input = &self.placeholder(ForkPoint::BeforeMain)?;
-        if !Request::has_room_for(&job.arguments_with(input, &self.workspace)) {
+        if !Request::has_room_for(job.arguments) {
             return Ok(None);
         }
         let slot = lock(&self.root).clone();
         fill(&slot, || {
-            let server = ForkServer::await_start(&self.workspace, job, ForkPoint::BeforeMain, |socket| {
-                let options = option::SERVE_AT_MAIN.to_string();
-                let settings = [("INPUT", input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
-                self.spawner.start_root_server(input, &settings)
-            })?;
+            let point = ForkPoint::BeforeMain;
+            let server =
+                ForkServer::await_start(&self.workspace, job, point, self.folder(job, point)?, |folder, socket| {
+                    let options = option::SERVE_AT_MAIN.to_string();
+                    let settings =
+                        [("INPUT", folder.input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
+                    self.spawner.start_root_server(folder, &settings)
+                })?;
             Ok(server.map(|server| self.timed(server, None)))
         })
     }
@@ -162,14 +162,16 @@ impl Servers {
         }
         let slot = lock(&self.at_arguments).clone();
         fill(&slot, || {
-            let file = &self.workspace.fixed_file("arguments.txt", String::new)?;
-            let server = ForkServer::await_start(&self.workspace, job, ForkPoint::ArgumentsRead, |socket| {
-                let (options, arguments) =
-                    (option::SERVE_AT_ARGUMENTS.into(), vec![format!("@{}", file.display()).into()]);
-                let request =
-                    Request { watched: file, actual: file, report: Path::new(""), socket, options, arguments };
-                Ok(Box::new(root.start(request, [discard()?, discard()?], job.cancel)?))
-            })?;
+            let folder = self.workspace.job_folder(b"", "arguments.txt", &[])?;
+            let server =
+                ForkServer::await_start(&self.workspace, job, ForkPoint::ArgumentsRead, folder, |folder, socket| {
+                    let file = &folder.input;
+                    let (options, arguments) =
+                        (option::SERVE_AT_ARGUMENTS.into(), vec![format!("@{}", file.display()).into()]);
+                    let request =
+                        Request { watched: file, actual: file, report: Path::new(""), socket, options, arguments };
+                    Ok(Box::new(root.start(request, [discard()?, discard()?], job.cancel)?))
+                })?;
             Ok(server.map(|server| self.timed(server, Some(root))))
         })
     }
@@ -182,25 +184,28 @@ impl Servers {
         parent: &Option<Arc<ForkServer>>,
     ) -> Result<Option<Arc<ForkServer>>> {
         let (slot, _evicted) = {
-            let (mut servers, key) = (lock(&self.at_input), Key { arguments: job.arguments.to_vec(), point, is_spare });
+            let extension = Path::new(job.name).extension().map(OsString::from);
+            let key = Key { arguments: job.arguments.to_vec(), extension, point, is_spare };
+            let mut servers = lock(&self.at_input);
             let known = servers.iter().position(|(other, _)| *other == key).map(|at| servers.remove(at).1);
             let slot = known.unwrap_or_default();
             servers.push((key, slot.clone()));
             (slot, (servers.len() > MAX_SERVERS).then(|| servers.remove(0)))
         };
         fill(&slot, || {
-            let input = &self.placeholder(point)?;
-            let arguments = job.arguments_with(input, &self.workspace);
-            let server = ForkServer::await_start(&self.workspace, job, point, |socket| {
-                let Some(parent) = parent else {
-                    return self.spawner.start_server(&arguments, &[("INPUT", input), ("SOCKET", socket)]);
-                };
-                let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
-                let options = late.into_iter().chain(is_spare.then_some(option::RELOAD)).collect();
-                let request =
-                    Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
-                Ok(Box::new(parent.start(request, [discard()?, discard()?], job.cancel)?))
-            })?;
+            let server =
+                ForkServer::await_start(&self.workspace, job, point, self.folder(job, point)?, |folder, socket| {
+                    let input = &folder.input;
+                    let arguments = job.arguments_in(folder)?;
+                    let Some(parent) = parent else {
+                        return self.spawner.start_server(folder, &arguments, &[("INPUT", input), ("SOCKET", socket)]);
+                    };
+                    let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
+                    let options = late.into_iter().chain(is_spare.then_some(option::RELOAD)).collect();
+                    let request =
+                        Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
+                    Ok(Box::new(parent.start(request, [discard()?, discard()?], job.cancel)?))
+                })?;
             Ok(server.map(|server| self.timed(server, parent.as_ref())))
         })
     }

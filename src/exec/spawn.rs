@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -12,14 +11,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use wait_timeout::ChildExt;
 
-use super::confinement::Confinement;
+use super::confinement::{self, Confinement};
 use super::janitor::Group;
 use super::job::Job;
 use super::process::{Outputs, Process, discard};
-use super::workspace::Workspace;
+use super::workspace::{JobFolder, Workspace};
 use crate::model::Program;
-use crate::support::{files, resources};
-use crate::trace::build_id;
+use crate::support::resources;
+use crate::trace::{build_id, loader};
 
 pub struct Spawner {
     pub confinement: Confinement,
@@ -28,6 +27,8 @@ pub struct Spawner {
     packages: Option<PathBuf>,
     /// So it is a binary, and no wrapper. LLVM's markup leaves out a module that has none.
     has_build_id: bool,
+    /// Where the processes behind a wrapper list the files that they are made of.
+    listing: Option<PathBuf>,
     workspace: Arc<Workspace>,
 }
 
@@ -54,26 +55,43 @@ struct Spawned {
 
 impl Spawner {
     /// `path` is the program's own file.
-    pub fn new(program: Program, path: &Path, workspace: Arc<Workspace>) -> Self {
-        let (confinement, has_build_id) = (Confinement::of(&program, path), build_id(path).is_some());
-        Self { confinement, program, packages: pip_target(path), has_build_id, workspace }
+    pub fn new(program: Program, path: &Path, listing: Option<&Path>, workspace: Arc<Workspace>) -> Result<Self> {
+        Ok(Self {
+            confinement: Confinement::of(&program, path)?,
+            program,
+            packages: pip_target(path),
+            has_build_id: build_id(path).is_some(),
+            listing: listing.map(Path::to_owned),
+            workspace,
+        })
     }
 
-    pub fn start_job(&self, job: &Job, input: &Path, preload: Preload, outputs: Outputs) -> Result<Box<dyn Process>> {
-        let arguments = job.arguments_with(input, &self.workspace);
+    pub fn start_job(
+        &self,
+        job: &Job,
+        folder: &JobFolder,
+        preload: Preload,
+        outputs: Outputs,
+    ) -> Result<Box<dyn Process>> {
+        let input = &folder.input;
+        let arguments = job.arguments_in(folder)?;
         let mut command = match preload {
-            _ if !job.private_names.is_empty() => self.script(files::folder_of(input))?,
-            Preload::Nothing => self.compiler(),
-            Preload::Confinement(report) => self.preloaded(&arguments, &[("DENIALS", report)]),
+            _ if job.as_script.is_some() => self.script(folder)?,
+            Preload::Nothing => self.compiler(folder)?,
+            Preload::Confinement(report) => self.preloaded(folder, &arguments, &[("DENIALS", report)])?,
             Preload::Report(report) => {
                 let options = job.heap_options();
-                self.preloaded(&arguments, &[("INPUT", input), ("REPORT", report), ("OPTIONS", options.as_ref())])
+                self.preloaded(
+                    folder,
+                    &arguments,
+                    &[("INPUT", input), ("REPORT", report), ("OPTIONS", options.as_ref())],
+                )?
             }
             Preload::Inspection(maps) => {
-                self.preloaded(&arguments, &[("MAPS", maps), ("ARGUMENTS", INSPECTED.as_ref())])
+                self.preloaded(folder, &arguments, &[("MAPS", maps), ("ARGUMENTS", INSPECTED.as_ref())])?
             }
         };
-        if job.tuning.takes_shortcuts && self.has_build_id && job.private_names.is_empty() {
+        if job.tuning.takes_shortcuts && self.has_build_id && job.as_script.is_none() {
             command.env("LLVM_ENABLE_SYMBOLIZER_MARKUP", "1");
         }
         command.args(arguments);
@@ -83,16 +101,21 @@ impl Spawner {
 
     /// Each fork would look up again the functions of shared libraries that it calls, which is a third of a small test.
     /// If the program cannot be loaded with all of them looked up, the other servers are started without this one.
-    pub fn start_root_server(&self, input: &Path, settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
-        let arguments = [input.into()];
-        let mut command = self.preloaded(&arguments, settings);
+    pub fn start_root_server(&self, folder: &JobFolder, settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
+        let arguments = [folder.input.clone().into()];
+        let mut command = self.preloaded(folder, &arguments, settings)?;
         // Behind a wrapper it would hold for that and for all its tools.
         command.envs(self.has_build_id.then_some(("LD_BIND_NOW", "1")));
         self.serve(command, &arguments)
     }
 
-    pub fn start_server(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Box<dyn Process>> {
-        self.serve(self.preloaded(arguments, settings), arguments)
+    pub fn start_server(
+        &self,
+        folder: &JobFolder,
+        arguments: &[OsString],
+        settings: &[(&str, &Path)],
+    ) -> Result<Box<dyn Process>> {
+        self.serve(self.preloaded(folder, arguments, settings)?, arguments)
     }
 
     fn serve(&self, mut command: Command, arguments: &[OsString]) -> Result<Box<dyn Process>> {
@@ -105,9 +128,27 @@ impl Spawner {
         self.program.words().next().unwrap_or_default()
     }
 
-    fn compiler(&self) -> Command {
+    /// Makes sure that the working folder is ready for a run on an input of this name. Returns it if it is not the user's.
+    pub fn prepare_working_folder(&self, input_name: &str) -> Result<Option<PathBuf>> {
+        // An opt tool, a translator or a runner prints its result, and writes only the files that its flags name.
+        let only_prints = !self.program.is_driver() || self.program.is_runner();
+        if only_prints && !self.program.may_write_here {
+            return Ok(None);
+        }
+        let mirror = self.workspace.mirror()?;
+        mirror.protect_namesakes(input_name).context("cannot copy a file into the compiler's working folder")?;
+        Ok(Some(mirror.folder.clone()))
+    }
+
+    fn compiler(&self, folder: &JobFolder) -> Result<Command> {
         let mut command = Command::new(self.first_word());
         command.args(self.program.words().skip(1));
+        let input_name = folder.input.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(working_folder) = self.prepare_working_folder(&input_name)? {
+            command.env("PWD", &working_folder).current_dir(working_folder);
+        }
+        // A compiler that crashes or is cancelled cannot remove its own temporary files.
+        command.env("TMPDIR", folder.path());
         // Symbolizing is slow, and after a heap abort it can block for ever on malloc's lock.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env_remove("LLVM_ENABLE_SYMBOLIZER_MARKUP");
         if std::env::var_os("UBSAN_OPTIONS").is_none() {
@@ -119,19 +160,22 @@ impl Spawner {
             command.env("PYTHONPATH", path_list([packages.as_os_str(), &self.variable("PYTHONPATH")]));
         }
         command.envs(self.program.variables.iter().cloned());
-        command
+        Ok(command)
     }
 
-    fn preloaded(&self, arguments: &[OsString], settings: &[(&str, &Path)]) -> Command {
-        let mut command = self.compiler();
-        let Some(probe) = self.workspace.probe() else { return command };
+    fn preloaded(&self, folder: &JobFolder, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Command> {
+        let mut command = self.compiler(folder)?;
+        let Some(probe) = self.workspace.probe() else { return Ok(command) };
+        command.envs(self.listing.iter().map(|listing| ("MLIR_CRASH_PROBE_LISTING", listing)));
         command.env("LD_PRELOAD", path_list([&self.variable("LD_PRELOAD"), probe.as_os_str()]));
         if matches!(self.confinement, Confinement::ByProbe) {
             command.env("MLIR_CRASH_PROBE_WRITABLE", self.workspace.writable());
+            let shell = Vec::from_iter(confinement::shell().into_iter().map(PathBuf::into_os_string));
+            command.env("MLIR_CRASH_PROBE_STARTABLE", shell.join("\n".as_ref()));
             command.env("MLIR_CRASH_PROBE_ARGUMENTS", arguments.join("\n".as_ref()));
         }
         command.envs(settings.iter().map(|(name, value)| (format!("MLIR_CRASH_PROBE_{name}"), value)));
-        command
+        Ok(command)
     }
 
     /// As the program would get it.
@@ -140,7 +184,8 @@ impl Spawner {
     }
 
     /// A script may look for anything in a compiler's output, so symbolization stays as the user has it.
-    fn script(&self, folder: &Path) -> Result<Command> {
+    fn script(&self, folder: &JobFolder) -> Result<Command> {
+        let folder = folder.path();
         let path = self.program.locate(self.first_word()).unwrap_or_else(|| self.first_word().into());
         let mut command = Command::new(std::path::absolute(path)?);
         command.args(self.program.words().skip(1)).current_dir(folder);
@@ -160,12 +205,15 @@ impl Spawner {
 
     /// What `ldd` would say. The loader ends the program before its `main`; a static one is not asked.
     pub fn libraries(&self, path: &Path) -> Vec<(String, PathBuf)> {
-        if !has_loader(path) {
+        if loader(path).is_none() {
             return Vec::new();
         }
         let mut command = Command::new(path);
         command.envs(self.program.variables.iter().cloned()).env("LD_TRACE_LOADED_OBJECTS", "1").stdin(Stdio::null());
-        let Ok(listing) = command.output().inspect_err(resources::notice) else { return Vec::new() };
+        // A program names its own loader, so one that came with a file has to be confined for this too.
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
+        let listing = self.confinement.spawn(&mut command, self.workspace.writable()).and_then(Child::wait_with_output);
+        let Ok(listing) = listing.inspect_err(resources::notice) else { return Vec::new() };
         let library = |line: &str| {
             let (name, path) = line.trim().rsplit_once(" (0x")?.0.split_once(" => ")?;
             Some((name.to_owned(), PathBuf::from(path)))
@@ -184,12 +232,6 @@ fn pip_target(script: &Path) -> Option<PathBuf> {
     let folder = script.parent().filter(|folder| folder.ends_with("bin"))?.parent()?;
     let is_package = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|end| end == "dist-info");
     folder.read_dir().ok()?.flatten().any(is_package).then(|| folder.to_owned())
-}
-
-fn has_loader(program: &Path) -> bool {
-    let mut start = Vec::new();
-    _ = File::open(program).and_then(|file| file.take(4096).read_to_end(&mut start)).inspect_err(resources::notice);
-    start.starts_with(b"\x7fELF") && memchr::memmem::find(&start, b"/ld-linux").is_some()
 }
 
 impl Process for Spawned {

@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tempfile::{TempDir, TempPath};
 
-use super::janitor::{Group, Janitor, PREFIX};
+use super::janitor::{Group, Janitor, PREFIX, remove_all};
+use super::mirror::Mirror;
 use crate::support::{cancel, lock, resources};
 
 /// Empty on targets that it does not support.
@@ -22,20 +23,32 @@ pub struct Workspace {
     janitor: Arc<Janitor>,
     fixed_files: Mutex<HashSet<&'static str>>,
     writable: PathBuf,
+    mirror: Mutex<Option<Arc<Mirror>>>,
     probe: OnceLock<Option<PathBuf>>,
     serial: AtomicU64,
     runs: AtomicUsize,
 }
 
-/// The input of one run, which is removed when this is dropped.
-pub(super) struct InputFile {
-    path: TempPath,
-    _private_folder: Option<TempDir>,
+/// The private folder of one run or fork server, with its input in it. It is removed when this is dropped.
+pub(super) struct JobFolder {
+    folder: PathBuf,
+    pub input: PathBuf,
 }
 
-impl InputFile {
+impl JobFolder {
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.folder
+    }
+
+    /// What `%t` stands for.
+    pub fn temporary(&self) -> PathBuf {
+        self.folder.join("mlir-crash-t")
+    }
+}
+
+impl Drop for JobFolder {
+    fn drop(&mut self) {
+        _ = remove_all(&self.folder);
     }
 }
 
@@ -64,6 +77,7 @@ impl Workspace {
             janitor,
             fixed_files: Mutex::default(),
             writable,
+            mirror: Mutex::default(),
             probe: OnceLock::new(),
             serial: AtomicU64::new(0),
             runs: AtomicUsize::new(0),
@@ -89,9 +103,36 @@ impl Workspace {
         Group::new(leader, self.janitor.clone())
     }
 
-    /// The one folder in which a confined compiler can write. The inputs and the preloaded library are not in it.
+    /// The one folder in which a confined compiler can write. The preloaded library is not in it.
     pub(super) fn writable(&self) -> &Path {
         &self.writable
+    }
+
+    /// The working folder of programs that may write into theirs.
+    pub(super) fn mirror(&self) -> Result<Arc<Mirror>> {
+        let mut mirror = lock(&self.mirror);
+        if let Some(mirror) = &*mirror {
+            return Ok(mirror.clone());
+        }
+        let here = std::env::current_dir().context("cannot find the working folder")?;
+        let new = Mirror::new(self.writable.join("root"), here).with_context(|| self.cannot_write())?;
+        Ok(mirror.insert(new.into()).clone())
+    }
+
+    /// The text with the user's own paths in place of those of the mirror.
+    pub fn with_original_paths(&self, text: String) -> String {
+        match &*lock(&self.mirror) {
+            Some(mirror) => mirror.with_original_paths(&text),
+            None => text,
+        }
+    }
+
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        path.starts_with(self.folder.path())
+    }
+
+    fn cannot_write(&self) -> String {
+        format!("cannot write in {}", self.folder.path().display())
     }
 
     pub(super) fn probe(&self) -> Option<&Path> {
@@ -116,7 +157,7 @@ impl Workspace {
     pub fn fixed_file(&self, name: &'static str, text: impl FnOnce() -> String) -> Result<PathBuf> {
         let (path, mut written) = (self.folder.path().join(name), lock(&self.fixed_files));
         if !written.contains(name) {
-            fs::write(&path, text()).with_context(|| format!("cannot write in {}", self.folder.path().display()))?;
+            fs::write(&path, text()).with_context(|| self.cannot_write())?;
             written.insert(name);
         }
         Ok(path)
@@ -128,19 +169,17 @@ impl Workspace {
             .expect("the folder's path is absolute")
     }
 
-    /// Large inputs are mapped by the compiler, so each job has a file of its own.
-    pub(super) fn file_with(&self, bytes: &[u8], private_names: &[String]) -> Result<InputFile> {
-        let write = || -> std::io::Result<InputFile> {
-            let folder = private_names.first().map(|_| tempfile::tempdir_in(self.folder.path())).transpose()?;
-            let path = match folder.as_ref().zip(private_names.first()) {
-                Some((folder, name)) => TempPath::try_from_path(folder.path().join(name))?,
-                None => self.path("mlir"),
-            };
-            fs::write(&path, bytes)?;
-            private_names.iter().skip(1).try_for_each(|name| fs::hard_link(&path, path.with_file_name(name)))?;
-            Ok(InputFile { path, _private_folder: folder })
+    /// A new folder that holds the bytes under `name`, and under each of `other_names`.
+    pub(super) fn job_folder(&self, bytes: &[u8], name: &str, other_names: &[String]) -> Result<JobFolder> {
+        let folder = self.writable.join(format!("{:06x}", self.serial.fetch_add(1, Ordering::Relaxed)));
+        let job = JobFolder { input: folder.join(name), folder };
+        let write = || {
+            fs::create_dir(job.path())?;
+            fs::write(&job.input, bytes)?;
+            other_names.iter().try_for_each(|name| fs::hard_link(&job.input, job.path().join(name)))
         };
-        write().with_context(|| format!("cannot write in {}", self.folder.path().display()))
+        write().with_context(|| self.cannot_write())?;
+        Ok(job)
     }
 }
 

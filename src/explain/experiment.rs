@@ -78,8 +78,11 @@ impl<'a> Experiment<'a> {
             command.flags.iter().cloned().chain(action_log::FLAGS.map(Flag::new).into_iter().filter(is_new)),
         );
         let (arguments, input) = (command.with_flags(&flags).arguments(), input.bytes());
-        let job =
-            Job { stdout: Stdout::Terminal, tuning: *tuning, ..Job::new(&arguments, &input, *limits, self.cancel) };
+        let job = Job {
+            stdout: Stdout::Terminal,
+            tuning: *tuning,
+            ..Job::new(&arguments, &command.input_name.name, &input, *limits, self.cancel)
+        };
         self.first_failure(|| criterion.observe(compiler, &job, ExecMode::SpawnWithProbe))
     }
 

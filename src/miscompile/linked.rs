@@ -8,10 +8,11 @@ use anyhow::Result;
 use reducer_passes::Flag;
 
 use super::difference::output_of;
+use super::obstacle::unless_obstructed;
 use super::programs::{LINKER, VALGRIND, VALGRIND_FLAGS, beside_runner};
 use super::trial::{MOST_OUTPUT_BYTES, Trial};
 use crate::exec::Run;
-use crate::model::{INPUT, Pipe, Program};
+use crate::model::{INPUT, InputName, Pipe, Program};
 use crate::support::{files, lock};
 use crate::trace::Ending;
 
@@ -55,8 +56,9 @@ impl Trial<'_> {
     }
 
     fn if_successful(self, program: &Program, arguments: &[String], input: &[u8]) -> Result<Option<Arc<Run>>> {
-        let run = self.run_program(program, arguments, input, Some(MOST_OUTPUT_BYTES))?;
-        Ok((run.ending == Ending::Exited(0)).then_some(run))
+        let name = InputName::default().name;
+        let run = unless_obstructed(self.run_program(program, arguments, &name, input, Some(MOST_OUTPUT_BYTES)))?;
+        Ok(run.ok().filter(|run| run.ending == Ending::Exited(0)))
     }
 }
 

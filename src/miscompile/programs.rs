@@ -78,6 +78,7 @@ impl Programs {
         let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
         let guarded = FILLS.map(|fill| with_filled_heap(runner, fill)).into_iter().chain(under_valgrind(runner));
         let for_linked = [LINKER, VALGRIND].into_iter().filter_map(|name| beside_runner(runner, name));
+        pipelines.stages().try_for_each(|stage| toolbox.compiler_of(stage).map(drop))?;
         let compiler = |program: Program| Ok((program.clone(), toolbox.compiler(&program)?));
         let compilers =
             own().chain(guarded).chain(for_linked).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;

@@ -35,27 +35,36 @@ impl Trial<'_> {
     }
 
     fn run(self, command: &Command, input: &[u8], most_stdout: Option<usize>) -> Result<Arc<Run>> {
-        self.run_program(&command.program, &command.arguments(), input, most_stdout)
+        self.run_program(&command.program, &command.arguments(), &command.input_name.name, input, most_stdout)
     }
 
     pub(super) fn run_program(
         self,
         program: &Program,
         arguments: &[String],
+        name: &str,
         input: &[u8],
         most_stdout: Option<usize>,
     ) -> Result<Arc<Run>> {
         let tuning = Tuning { exits_quickly: true, ..Tuning::default() };
-        let job =
-            Job { stdout: Stdout::Kept, most_stdout, tuning, ..Job::new(arguments, input, self.limits, self.cancel) };
+        let job = Job {
+            stdout: Stdout::Kept,
+            most_stdout,
+            tuning,
+            ..Job::new(arguments, name, input, self.limits, self.cancel)
+        };
         let run = if self.repeats { Programs::run } else { Programs::run_once };
-        run(self.programs, program, &job, self.mode)
+        let run = run(self.programs, program, &job, self.mode)?;
+        if let Outcome::CannotTell(reason) = &run.outcome {
+            bail!(Obstacle::Rejection(reason.clone()));
+        }
+        Ok(run)
     }
 
     /// What comes out of the last stage.
     pub fn compile(self, stages: &[Command], input: &[u8]) -> Result<Vec<u8>> {
         stages.iter().try_fold(input.to_vec(), |input, stage| {
-            let run = self.run(stage, &input, None)?;
+            let run = self.run(&stage.printing(), &input, None)?;
             if !matches!(run.outcome, Outcome::Ok) {
                 bail!(obstacle(stage, &input, &run));
             }

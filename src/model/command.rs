@@ -2,19 +2,24 @@
 
 use reducer_passes::Flag;
 
+use super::language::InputName;
 use super::program::Program;
-use crate::support::{quote, regex};
+use super::roles::{Role, is_main_output, role};
+use crate::support::{file_name, quote, regex};
 
 /// Stands for the input in a list of arguments.
 pub const INPUT: &str = "%s";
 /// Begins the name of a file that a run may write, as in lit.
 pub const TEMPORARY: &str = "%t";
+/// The folder in which a run's outputs land.
+pub const OUTPUT_FOLDER: &str = "%t.dir";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
     pub program: Program,
-    /// All arguments in their order, but for the input and flags that write files.
+    /// All arguments in their order, but for the input.
     pub flags: Vec<Flag>,
+    pub input_name: InputName,
     pub(super) input: InputPlace,
 }
 
@@ -26,15 +31,30 @@ pub(super) enum InputPlace {
     After(Vec<String>),
     /// It is no argument of its own: a flag names it, or else it is the standard input.
     Elsewhere,
+    /// The program is no compiler, and reads from the stage before it.
+    Filter,
+}
+
+/// A flag that writes a file keeps that file's name, as a compiler may choose the format by it.
+fn redirected(flag: &Flag) -> Flag {
+    let Some(place) = flag.value().filter(|_| role(flag) == Role::Output) else { return flag.clone() };
+    if ["", "-", "/dev/null", "/dev/stdout", "/dev/stderr"].contains(&place) {
+        return flag.clone();
+    }
+    let name = file_name(place).replace('%', "");
+    if matches!(name.as_str(), "" | "." | "..") || std::path::Path::new(place).is_dir() {
+        return flag.with_value(OUTPUT_FOLDER);
+    }
+    flag.with_value(&format!("{OUTPUT_FOLDER}/{name}"))
 }
 
 impl Command {
     pub fn new(program: Program, flags: Vec<Flag>) -> Self {
-        Self { program, flags, input: InputPlace::Last }
+        Self { program, flags, input_name: InputName::default(), input: InputPlace::Last }
     }
 
     pub fn with_flags(&self, flags: &[Flag]) -> Self {
-        Self { program: self.program.clone(), flags: flags.to_vec(), input: self.input.clone() }
+        Self { flags: flags.to_vec(), ..self.clone() }
     }
 
     pub fn with_program(&self, program: Program) -> Self {
@@ -47,15 +67,36 @@ impl Command {
         self.flags.iter().map(Flag::name).find(asks)
     }
 
-    /// The words after the program. Unless one of them names `INPUT`, the input is read from standard input.
+    /// The same with its result on standard output. An opt tool or a translator prints there unless told otherwise.
+    pub fn printing(&self) -> Self {
+        let mut command = self.clone();
+        if self.program.is_driver() {
+            let outputs = command.flags.iter_mut().filter(|flag| is_main_output(flag));
+            outputs.for_each(|flag| *flag = flag.with_value("-"));
+        } else {
+            command.flags.retain(|flag| !is_main_output(flag));
+        }
+        command
+    }
+
+    /// The words after the program for one of our runs, which write only into our own folder. Unless one of them names
+    /// `INPUT`, the input is read from standard input.
     pub fn arguments(&self) -> Vec<String> {
+        // To a filter such as `grep`, `-o` means something else.
+        if self.input == InputPlace::Filter {
+            return self.words_as_given();
+        }
+        self.with_flags(&Vec::from_iter(self.flags.iter().map(redirected))).words_as_given()
+    }
+
+    fn words_as_given(&self) -> Vec<String> {
         let position = match &self.input {
             InputPlace::Last => Some(self.flags.len()),
             InputPlace::After(names) => {
                 let mut names = names.iter();
                 Some(self.flags.iter().take_while(|flag| names.any(|name| name == flag.name())).count())
             }
-            InputPlace::Elsewhere => None,
+            InputPlace::Elsewhere | InputPlace::Filter => None,
         };
         let (before, after) = self.flags.split_at(position.unwrap_or(0));
         let words = before.iter().flat_map(Flag::words).chain(position.map(|_| INPUT));
@@ -92,7 +133,7 @@ impl Command {
 
     /// For a shell, with `input` in place of the marker. An empty `input` is that of a pipe's later stage.
     pub fn line(&self, input: &str) -> String {
-        let arguments = self.arguments();
+        let arguments = self.words_as_given();
         let quoted = |word: &String| {
             if !Self::names_input(word) {
                 return quote(word);
@@ -143,5 +184,14 @@ mod tests {
         assert_eq!(line(&["-a", "-b=1", "-c"]), "x -a -b=1 %s -c");
         assert_eq!(line(&["-b", "-c", "--new"]), "x -b %s -c --new");
         assert_eq!(line(&["-c"]), "x %s -c");
+    }
+
+    #[test]
+    fn outputs_are_shown_as_given_and_written_into_our_folder() {
+        let flags = ["-o=/far/a.bin", "--log-actions-to=-", "--mlir-print-ir-tree-dir=..", "--output=%t/../b"];
+        let command = Command::new(Program::new("x"), flags.map(Flag::new).to_vec());
+        assert_eq!(command.line(INPUT), format!("x {} %s", flags.join(" ")));
+        let run = "-o=%t.dir/a.bin --log-actions-to=- --mlir-print-ir-tree-dir=%t.dir --output=%t.dir/b %s";
+        assert_eq!(command.arguments().join(" "), run);
     }
 }

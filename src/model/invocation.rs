@@ -9,7 +9,7 @@ use super::command::{Command, INPUT, INPUT_MARK, for_run_line, pipe_line};
 use super::input::Input;
 use super::parse::Origin;
 use super::program::Program;
-use super::roles::loads_code;
+use super::roles::{catches_crashes, loads_code};
 use super::shell::{self, Stage};
 use crate::support::{file_name, files, regex};
 
@@ -121,6 +121,14 @@ impl Invocation {
             let flag = stage.flags.iter().find(|flag| loads_code(flag))?;
             Some(format!("`{}` can load a plugin", flag.words().collect::<Vec<_>>().join(" ")))
         })
+    }
+
+    /// The same without the flags under which the pass manager catches a crash, if it has any. It is tried first, as it
+    /// shows the crash itself. The command as given is tried too, as the bug may be in writing the reproducer.
+    pub fn with_crashes_uncaught(&self) -> Option<Self> {
+        let mut uncaught = self.clone();
+        uncaught.stages.iter_mut().for_each(|stage| stage.flags.retain(|flag| !catches_crashes(flag)));
+        (uncaught.stages != self.stages).then_some(uncaught)
     }
 
     /// A debugger would catch the crash, and exit as if nothing had happened.

@@ -3,6 +3,7 @@
 mod command;
 mod input;
 mod invocation;
+mod language;
 mod parse;
 mod paths;
 mod pipelines;
@@ -10,16 +11,20 @@ mod program;
 mod rate;
 mod record;
 mod roles;
+mod shapes;
 pub mod shell;
 
-pub use command::{Command, INPUT, TEMPORARY};
+pub use command::{Command, INPUT, OUTPUT_FOLDER, TEMPORARY};
 pub use input::Input;
 pub use invocation::{Invocation, Side, Source};
+pub use language::{InputName, Language};
 pub use parse::{Origin, begins_command};
 pub use pipelines::{Pipe, Pipelines};
-pub use program::{OTHER_COMPILERS, Program, is_compiler, is_interpreter};
+pub use program::{Confine, OTHER_COMPILERS, Program, is_compiler, is_interpreter};
 pub use rate::Rate;
-pub use record::{Record, StoredFailure, body_lines, comment_mark, inert, is_directive, read_inert};
+pub use record::{Record, StoredFailure, body_lines, comment, inert, is_directive, read_inert, with_checksum};
 pub use roles::{
-    Role, as_single_flags, is_positional, loads_code, pass_names, retaining_passes, role, takes_next_word,
+    Role, as_single_flags, is_main_output, is_positional, loads_code, pass_names, retaining_passes, role,
+    takes_next_word,
 };
+pub use shapes::Shape;

@@ -3,6 +3,7 @@
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, InputPlace};
+use super::language::InputName;
 use super::program::{Program, is_compiler, is_interpreter};
 use super::roles::{Role, is_positional, role, takes_next_word};
 use super::shell::Stage;
@@ -39,10 +40,7 @@ impl Command {
         let is_input_value =
             |value: &str| value == "@@" || (origin == Origin::Typed && value != "-" && is_input(value));
         let is_compiler = program.is_compiler();
-        // To a filter such as `grep`, `-o` means something else.
-        let is_filter = stage.is_piped_into && !is_compiler;
-        let is_kept = |flag: &Flag| is_filter || role(flag) != Role::Output;
-        let (flags, position) = group(&with_response_files(arguments, 0), &is_input, &is_input_value, &is_kept);
+        let (flags, position) = group(&with_response_files(arguments, 0), &is_input, &is_input_value);
 
         let comes_elsewhere = stage.is_piped_into
             || stage.reads.is_some()
@@ -58,10 +56,13 @@ impl Command {
             Some(at) if at < flags.len() && order_matters() => {
                 InputPlace::After(flags[..at].iter().map(|flag| flag.name().to_owned()).collect())
             }
+            None if stage.is_piped_into && !is_compiler => InputPlace::Filter,
             None if comes_elsewhere && !is_compiler => InputPlace::Elsewhere,
             _ => InputPlace::Last,
         };
-        Self { program, flags, input }
+        let reads_llvm_ir = program.plain_name() == "llc" || flags.iter().any(|flag| flag.name() == "import-llvm");
+        let input_name = if reads_llvm_ir { InputName::of_llvm_ir() } else { InputName::default() };
+        Self { program, flags, input_name, input }
     }
 }
 
@@ -72,11 +73,31 @@ fn with_response_files(words: &[String], depth: usize) -> Vec<String> {
     let expand = |word: &String| {
         let path = word.strip_prefix('@').filter(|_| depth < DEEPEST)?;
         std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= LARGEST)?;
-        let inner = shlex::split(&encoding::tidy(&std::fs::read(path).ok()?))?;
+        let inner = response_file_words(&encoding::tidy(&std::fs::read(path).ok()?));
         // A file that names itself is left to the compiler to refuse.
         Some(with_response_files(&inner, depth + 1 + inner.iter().filter(|inner| *inner == word).count() * DEEPEST))
     };
     words.iter().flat_map(|word| expand(word).unwrap_or_else(|| vec![word.clone()])).collect()
+}
+
+/// Splits as LLVM does, and not as a shell would: `#` begins no comment, and a backslash escapes within any quotes.
+fn response_file_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut open_quote = None;
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => word.push(characters.next().unwrap_or('\\')),
+            _ if open_quote == Some(character) => open_quote = None,
+            '\'' | '"' if open_quote.is_none() => open_quote = Some(character),
+            ' ' | '\t' | '\r' | '\n' if open_quote.is_none() => words.push(std::mem::take(&mut word)),
+            _ => word.push(character),
+        }
+    }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    words
 }
 
 fn variable(word: &str) -> Option<(String, String)> {
@@ -149,7 +170,6 @@ fn group(
     words: &[String],
     is_input: &dyn Fn(&str) -> bool,
     is_input_value: &dyn Fn(&str) -> bool,
-    is_kept: &dyn Fn(&Flag) -> bool,
 ) -> (Vec<Flag>, Option<usize>) {
     let (mut words, mut flags, mut position) = (words.iter().peekable(), Vec::new(), None);
     while let Some(word) = words.next() {
@@ -161,9 +181,8 @@ fn group(
         let value = words
             .next_if(|next| could_take_value && (takes_next_word(word) || !(next.starts_with('-') || is_input(next))));
         let flag = value.map_or_else(|| Flag::new(word), |value| Flag::with_separate_value(word, value));
-        if is_kept(&flag) {
-            flags.push(if flag.value().is_some_and(is_input_value) { flag.with_value(INPUT) } else { flag });
-        }
+        let names_input = role(&flag) != Role::Output && flag.value().is_some_and(is_input_value);
+        flags.push(if names_input { flag.with_value(INPUT) } else { flag });
     }
     (flags, position)
 }
@@ -184,12 +203,16 @@ mod tests {
     }
 
     #[test]
-    fn every_marker_is_the_input_and_outputs_go() {
-        for line in
-            ["x-opt --a", "x-opt @@ --a", "x-opt in.mlir --a -o in.mlir", "x-opt -o=y --a %s", "x-opt --a - -o -"]
-        {
+    fn a_response_file_is_split_as_llvm_splits_it() {
+        assert_eq!(response_file_words("#a 'b \\' c'd\n\"e\" f\\ g 'open"), ["#a", "b ' cd", "e", "f g", "open"]);
+    }
+
+    #[test]
+    fn every_marker_is_the_input_and_outputs_stay() {
+        for line in ["x-opt --a", "x-opt @@ --a", "x-opt in.mlir --a", "x-opt --a -"] {
             assert_eq!(typed(line), "x-opt --a %s");
         }
+        assert_eq!(typed("x-opt in.mlir --a -o in.mlir"), "x-opt --a -o in.mlir %s");
         assert_eq!([typed("tool --input=@@"), typed("tool --input=in.mlir")], ["tool --input=%s"; 2]);
     }
 

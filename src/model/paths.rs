@@ -1,19 +1,19 @@
-//! The places and programs that a command's arguments name.
+//! The files that a command's arguments name.
 
 use std::path::Path;
 
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, TEMPORARY};
-use super::roles::{is_positional, loads_code};
+use super::roles::{Role, is_positional, role};
 use crate::support::{file_name, regex};
 
 /// The value of a flag, or a positional argument itself.
-fn value(flag: &Flag) -> Option<&str> {
+pub(super) fn value(flag: &Flag) -> Option<&str> {
     if is_positional(flag) { flag.words().next() } else { flag.value() }
 }
 
-fn with_value(flag: &Flag, value: &str) -> Flag {
+pub(super) fn with_value(flag: &Flag, value: &str) -> Flag {
     if is_positional(flag) { Flag::new(value) } else { flag.with_value(value) }
 }
 
@@ -22,7 +22,7 @@ fn pieces(value: &str) -> &'static regex::Regex {
     if Path::new(value).exists() { regex!(r"(?s).+") } else { regex!(r"[^=,{}() @]+") }
 }
 
-fn is_ours(piece: &str) -> bool {
+pub(super) fn is_ours(piece: &str) -> bool {
     (piece == INPUT || piece.starts_with(TEMPORARY)) && !piece.contains("..")
 }
 
@@ -31,22 +31,11 @@ fn looks_like_path(piece: &str) -> bool {
     !is_ours(piece) && (extension.is_match(piece) || (piece.contains('/') && !piece.contains("://")))
 }
 
-/// Whether, to judge by its shape alone, an option names a program to start or a place to write.
-fn may_reach_outside(name: &str, value: &str) -> bool {
-    let is_only_read = matches!(name, "transform-library-paths" | "transform-library-file-name" | "irdl-file");
-    if is_only_read || is_ours(value) || regex!(r"^(?i:true|false|[-0-9.,]*)$").is_match(value) {
-        return false;
-    }
-    let by_name = regex!(r"(file(-?name)?|paths?|dir(ectory)?|folder|output|-to|-with|tool|linker|command|cmd)$");
-    let by_value =
-        |word: &str| regex!(r"/|\.[a-z]+$").is_match(word) || Path::new(word).is_file() || which::which(word).is_ok();
-    by_name.is_match(name) || (!regex!(r"^[\w-]+=|\(").is_match(value) && value.split_whitespace().any(by_value))
-}
-
 impl Command {
-    /// The pieces of its arguments' values, also among the options of a pass.
+    /// The pieces of its arguments' values, also among the options of a pass. Outputs are not among them.
     pub fn values(&self) -> impl Iterator<Item = &str> {
-        self.flags.iter().filter_map(value).flat_map(|value| pieces(value).find_iter(value).map(|piece| piece.as_str()))
+        let read = self.flags.iter().filter(|flag| role(flag) != Role::Output);
+        read.filter_map(value).flat_map(|value| pieces(value).find_iter(value).map(|piece| piece.as_str()))
     }
 
     /// The files besides the input that its arguments name.
@@ -56,7 +45,7 @@ impl Command {
 
     fn with_paths(&self, mut change: impl FnMut(&str) -> Option<String>) -> Self {
         let mut changed = |flag: &Flag| {
-            let Some(old) = value(flag) else { return flag.clone() };
+            let Some(old) = value(flag).filter(|_| role(flag) != Role::Output) else { return flag.clone() };
             let new = pieces(old).replace_all(old, |piece: &regex::Captures| {
                 Some(&piece[0])
                     .filter(|piece| looks_like_path(piece))
@@ -91,33 +80,6 @@ impl Command {
         });
         missing
     }
-
-    /// Takes out the values that may name a program or a place to write. A flag with such a value goes; an option of a
-    /// pass is pointed at our own folder. Returns what was taken out.
-    pub fn disarm(&mut self) -> Vec<String> {
-        let (mut kept, mut taken) = (Vec::new(), Vec::new());
-        for flag in &self.flags {
-            match value(flag).filter(|_| !loads_code(flag)) {
-                None => kept.push(flag.clone()),
-                Some(value) if may_reach_outside(flag.name(), value) => {
-                    taken.push(flag.words().collect::<Vec<_>>().join(" "))
-                }
-                Some(value) => {
-                    let option = regex!(r#"([\w-]+)=("[^"]*"|'[^']*'|\{[^{}]*\}|[^ {}()]+)"#);
-                    let new = option.replace_all(value, |found: &regex::Captures| {
-                        if !may_reach_outside(&found[1], found[2].trim_matches(['"', '\'', '{', '}'])) {
-                            return found[0].to_owned();
-                        }
-                        taken.push(found[0].to_owned());
-                        format!("{}={TEMPORARY}.out", &found[1])
-                    });
-                    kept.push(if new == value { flag.clone() } else { with_value(flag, &new) });
-                }
-            }
-        }
-        self.flags = kept;
-        taken
-    }
 }
 
 #[cfg(test)]
@@ -135,21 +97,5 @@ mod tests {
         assert_eq!(command.find_side_files(Path::new("testdata")), ["gone.mlir"]);
         assert_eq!(Vec::from_iter(command.side_files()), ["Cargo.toml", "testdata/README.md"].map(Path::new));
         assert!(command.anchored().side_files().all(Path::is_absolute));
-    }
-
-    #[test]
-    fn a_value_that_names_a_program_or_a_place_is_taken_out() {
-        let harmless =
-            ["--cse", "--a=b=true c=4", "-p=m(f.f(a{b=c}))", "--lib=%s", "--b=filename=%t.x", "--irdl-file=a/b"];
-        assert_eq!(command(&harmless).disarm(), [""; 0]);
-        let mut armed = command(&[
-            "--run=touch x",
-            "--x-with=A=1 y",
-            "--linker-path=z",
-            "--s=filename=notes",
-            "-p=m(d{to=%t/../x},e)",
-        ]);
-        assert_eq!(armed.disarm().len(), 5);
-        assert_eq!(armed.line(INPUT), "x --s=filename=%t.out -p='m(d{to=%t.out},e)' %s");
     }
 }

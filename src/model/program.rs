@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-use crate::support::{file_name, quote, regex};
+use crate::support::{file_name, files, quote, regex};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
@@ -14,12 +14,24 @@ pub struct Program {
     /// What starts it, such as `prlimit --stack=65536`, `python3` or a wrapper.
     pub launcher: Vec<String>,
     pub name: String,
-    /// A file has chosen some of its arguments, so it may not write or start what it likes.
-    pub is_confined: bool,
+    pub confine: Confine,
+    /// A file has given it a word that it may take for the name of a file to write.
+    pub may_write_here: bool,
+}
+
+/// How much of a command was chosen by a file, and so may not write or start what it likes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Confine {
+    #[default]
+    Nothing,
+    /// A file chose the arguments, and the user the program. That may be a wrapper of theirs, which stays free.
+    Compiler,
+    /// A file named the program by a path, so the program may have come with the file.
+    Everything,
 }
 
 /// Compilers that are not named like one, each with the opt tool of its project if that has one.
-pub const OTHER_COMPILERS: [(&str, Option<&str>); 9] = [
+pub const OTHER_COMPILERS: [(&str, Option<&str>); 11] = [
     ("firtool", Some("circt-opt")),
     ("circt-verilog", Some("circt-opt")),
     ("circt-synth", Some("circt-opt")),
@@ -28,6 +40,8 @@ pub const OTHER_COMPILERS: [(&str, Option<&str>); 9] = [
     ("onnx-mlir", Some("onnx-mlir-opt")),
     ("tco", Some("fir-opt")),
     ("bbc", Some("fir-opt")),
+    ("flang", Some("fir-opt")),
+    ("flang-new", Some("fir-opt")),
     ("llc", None),
 ];
 
@@ -93,7 +107,7 @@ impl Program {
     }
 
     /// What follows the `#!` of a script.
-    pub(super) fn interpreter_line(&self) -> Option<String> {
+    pub fn interpreter_line(&self) -> Option<String> {
         let mut start = Vec::new();
         File::open(self.locate(&self.name)?).ok()?.take(256).read_to_end(&mut start).ok()?;
         Some(String::from_utf8_lossy(start.strip_prefix(b"#!")?).lines().next()?.to_owned())
@@ -105,7 +119,7 @@ impl Program {
             return self.sibling("opt");
         };
         let folder = self.name.strip_suffix(file_name(&self.name))?;
-        Some(Self { name: format!("{folder}{}", (*opt)?), ..self.clone() })
+        Some(self.neighbour(format!("{folder}{}", (*opt)?)))
     }
 
     /// The name without folder and version, as a build folder and lit know it.
@@ -121,7 +135,12 @@ impl Program {
     pub fn sibling(&self, family: &str) -> Option<Self> {
         let own = self.family()?;
         let at = self.name.rfind(own)?;
-        Some(Self { name: format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..]), ..self.clone() })
+        Some(self.neighbour(format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..])))
+    }
+
+    /// Another program in the same folder. Whoever chose that folder has chosen this program too.
+    fn neighbour(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
     }
 
     /// Another program under the same variables and launcher. An interpreter goes with its script, or gives way to
@@ -141,12 +160,41 @@ impl Program {
         {
             launcher.truncate(last);
         }
-        Self { launcher, name: name.to_owned(), ..self.clone() }
+        Self { launcher, name: name.to_owned(), confine: self.confine.min(Confine::Compiler), ..self.clone() }
+    }
+
+    /// Whether the user's `PATH` leads to it. A link to such a program does not count, as its neighbours may be anything.
+    pub fn is_on_path(&self) -> bool {
+        let folder = files::folder_of(self.name.as_ref());
+        let found = self.locate(file_name(&self.name));
+        !self.name.contains('/') || found.is_some_and(|found| files::is_same_file(files::folder_of(&found), folder))
     }
 
     /// The launcher, then the name. The first is what gets started.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.launcher.iter().chain([&self.name]).map(String::as_str)
+    }
+
+    /// The same with as few of its variables as `holds` accepts. It is asked about none at all, and then about the loss of
+    /// each in turn.
+    pub fn with_fewest_variables(&self, mut holds: impl FnMut(&Self) -> anyhow::Result<bool>) -> anyhow::Result<Self> {
+        // Without its `PATH`, the program may not be found.
+        let mut holds = |fewer: &Self| {
+            Ok::<_, anyhow::Error>(fewer.words().take(1).all(|word| fewer.locate(word).is_some()) && holds(fewer)?)
+        };
+        let bare = Self { variables: Vec::new(), ..self.clone() };
+        if self.variables.len() > 1 && holds(&bare)? {
+            return Ok(bare);
+        }
+        let mut best = self.clone();
+        for position in (0..self.variables.len()).rev() {
+            let mut fewer = best.clone();
+            fewer.variables.remove(position);
+            if holds(&fewer)? {
+                best = fewer;
+            }
+        }
+        Ok(best)
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::command::Command;
 use super::rate::Rate;
-use crate::support::regex;
+use crate::support::{checksum, regex};
 
 const MARKER: &str = "mlir-crash-format:";
-const NEWEST_VERSION: u32 = 3;
+const NEWEST_VERSION: u32 = 4;
 const KEYS: [&str; 18] = [
     "kind",
     "signal",
@@ -61,7 +61,7 @@ pub struct Record {
     pub failure: StoredFailure,
     /// The pattern of `--error`.
     pub error: String,
-    /// The name under which a script finds its input.
+    /// The name under which the program gets its input, where that matters.
     pub name: String,
     pub rate: Rate,
     pub timeout: Option<Duration>,
@@ -132,7 +132,7 @@ impl Record {
 
     /// The whole reduced file.
     pub fn file(&self, command: &Command, ir: &str) -> String {
-        self.file_under(&[command.run_line()], comment_mark(command), ir)
+        self.file_under(&[command.run_line()], command.input_name.comment_mark, ir)
     }
 
     /// The same with these RUN lines, and with `mark` to begin a comment.
@@ -166,34 +166,35 @@ impl Record {
             ("freed-in", &failure.freed_in),
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
-        // That release would take a script for a compiler, not find a header in other comments, and compare no outputs.
-        let version = match self.is_for_script() || mark != "//" {
-            _ if self.is_of_wrong_output() => 3,
-            true => 2,
-            false => 1,
+        // A file has the oldest version that holds it, so that as many releases as possible can read it.
+        let version = if ["!", "#"].contains(&mark) || (!self.name.is_empty() && !self.is_for_script()) {
+            4
+        } else if self.is_of_wrong_output() {
+            3
+        } else if self.is_for_script() || mark != "//" {
+            2
+        } else {
+            1
         };
         let mut text = String::from_iter(run_lines.iter().map(|line| format!("{mark} RUN: {line}\n")));
         _ = writeln!(text, "{mark} {MARKER} {version}");
         for (key, value) in KEYS.into_iter().zip(values).chain(frames).filter(|(_, value)| !value.is_empty()) {
             let _ = writeln!(text, "{mark} {key}: {}", inert(value));
         }
-        text.reserve_exact(ir.len());
-        text.extend(body_lines(ir));
-        text
+        with_checksum(&text, mark, ir)
     }
 }
 
-/// What begins a comment in the language that a command reads.
-pub fn comment_mark(command: &Command) -> &'static str {
-    let reads_llvm_ir =
-        command.program.plain_name() == "llc" || command.flags.iter().any(|flag| flag.name() == "import-llvm");
-    if reads_llvm_ir { ";" } else { "//" }
+/// A file of these comment lines, a checksum, and the IR without such lines of its own.
+pub fn with_checksum(header: &str, mark: &str, ir: &str) -> String {
+    checksum::between(&format!("{header}{mark} "), &String::from_iter(["\n"].into_iter().chain(body_lines(ir))))
 }
 
-/// The text of a line that is a comment.
-fn comment(line: &str) -> Option<&str> {
+/// The text of a line that is a comment, in any of the languages. In MLIR, `#name` and `!name` begin an alias.
+pub fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    line.strip_prefix("//").or(line.strip_prefix(';')).map(str::trim)
+    let spaced = line.strip_prefix(['!', '#']).filter(|rest| rest.starts_with([' ', '\t']) || rest.starts_with("RUN:"));
+    line.strip_prefix("//").or(line.strip_prefix(';')).or(spaced).map(str::trim)
 }
 
 fn field(comment: &str) -> Option<(&str, &str)> {
@@ -264,7 +265,7 @@ mod tests {
 
     #[test]
     fn a_newer_format_and_a_bad_line_are_errors() {
-        assert!(Record::parse("// mlir-crash-format: 4\n").unwrap_err().to_string().contains("upgrade"));
+        assert!(Record::parse("// mlir-crash-format: 5\n").unwrap_err().to_string().contains("upgrade"));
         assert!(
             Record::parse("// mlir-crash-format: 1\n// rate: 5/4\n").unwrap_err().to_string().contains("rate: 5/4")
         );

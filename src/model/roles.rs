@@ -2,13 +2,15 @@
 
 use reducer_passes::Flag;
 
+use crate::support::regex;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Needed to read the input at all, so printing keeps it.
     Context,
     /// Changes how the driver runs, checks or prints.
     Driver,
-    /// Writes a file of the user's, or turns a crash into an exit. It is never passed on.
+    /// Names a file or a folder to write. Our runs point it at our own folder.
     Output,
     /// A pass, a pipeline, or an option that we do not know.
     Pass,
@@ -16,18 +18,18 @@ pub enum Role {
 
 pub fn role(flag: &Flag) -> Role {
     match flag.name() {
-        "o"
-        | "output"
-        | "mlir-pass-pipeline-crash-reproducer"
-        | "mlir-pass-pipeline-local-reproducer"
+        _ if is_main_output(flag) => Role::Output,
+        "mlir-pass-pipeline-crash-reproducer"
         | "mlir-generate-reproducer"
         | "mlir-print-ir-tree-dir"
         | "log-actions-to"
         | "profile-actions-to"
-        | "info-output-file"
-        | "remarks-output-file"
         | "dump-compilation-phases-to" => Role::Output,
-        name if name.starts_with("iree-hal-dump-") || name.ends_with("statistics-file") => Role::Output,
+        name if regex!(r"^iree-hal-dump-|(^|-)(statistics-file|(output|out)[-_]?(file|dir|folder))$")
+            .is_match(name) =>
+        {
+            Role::Output
+        }
         "allow-unregistered-dialect" | "irdl-file" | "no-implicit-module" | "split-input-file" | "iree-plugin" => {
             Role::Context
         }
@@ -45,6 +47,16 @@ pub fn role(flag: &Flag) -> Role {
         name if name.starts_with("emit-bytecode") => Role::Driver,
         _ => Role::Pass,
     }
+}
+
+/// The flag that says where the compiler's result goes.
+pub fn is_main_output(flag: &Flag) -> bool {
+    !is_positional(flag) && matches!(flag.name(), "o" | "output")
+}
+
+/// Under these flags the pass manager catches a crash, and the compiler exits with an error.
+pub fn catches_crashes(flag: &Flag) -> bool {
+    matches!(flag.name(), "mlir-pass-pipeline-crash-reproducer" | "mlir-pass-pipeline-local-reproducer")
 }
 
 /// Such as a driver's subcommand or configuration file, or `--`.
@@ -84,6 +96,7 @@ pub fn retaining_passes(flags: &[Flag], keep: impl Fn(usize) -> bool) -> Vec<Fla
 pub fn loads_code(flag: &Flag) -> bool {
     let name = flag.name();
     name == "load"
+        || name == "fplugin"
         || name == "shared-libs"
         || (name.contains("plugin") && (name.contains("load") || name.contains("pass")))
         || flag.words().any(|word| word.starts_with('@'))
@@ -93,6 +106,6 @@ pub fn loads_code(flag: &Flag) -> bool {
 pub fn takes_next_word(word: &str) -> bool {
     let flag = Flag::new(word);
     let name = flag.name();
-    let writes_file = role(&flag) == Role::Output && name != "mlir-pass-pipeline-local-reproducer";
+    let writes_file = role(&flag) == Role::Output;
     flag.value().is_none() && (writes_file || loads_code(&flag) || matches!(name, "pass-pipeline" | "p" | "irdl-file"))
 }

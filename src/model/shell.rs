@@ -43,7 +43,7 @@ pub fn stages(line: &str) -> Option<Vec<Stage>> {
                 if word.is_empty() {
                     continue;
                 }
-                match (redirection.take(), shlex::split(word)?.concat()) {
+                match (redirection.take(), unquoted(word)?) {
                     (Some("<"), word) => stage.reads = Some(word),
                     (Some(">" | "1>"), word) => stage.writes = Some(word),
                     (Some(_), _) => {}
@@ -54,4 +54,9 @@ pub fn stages(line: &str) -> Option<Vec<Stage>> {
     }
     stages.push(stage);
     Some(stages)
+}
+
+/// To lit, a word that begins with `#` is no comment.
+fn unquoted(word: &str) -> Option<String> {
+    Some(shlex::split(&format!("''{word}"))?.concat())
 }

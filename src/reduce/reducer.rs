@@ -48,7 +48,8 @@ impl<'a> Reducer<'a> {
             started: self.started,
         };
         let given = reproduced.input.case.clone();
-        let (check, input) = reproduced.into_check(&|name| self.options.passes.has(name), &self.reproducing)?;
+        let (check, input) =
+            reproduced.into_check(&|name| self.options.passes.has(name), self.subjects.toolbox, &self.reproducing)?;
         // The check may have advanced the IR. Then the generic form is good only for counting.
         let outdated = head_start.generic.take_if(|_| input.case.text() != given.text());
         let found = search::search(&setup, check, input, head_start)?;

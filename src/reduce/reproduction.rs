@@ -1,12 +1,12 @@
 //! The beginning of a reduction on its own: what fails and how, and for a driver in which pass.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::data::{Options, SinglePassRequest};
 use super::printing::as_text;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
-use crate::check::{Attempt, Calibration, Shown, Subject, Subjects, calibrate};
+use crate::check::{Attempt, Calibration, Patience, Shown, Subject, Subjects, calibrate};
 use crate::model::Input;
 use crate::search::Observer;
 
@@ -18,26 +18,27 @@ pub struct Reproduction {
 
 /// The first subject that fails; else the most telling of the others.
 pub fn reproduce(subjects: Subjects, observer: &dyn Observer) -> Result<Result<Reproduction, Attempt>> {
-    let (options, mut miss) = (Options::default(), None);
+    let options = Options::default();
     let reducer = Reducer::new(subjects, &options);
-    for subject in subjects.all(&reducer.cancel)? {
-        match reducer.reproduce(subject?, observer)? {
-            Ok(reproduction) => return Ok(Ok(reproduction)),
-            Err(attempt) => miss = Some(Attempt::more_telling(miss, attempt)),
-        }
-    }
-    miss.map(Err).context("there is no command to run")
+    subjects.first_that_fails(&reducer.cancel, |subject, looks_for_rare_failure| {
+        reducer.reproduce(subject, Patience { looks_for_rare_failure, ..Patience::FULL }, observer)
+    })
 }
 
 impl Reducer<'_> {
-    fn reproduce(&self, mut subject: Subject, observer: &dyn Observer) -> Result<Result<Reproduction, Attempt>> {
+    fn reproduce(
+        &self,
+        mut subject: Subject,
+        patience: Patience,
+        observer: &dyn Observer,
+    ) -> Result<Result<Reproduction, Attempt>> {
         let (toolbox, cancel) = (self.subjects.toolbox, &self.cancel);
         let printer = subject.printer(toolbox, cancel)?;
         let original = as_text(&subject, printer.as_ref(), cancel)?;
         subject.input = Input::Text(original.with_flags(Vec::new()));
         let request = SinglePassRequest { observer, skips_driver: false };
         let stage = SinglePassStage::of(self, &subject, &printer, &original, request);
-        let reproduce = || calibrate(&subject, &original, toolbox, false, || {}, cancel);
+        let reproduce = || calibrate(&subject, &original, toolbox, patience, || {}, cancel);
         let (calibration, capture) = SinglePassStage::capture_during(stage.as_ref(), reproduce)?;
         let mut reproduced = match calibration {
             Calibration::Fails(reproduced) => *reproduced,

@@ -1,6 +1,6 @@
 //! The stages of a reduction: reproduce, descend to the opt tool if the command is a driver's, and search.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reducer_passes::Case;
 
 use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
@@ -8,7 +8,7 @@ use super::presumption::search_while_testing;
 use super::printing::as_text;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
-use crate::check::{Attempt, Calibration, Subject, Subjects, calibrate};
+use crate::check::{Attempt, Calibration, Patience, Subject, Subjects, calibrate};
 use crate::model::Input;
 use crate::search::{self, Found, HeadStart, Observer};
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
@@ -27,14 +27,13 @@ pub fn reduce(
 
 impl Reducer<'_> {
     fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<SinglePassRequest>) -> Result<Ending> {
-        let mut miss = None;
-        for subject in self.subjects.all(&self.reproducing)? {
-            match self.reduce_subject(subject?, observer, request, true)? {
-                Ending::DoesNotFail(attempt) => miss = Some(Attempt::more_telling(miss, *attempt)),
-                ending => return Ok(ending),
-            }
-        }
-        miss.map(|miss| Ending::DoesNotFail(Box::new(miss))).context("there is no command to run")
+        let reduction = self.subjects.first_that_fails(&self.reproducing, |subject, looks_for_rare_failure| {
+            self.reduce_subject(subject, observer, request, Patience { may_presume_hang: true, looks_for_rare_failure })
+        })?;
+        Ok(match reduction {
+            Ok(reduction) => Ending::Reduced(Box::new(reduction)),
+            Err(miss) => Ending::DoesNotFail(Box::new(miss)),
+        })
     }
 
     fn reduce_subject(
@@ -42,8 +41,8 @@ impl Reducer<'_> {
         mut subject: Subject,
         observer: &dyn Observer,
         request: Option<SinglePassRequest>,
-        may_presume_hang: bool,
-    ) -> Result<Ending> {
+        mut patience: Patience,
+    ) -> Result<Result<Reduction, Attempt>> {
         let (toolbox, reproducing) = (self.subjects.toolbox, &self.reproducing);
         let printer = subject.printer(toolbox, reproducing)?;
         let original = as_text(&subject, printer.as_ref(), reproducing)?;
@@ -52,12 +51,12 @@ impl Reducer<'_> {
 
         let mut head_start = HeadStart::default();
         let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, reproducing);
-        let may_presume_hang = may_presume_hang && stage.is_none();
-        let reproduce = || calibrate(&subject, &original, toolbox, may_presume_hang, print_generic, reproducing);
+        patience.may_presume_hang &= stage.is_none();
+        let reproduce = || calibrate(&subject, &original, toolbox, patience, print_generic, reproducing);
         let (calibration, capture) = SinglePassStage::capture_during(stage.as_ref(), reproduce)?;
         let mut reproduced = match calibration {
             Calibration::Fails(reproduced) => *reproduced,
-            Calibration::DoesNotFail(run) => return Ok(Ending::DoesNotFail(Box::new(Attempt { subject, run }))),
+            Calibration::DoesNotFail(run) => return Ok(Err(Attempt { subject, run })),
         };
 
         if let Some(pattern) = self.options.passes.keep.in_vain(head_start.generic.as_ref().unwrap_or(&original)) {
@@ -78,7 +77,7 @@ impl Reducer<'_> {
             });
             if skips_driver {
                 let found = Found { ops_before: on_opt_tool.source.operations(), ..on_opt_tool.found };
-                return Ok(reduced(&subject, &original, found, single_pass));
+                return Ok(Ok(reduced(&subject, &original, found, single_pass)));
             }
             reproduced.stop_tests_early(on_opt_tool.early_stop);
             head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads };
@@ -94,12 +93,17 @@ impl Reducer<'_> {
             None => Some(search(observer, &self.cancel)?),
         };
         match found {
-            Some(found) => Ok(reduced(&subject, &original, found, single_pass)),
-            None => self.reduce_subject(subject.clone(), observer, request, false),
+            Some(found) => Ok(Ok(reduced(&subject, &original, found, single_pass))),
+            None => self.reduce_subject(
+                subject.clone(),
+                observer,
+                request,
+                Patience { may_presume_hang: false, ..patience },
+            ),
         }
     }
 }
 
-fn reduced(subject: &Subject, original: &Case, found: Found, single_pass: Option<SinglePass>) -> Ending {
-    Ending::Reduced(Box::new(Reduction { subject: subject.clone(), original: original.clone(), found, single_pass }))
+fn reduced(subject: &Subject, original: &Case, found: Found, single_pass: Option<SinglePass>) -> Reduction {
+    Reduction { subject: subject.clone(), original: original.clone(), found, single_pass }
 }

@@ -1,8 +1,9 @@
 //! The page of a triage folder. It is one file, and loads nothing.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::public::{self, Secrets};
 use crate::trace::Rules;
 use crate::triage::{Bucket, Index};
 
@@ -18,14 +19,30 @@ fn first_lines(text: &str) -> Vec<String> {
     lines
 }
 
+/// The page is for passing round, as the reports are.
+fn make_public(value: &mut Value, secrets: &Secrets) {
+    match value {
+        Value::String(text) => *text = public::without_quoted_weights(&secrets.mask(text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| make_public(item, secrets)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| make_public(field, secrets)),
+        _ => {}
+    }
+}
+
 pub fn page(index: &Index, rules: &Rules) -> Result<String> {
     let bug = |bucket: &Bucket| {
         let specimen = &bucket.specimen;
         let needs = Vec::from_iter(bucket.explanation.needs.iter().map(|need| (&need.change, need.changed_lines())));
-        json!({
+        let ir = public::without_weights(&specimen.ir).unwrap_or_else(|| specimen.ir.clone());
+        let diff = public::without_weights(&specimen.diff).unwrap_or_else(|| specimen.diff.clone());
+        let mut secrets = Secrets::default();
+        secrets.learn_from_command(&bucket.command);
+        let mut bug = json!({
             "bucket": bucket, "frames": bucket.failure.trace(rules), "build": specimen.build, "note": specimen.note,
-            "ir": first_lines(&specimen.ir), "diff": first_lines(&specimen.diff), "needs": needs,
-        })
+            "ir": first_lines(&ir), "diff": first_lines(&diff), "needs": needs,
+        });
+        make_public(&mut bug, &secrets);
+        bug
     };
     let bugs: Vec<_> = index.buckets.iter().map(bug).collect();
     let context =

@@ -1,10 +1,11 @@
 //! A bug report, ready to paste into an issue tracker.
 
+use super::public::{self, Secrets};
 use crate::explain::{Explanation, Need};
 use crate::miscompile::Miscompile;
-use crate::model::Rate;
+use crate::model::{InputName, Rate};
 use crate::reproducer::EXPLANATION_HEADING;
-use crate::support::{code, regex};
+use crate::support::{checksum, code, regex};
 use crate::trace::{Failure, Kind, Rules};
 
 /// A block with more is folded.
@@ -15,26 +16,34 @@ pub struct Bug<'a> {
     pub explanation: &'a Explanation,
     pub rate: Rate,
     pub build: &'a str,
-    /// With `input.mlir` for its input.
+    /// With `name` for its input.
     pub command: &'a str,
+    /// `input.mlir`, or the like in the input's language.
+    pub name: &'a str,
     /// The reduced file, which the explanation is of, and the same without its header.
     pub file: &'a str,
     pub ir: &'a str,
-    /// A driver's command, with `model.mlir` for its input, and that input: they show that the bug can be reached.
-    pub reached_by: Option<(&'a str, &'a str)>,
+    pub reached_by: Option<Driver<'a>>,
     /// The name and the text of the other files that the commands need.
     pub side_files: &'a [(String, String)],
+}
+
+/// A driver's command and its input, which show that the bug can be reached.
+pub struct Driver<'a> {
+    pub command: &'a str,
+    pub name: &'a str,
+    pub ir: &'a str,
 }
 
 pub fn report(bug: &Bug, rules: &Rules) -> String {
     let header_lines = bug.file.lines().count().saturating_sub(bug.ir.lines().count());
     let (failure, found) = (bug.failure, &renumbered(bug.explanation, header_lines));
     let mut text = format!(
-        "{}Command:\n\n{}{}\n`input.mlir`:\n\n{}{}",
+        "{}Command:\n\n{}{}{}{}",
         top(found, bug.build),
-        fenced("sh", bug.command),
+        command(bug.command),
         unless_steady(bug.rate),
-        fenced("mlir", bug.ir),
+        input(bug.name, bug.ir),
         explanation(found),
     );
     if failure.kind != Kind::Script {
@@ -48,36 +57,72 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
             text += &format!("\n{}", fenced("text", &format!("{heading}:\n{frames}")));
         }
     }
-    if let Some((command, ir)) = bug.reached_by {
-        let (command, ir) = (fenced("sh", command), fenced("mlir", ir));
-        text += &format!("\n## How the driver reaches it\n\n{command}\n`model.mlir`:\n\n{ir}");
+    let mut secrets = Secrets::default();
+    secrets.learn_from_command(bug.command);
+    if let Some(driver) = &bug.reached_by {
+        secrets.learn_from_command(driver.command);
+        text +=
+            &format!("\n## How the driver reaches it\n\n{}{}", command(driver.command), input(driver.name, driver.ir));
     }
     for (name, content) in bug.side_files {
-        text += &format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", content));
+        secrets.learn_from_file(content);
+        let content = public::without_weights(content).unwrap_or_else(|| content.clone());
+        text += &format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", &content));
     }
-    without_home_folders(&text)
+    for_the_public(&text, &secrets)
+}
+
+fn command(line: &str) -> String {
+    fenced("sh", &public::command_without_home(line))
+}
+
+fn input(name: &str, ir: &str) -> String {
+    let tag = InputName::new(name, ir).language.fence_tags[0];
+    match public::without_weights(ir) {
+        None => format!("\n{}:\n\n{}", code(name), fenced(tag, ir)),
+        Some(light) => {
+            let caveat = "with its large constants left out, which the failure may need";
+            format!("\n{}, {caveat}:\n\n{}", code(name), fenced(tag, &light))
+        }
+    }
+}
+
+fn for_the_public(text: &str, secrets: &Secrets) -> String {
+    let mut public = String::new();
+    let mut is_command = false;
+    for line in public::without_quoted_weights(&secrets.mask(text)).split_inclusive('\n') {
+        // A command has to run, so it has had its own treatment.
+        public += &if is_command { line.to_owned() } else { public::without_home_folders(line) };
+        is_command = line.ends_with("```sh\n");
+    }
+    checksum::appended(&public)
 }
 
 pub fn miscompile(miscompile: &Miscompile, found: &Explanation, rate: Rate, build: &str, ir: &str) -> String {
     let pipelines = &miscompile.pipelines;
     let [expected, actual] = miscompile.difference.excerpts().map(|output| fenced("text", &output));
-    let [reference, suspect] =
-        [&pipelines.reference, &pipelines.suspect].map(|pipe| fenced("sh", &pipe.line("input.mlir")));
+    let lines = [&pipelines.reference, &pipelines.suspect].map(|pipe| pipe.line("input.mlir"));
+    let mut secrets = Secrets::default();
+    lines.iter().for_each(|line| secrets.learn_from_command(line));
+    let [reference, suspect] = lines.map(|line| command(&line));
     let after = miscompile.ir_after.as_ref().map(|after| {
-        let diff = similar::TextDiff::from_lines(ir, after).unified_diff().context_radius(usize::MAX / 4).to_string();
+        let [before, after] = [ir, after].map(|ir| public::without_weights(ir).unwrap_or_else(|| ir.to_owned()));
+        let diff =
+            similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(usize::MAX / 4).to_string();
         format!("\nThe IR before and after {}:\n\n{}", code(&miscompile.culprit()), fenced("diff", &diff))
     });
-    without_home_folders(&format!(
-        "{}`input.mlir`:\n\n{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
+    let text = format!(
+        "{}{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
          The suspect:\n\n{suspect}{}\nIts actual output:\n\n{actual}{}{}\n\
          These guards found no undefined behaviour in the program: {}.\n",
         top(found, build),
-        fenced("mlir", ir),
+        input("input.mlir", ir).trim_start(),
         unless_steady(rate),
         after.unwrap_or_default(),
         explanation(found),
         miscompile.guard_summary(),
-    ))
+    );
+    for_the_public(&text, &secrets)
 }
 
 /// With the places in its diagnostics as they are in the IR that the report shows.
@@ -176,14 +221,6 @@ fn longest_run_of_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-fn without_home_folders(text: &str) -> String {
-    let own = std::env::home_dir()
-        .map(|home| format!("{}/", home.to_string_lossy().trim_end_matches('/')))
-        .filter(|home| home.len() > 2);
-    let text = own.map_or(text.to_owned(), |home| text.replace(&home, "~/"));
-    regex!(r"(?:/home|/Users|[A-Z]:\\Users)[/\\][^/\\\s]+[/\\]").replace_all(&text, "~/").into_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use pulldown_cmark::{Event, Parser, Tag};
@@ -200,7 +237,8 @@ mod tests {
                 failure: &failure,
                 rate: Rate::default(),
                 build: "<b>1`</b>",
-                command: "/Users/someone/x-opt input.mlir",
+                command: "x-opt input.mlir",
+                name: "input.mlir",
                 explanation: &Explanation { diagnostics: vec!["```\n<b>".into()], ..Explanation::default() }
                     .with_title(&failure, "", "", &Rules::default()),
                 file: ir,
@@ -211,8 +249,9 @@ mod tests {
         let is_markup = |event: &Event| {
             matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Emphasis))
         };
-        assert!(!Parser::new(&text).any(|event| is_markup(&event)), "{text}");
-        assert_eq!(Parser::new(&text).filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(), 5);
-        assert!(!text.contains("someone") && text.contains("~/x-opt input.mlir"));
+        let (text, _checksum) = text.rsplit_once("<!--").unwrap();
+        assert!(!Parser::new(text).any(|event| is_markup(&event)), "{text}");
+        assert_eq!(Parser::new(text).filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(), 5);
+        assert!(!text.contains("someone") && text.contains("loc(\"~/a.mlir"));
     }
 }

@@ -6,6 +6,7 @@ pub mod junit;
 pub mod markdown;
 mod output;
 pub mod progress;
+mod public;
 pub mod script;
 pub mod terminal;
 

@@ -1,6 +1,6 @@
 //! The helper script for `git bisect run`.
 
-use crate::support::quote;
+use crate::support::{checksum, quote};
 
 pub struct Bisection {
     pub own_program: String,
@@ -28,7 +28,7 @@ pub fn script(bisection: &Bisection) -> String {
         ("CRASHING WORKING", "brings the failure in")
     };
     let options: String = bisection.options.iter().map(|word| format!(" {}", literal(word))).collect();
-    format!(
+    let script = format!(
         r#"#!/bin/sh
 # One step of a bisection. Keep this file outside the tree, and run from the top of the checkout:
 #
@@ -58,5 +58,6 @@ exec "$mlir_crash" bisect "$input" --tool "$tool" --build "$build"{options}
         literal(&bisection.input),
         literal(&bisection.tool),
         literal(&bisection.build),
-    )
+    );
+    checksum::between(&format!("{script}\n# "), "\n")
 }

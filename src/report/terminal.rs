@@ -128,6 +128,14 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     }
 }
 
+/// For a reduction that was cut short before it had caught up with an earlier one.
+pub fn earlier_result(ir: &str, reduction: &Reduction, output: &Path) -> String {
+    let why =
+        reduction.stopped_by().map_or("no new result has held up".to_owned(), |cause| format!("stopped by {cause}"));
+    let note = format!("{why}, so the output keeps the smaller result of an earlier run");
+    listing(ir) + &field("note", note) + &field("output", output.display())
+}
+
 pub fn pipelines(pipelines: &Pipelines, input: &str) -> String {
     field("reference", pipelines.reference.line(input)) + &field("suspect", pipelines.suspect.line(input))
 }

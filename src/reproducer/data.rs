@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use reducer_passes::Case;
 
 use super::ir_text;
-use crate::model::{Command, INPUT, Input, Invocation, Pipe, Pipelines, Record, Side};
+use crate::model::{Command, INPUT, Input, InputName, Invocation, Language, Pipe, Pipelines, Record, Side};
+use crate::support::outputs::Outputs;
 use crate::support::{files, quote};
 
 /// What the user said on our command line about an input.
@@ -38,6 +39,8 @@ pub struct Reproducer {
     pub path: PathBuf,
     /// The file that a log names, if the input is from there.
     pub(super) named_file: Option<PathBuf>,
+    /// What a report calls its input.
+    pub(super) stated_name: Option<String>,
     pub input: Option<Input>,
     /// The file byte for byte, where `input` is not: the failure may need just that.
     pub verbatim: Option<Input>,
@@ -70,13 +73,35 @@ impl Reproducer {
         if self.report.is_some() { INPUT.to_owned() } else { quote(&self.path.to_string_lossy()) }
     }
 
-    /// The files that it was read from or that its commands read, which must not be written.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let own = Some(self.path.as_path()).filter(|path| !files::is_stdin(path));
-        let commands = self.invocations.iter().flat_map(|invocation| &invocation.stages);
+    /// The files that its IR comes from.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let own = (!files::is_stdin(&self.path)).then(|| self.path.clone());
         let sources =
-            self.invocations.iter().filter_map(|invocation| Some(Path::new(&invocation.source.as_ref()?.name)));
-        own.into_iter().chain(self.named_file.as_deref()).chain(sources).chain(commands.flat_map(Command::side_files))
+            self.invocations.iter().filter_map(|invocation| Some(invocation.source.as_ref()?.name.clone().into()));
+        own.into_iter().chain(self.named_file.clone()).chain(sources).collect()
+    }
+
+    /// The owner of the outputs of a job on this reproducer.
+    pub fn outputs(&self) -> Outputs {
+        let commands = self.invocations.iter().flat_map(|invocation| &invocation.stages);
+        let programs = commands.clone().flat_map(|command| command.program.words()).map(Path::new);
+        Outputs::new(
+            self.input_files(),
+            programs.chain(commands.flat_map(Command::side_files)).map(Into::into).collect(),
+        )
+    }
+
+    /// The name under which the compiler gets the input: that of the file that was first reduced, or that a report
+    /// gives it, or its own.
+    pub fn input_name(&self) -> InputName {
+        let recorded = self.record.as_ref().map(|record| record.name.as_str()).filter(|name| !name.is_empty());
+        let stated = recorded.or(self.stated_name.as_deref()).and_then(|name| Path::new(name).file_name());
+        let text = self.input.as_ref().and_then(Input::text).unwrap_or_default();
+        match (stated, &self.report) {
+            (Some(name), _) => InputName::new(&name.to_string_lossy(), text),
+            (None, Some(_)) => InputName::default(),
+            (None, None) => InputName::new(&self.file_name().to_string_lossy(), text),
+        }
     }
 
     /// The reference and the suspect, if the failure is that their outputs differ.
@@ -95,7 +120,8 @@ impl Reproducer {
 
     /// Any file can be given to a compiler, but prose without a command is no reproducer.
     pub fn has_ir(&self) -> bool {
-        let reads_as_ir = |input: &Input| input.text().is_none_or(|text| text.lines().any(ir_text::starts_ir));
+        let is_code = |text: &str| text.lines().any(ir_text::starts_ir) || Language::of_text(text).is_some();
+        let reads_as_ir = |input: &Input| input.text().is_none_or(is_code);
         self.input.as_ref().is_some_and(|input| !self.invocations.is_empty() || reads_as_ir(input))
     }
 

@@ -12,7 +12,7 @@ const MAX_BRANCHES: usize = 64;
 fn directives(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let is_in_comment = |at: usize| {
         let before = &text[memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1)..at];
-        before.contains("//") || regex!(r"^\s*(;|# )").is_match(before)
+        before.contains("//") || regex!(r"^\s*(;|[!#] *$|[!#] )").is_match(before)
     };
     regex!(r"(?:RUN:|DEFINE:|REDEFINE:|END\.).*")
         .find_iter(text)
@@ -35,7 +35,8 @@ pub fn command_lines(text: &str) -> Result<Vec<String>> {
             && let Some((_, more)) = directives.next_if(|(next, _)| *next == keyword)
         {
             line.pop();
-            line.extend([" ", more.trim()]);
+            // lit joins the lines of a command as they are, so one may end within a word.
+            line.extend(if keyword == "RUN" { ["", more.trim_end()] } else { [" ", more.trim()] });
         }
         if keyword == "RUN" {
             for (name, value) in &definitions {
@@ -107,6 +108,11 @@ mod tests {
         let text = "// DEFINE: %{p} = -a\n// DEFINE: %{go} = x \\\n// DEFINE: %{p}\n// RUN: %{go}\n\
                     // REDEFINE: %{p} = -b\n; RUN: %{go} \\\n; RUN: -c\n\"RUN: no\"\n// END.\n// RUN: no";
         assert_eq!(read(text), ["x -a", "x -b -c"]);
+    }
+
+    #[test]
+    fn any_languages_comment_holds_a_command_which_may_go_on_within_a_word() {
+        assert_eq!(read("! RUN: x --a\\\n!RUN:b\n#RUN: y\n#map = \"RUN: no\""), ["x --ab", "y"]);
     }
 
     #[test]

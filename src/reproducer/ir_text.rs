@@ -41,7 +41,7 @@ pub fn runs(text: &str) -> Vec<String> {
         follows_diagnostic = is_diagnostic(line) || (follows_diagnostic && !regex!(r"^ *(\$ |```)").is_match(line));
         let is_quote = follows_diagnostic && run.is_empty() && line.trim_start().starts_with(['%', '"']);
         // A diagnostic repeats the line that it is about.
-        let is_echo = std::mem::replace(&mut echoes, is_tool_output(line) && !line.trim_start().starts_with('$'));
+        let is_echo = std::mem::replace(&mut echoes, is_diagnostic(line));
         let is_filler = line.trim().is_empty() || (line.trim_start().starts_with("//") && !line.contains("IR Dump"));
         let goes_on = depth > 0 || starts_ir(line) || (is_filler && (!run.is_empty() || line.contains("RUN:")));
         if goes_on && !is_echo && !is_quote && !is_tool_output(line) {
@@ -67,6 +67,7 @@ mod tests {
         let session = format!("$ cat a.mlir\n{ir}\n$ x-opt a.mlir\na.mlir:1:1: error: no\nfunc.func @f() {{\n^\n");
         assert_eq!(in_block(&session), [ir]);
         assert!(in_block("a.mlir:4:9: error: no\nway\n\n%1 = a.b %0\n  : i8\n%2 = a.c @d\n").is_empty());
+        assert_eq!(in_block(&format!("a: b.cpp:1: f(): Assertion `c' failed.\n{ir}")), [ir]);
         assert!(in_block("int main() {\n}\n").is_empty());
     }
 }

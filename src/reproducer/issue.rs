@@ -1,5 +1,6 @@
 //! A saved issue or a log: finds its IR and its command.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -7,8 +8,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::data::{Choices, Reproducer, choose};
 use super::mentions::{self, Mention};
-use super::{dumps, ir_text, lit, resource};
-use crate::model::{Input, Origin, Record};
+use super::{dumps, guesses, ir_text, lit, resource};
+use crate::model::{Input, Language, Origin, Record};
 use crate::support::{count, encoding, files, regex, shorten};
 
 /// In a report of ours, the reproducer comes before this. The IR and the commands after it only add to that.
@@ -25,16 +26,15 @@ pub fn is_log(text: &str) -> bool {
 pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Result<()> {
     let is_chosen = choices.block_number.is_some() || choices.command_number.is_some();
     let front = text.split(EXPLANATION_HEADING).next().filter(|_| !is_chosen).unwrap_or(&text);
-    let mut blocks = if front.len() < text.len() { tagged_ir(front) } else { Vec::new() };
-    if blocks.is_empty() {
-        blocks = ir_blocks(front);
-    }
+    let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*(//|[;!#]) *RUN:.*").replace_all(front, ""));
+    let named_language = mentions.iter().find_map(|mention| Language::of_file(mention.input.as_ref()?.to_str()?));
+    let (mut blocks, language) = input_blocks(front, front.len() < text.len(), named_language);
     // A log may print much IR, but only the reproducer says what to run on it.
     if blocks.iter().any(|block| resource::has_block(block)) && !text.contains("```") {
         blocks.retain(|block| resource::has_block(block));
     }
     let dump = dumps::last(&text);
-    let mut mentions = mentions::commands(&regex!(r"(?m)^[ \t]*// *RUN:.*").replace_all(front, ""));
+    let mut rivals = Vec::new();
     let mention = if mentions.is_empty() {
         None
     } else if choices.has_command() {
@@ -42,13 +42,20 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
     } else if mentions[0].invocation.side.is_some() && choices.command_number.is_none() {
         reproducer.invocations.extend(mentions.pop().map(|second| second.invocation));
         Some(mentions.swap_remove(0))
+    } else if choices.command_number.is_none() && dump.is_none() && have_one_input(&mentions) {
+        rivals = mentions.split_off(1);
+        mentions.pop()
     } else {
         Some(
             choose(mentions, choices.command_number, "--command", |mention| mention.line.clone())
                 .context("cannot tell the command")?,
         )
     };
-    reproducer.invocations.extend(mention.iter().map(|mention| mention.invocation.clone()));
+    reproducer.invocations.extend(mention.iter().chain(&rivals).map(|mention| mention.invocation.clone()));
+    let named = mention.as_ref().and_then(|mention| mention.input.as_ref()?.to_str());
+    // Trackers refuse most extensions, so people add `.txt`.
+    let stated = named.map(|name| name.trim_end_matches(".txt")).filter(|name| Path::new(name).extension().is_some());
+    reproducer.stated_name = stated.map(str::to_owned).or(language.map(Language::default_name));
 
     let has_own_ir = !blocks.is_empty() && (dump.is_none() || text.contains("```"));
     if has_own_ir {
@@ -60,11 +67,13 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
             let origin = if reproducer.record.is_some() { Origin::Header } else { Origin::File };
             reproducer.invocations = lit::invocations(&ir, &reproducer.path, origin)?;
         }
+        if reproducer.invocations.is_empty() && !resource::has_block(&ir) {
+            reproducer.invocations = guesses::in_sentences(front);
+        }
         reproducer.input = Some(Input::from_text(&ir));
     } else {
         read_ir_from_elsewhere(reproducer, &text, dump, mention.as_ref())?;
     }
-    let named = mention.as_ref().and_then(|mention| mention.input.as_ref()?.to_str());
     if let Some(name) =
         named.filter(|name| has_own_ir && ["-o ", "> "].iter().any(|sign| text.contains(&format!("{sign}{name}"))))
     {
@@ -86,16 +95,49 @@ fn describe(block: &str) -> String {
     format!("{}, with `{}`", count(block.lines().count(), "line"), shorten(telling.trim(), 60))
 }
 
-/// In a report of ours the IR is the whole of its fence, however little it looks like IR.
-fn tagged_ir(text: &str) -> Vec<String> {
+/// Commands on one input are rivals, as a lit test's are: beside the one that fails, a report often shows one that works.
+fn have_one_input(mentions: &[Mention]) -> bool {
+    const MOST_RIVALS: usize = 8;
+    let inputs = BTreeSet::from_iter(mentions.iter().filter_map(|mention| mention.input.as_ref()));
+    inputs.len() <= 1 && mentions.len() <= MOST_RIVALS
+}
+
+/// The pieces of code that may be the input, and their language if that is not MLIR. `named` is the language of the file
+/// that the report's command reads.
+fn input_blocks(
+    text: &str,
+    is_ours: bool,
+    named: Option<&'static Language>,
+) -> (Vec<String>, Option<&'static Language>) {
+    let fences = fences(text);
+    // In a report of ours the input is the whole of its fence, however little it looks like code.
+    if is_ours && let Some((tag, code)) = fences.iter().find(|(tag, _)| Language::of_fence(tag).is_some()) {
+        return (vec![code.clone()], Language::of_fence(tag));
+    }
+    let mlir = ir_blocks(text);
+    let source_language = |(tag, code): &(String, String)| {
+        Language::of_fence(tag).or_else(|| Language::of_text(code)).filter(|language| language.is_source())
+    };
+    // A report that shows source code beside MLIR is about the MLIR, unless its command reads the source.
+    let language =
+        fences.iter().filter_map(source_language).find(|language| mlir.is_empty() || named == Some(language));
+    if language.is_none() {
+        return (mlir, None);
+    }
+    let in_language = fences.iter().filter(|fence| source_language(fence) == language);
+    (in_language.map(|(_, code)| code.clone()).collect(), language)
+}
+
+/// The tag and the content of each fence.
+fn fences(text: &str) -> Vec<(String, String)> {
     let events = Vec::from_iter(pulldown_cmark::TextMergeStream::new(Parser::new(text)));
-    let ir = |pair: &[Event]| match pair {
-        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), Event::Text(ir)] if &**tag == "mlir" => {
-            Some(ir.to_string())
+    let fence = |pair: &[Event]| match pair {
+        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), Event::Text(code)] => {
+            Some((tag.to_string(), code.to_string()))
         }
         _ => None,
     };
-    events.windows(2).filter_map(ir).collect()
+    events.windows(2).filter_map(fence).collect()
 }
 
 fn ir_blocks(text: &str) -> Vec<String> {
@@ -146,6 +188,8 @@ fn read_ir_from_elsewhere(
         let input = Input::from_bytes(&bytes);
         reproducer.input = Some(if input.text().is_some() { Input::from_text(&encoding::tidy(&bytes)) } else { input });
         reproducer.notes.push(format!("took the IR from {}, which the log names", path.display()));
+        let name = path.to_string_lossy();
+        reproducer.stated_name = Some(name.strip_suffix(".txt").unwrap_or(&name).to_owned());
         reproducer.named_file = Some(path);
     } else if let Some(dump) = dump {
         reproducer.notes.push(format!("took the last IR dump of the log: {}", dump.title));

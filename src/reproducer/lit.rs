@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::directives::command_lines;
 use crate::model::shell::{self, Stage};
-use crate::model::{Command, INPUT, Input, Invocation, Origin, Side, Source, TEMPORARY};
+use crate::model::{Command, INPUT, Input, Invocation, Language, Origin, Side, Source, TEMPORARY};
 use crate::support::{file_name, files, regex};
 
 /// These only make room for other commands, or look at what they printed.
@@ -121,6 +121,10 @@ impl Reader<'_> {
             let made = command.values().filter(is_made_earlier);
             pipe.left_out.extend(made.map(|file| format!("{file}, which an earlier command makes, is not at hand")));
             self.pipes.retain(|known| !known.runs_as(&pipe));
+            // What the stage before wrote to a file now goes through a pipe.
+            if let Some(before) = pipe.stages.last_mut() {
+                *before = before.printing();
+            }
             pipe.stages.push(command);
             if !self.pipes.iter().any(|known| known.runs_as(&pipe)) {
                 self.pipes.push(pipe.clone());
@@ -138,7 +142,7 @@ impl Reader<'_> {
     fn input_word<'a>(&self, stage: &'a Stage, writes: Option<&str>) -> Option<&'a str> {
         let words =
             || stage.reads.iter().chain(&stage.words[1..]).map(String::as_str).filter(|&word| Some(word) != writes);
-        let is_ir = |word: &str| self.origin == Origin::File && regex!(r"^[^-].*\.(mlir|mlirbc|ll|bc)$").is_match(word);
+        let is_ir = |word: &str| self.origin == Origin::File && !word.starts_with('-') && Language::is_of_input(word);
         let is_made_earlier = |word: &str| self.temporaries.contains_key(word);
         let checked_file = words().find_map(|word| word.trim_start_matches('-').strip_prefix("input-file="));
         checked_file

@@ -9,9 +9,10 @@ use regex::Regex;
 use super::lit::PASSING_ON;
 use crate::model::shell::{self, Stage};
 use crate::model::{
-    Command, INPUT, Invocation, OTHER_COMPILERS, Origin, Side, begins_command, is_compiler, pass_names, takes_next_word,
+    Command, INPUT, Invocation, Language, OTHER_COMPILERS, Origin, Side, begins_command, is_compiler, is_main_output,
+    pass_names, takes_next_word,
 };
-use crate::support::{file_name, regex};
+use crate::support::{file_name, quote, regex};
 
 pub struct Mention {
     pub invocation: Invocation,
@@ -77,12 +78,13 @@ pub fn first_command_line(text: &str) -> Option<String> {
 
 /// Equal for two mentions of one command, however each spells it.
 fn flags(mention: &Mention) -> Vec<(String, Option<String>)> {
-    let all = mention.invocation.stages.iter().flat_map(|command| &command.flags);
+    let all = mention.invocation.stages.iter().flat_map(|command| &command.flags).filter(|flag| !is_main_output(flag));
     all.map(|flag| (flag.name().to_owned(), flag.value().map(str::to_owned))).collect()
 }
 
 fn is_input(word: &str) -> bool {
-    !word.starts_with('-') && regex!(r"\.(mlir|mlirbc|mlir\.txt|txt|ir|bc|ll)$|^(%s|<source>)$").is_match(word)
+    let is_other_input = regex!(r"\.(txt|ir)$|^(%s|<source>|input\.\w+)$").is_match(word);
+    !word.starts_with('-') && (Language::is_of_input(word) || is_other_input)
 }
 
 fn from_line(line: &str) -> Vec<Mention> {
@@ -96,8 +98,10 @@ fn from_line(line: &str) -> Vec<Mention> {
     let folder = regex!(r"\bcd +([^ ]+) +&&").captures(line).map(|found| PathBuf::from(&found[1]));
     // Editors and web pages make quotes and dashes typographic.
     let line = line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace(" —", " --").replace(" –", " --");
+    let line = with_home_expanded(&line);
     let mention = |part: &str| {
-        let (before, from_program) = part.split_at(start.captures(part)?.get(1)?.start());
+        let (before, from_program) =
+            part.split_at(quoted_program(part).or_else(|| Some(start.captures(part)?.get(1)?.start()))?);
         // An apostrophe in the prose after a command opens a quote that never closes.
         let cuts = [from_program.len()].into_iter().chain(from_program.rmatch_indices(['\'', '"']).map(|(at, _)| at));
         let mut stages = cuts.take(4).find_map(|end| shell::stages(&from_program[..end]))?;
@@ -107,6 +111,30 @@ fn from_line(line: &str) -> Vec<Mention> {
         Some(mention)
     };
     line.split('`').filter_map(mention).collect()
+}
+
+/// Where a compiler begins whose path is in quotes, as it has a space.
+fn quoted_program(text: &str) -> Option<usize> {
+    let words = regex!(r#"(?:^|\s)((?:[^\s'"]*(?:'[^']*'|"[^"]*"))+[^\s'"]*)\s+\S"#).captures_iter(text);
+    let is_path_of_compiler = |word: &regex::Match| {
+        let path = shlex::split(word.as_str()).unwrap_or_default().concat();
+        regex!(r"^\.{0,2}/|^[\w. -]+/").is_match(&path) && !path.contains(" -") && is_compiler(&path)
+    };
+    words.filter_map(|found| found.get(1)).find(is_path_of_compiler).map(|word| word.start())
+}
+
+/// As a shell would have it. Our own reports name the home folder in these ways.
+fn with_home_expanded(line: &str) -> String {
+    let Some(home) = std::env::home_dir() else { return line.to_owned() };
+    let home = quote(&home.to_string_lossy());
+    let expand = |found: &regex::Captures| {
+        format!(
+            "{}{home}{}",
+            found.get(1).map_or("", |space| space.as_str()),
+            found.get(2).map_or("", |slash| slash.as_str())
+        )
+    };
+    regex!(r#"(^|[ `])~(/)|"\$HOME"|\$HOME\b|\$\{HOME\}"#).replace_all(line, expand).into_owned()
 }
 
 /// What belongs to a command, of the text before its compiler.
@@ -151,7 +179,7 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
                 stage.words.extend(words);
             }
         }
-        lines.push(stage.words.iter().map(|word| crate::support::quote(word)).collect::<Vec<_>>().join(" "));
+        lines.push(stage.words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "));
         let mut command = Command::parse(&stage, Origin::File, is_input);
         // The path is from another machine, as a rule.
         let name = &mut command.program.name;
@@ -162,7 +190,7 @@ fn from_stages(stages: Vec<Stage>) -> Option<Mention> {
     }
     let flags = &commands.first()?.flags;
     let only_asks = commands[0].question().is_some() || flags.iter().any(|flag| flag.name().is_empty());
-    let says_something = !flags.is_empty() || input.is_some();
+    let says_something = !flags.iter().all(is_main_output) || input.is_some();
     (says_something && !only_asks).then(|| Mention {
         invocation: Invocation { left_out, ..Invocation::from_file(commands) },
         input: input.map(PathBuf::from),
@@ -237,6 +265,7 @@ mod tests {
         let forms = [
             "run `mlir-opt --a='b c' x.mlir` with `mlir-opt`",
             "me@box:~/llvm$ build/bin/mlir-opt x.mlir \\\n  \"--a=b c\" -o /dev/null",
+            "$ '/far/My Tools/mlir-opt' --a='b c' x.mlir",
             "I ran mlir-opt --a=“b c” x.mlir, and it's dead",
             "0.\tProgram arguments: /far/bin/mlir-opt --a=b c /tmp/id:000,sig:11",
             "0.\tProgram arguments: /far/bin/mlir-opt \"--a=b c\" \"my case.mlir\"",
@@ -245,7 +274,8 @@ mod tests {
             "mlir-opt --version\nmlir-opt: x.cpp:1: Assertion\n4  mlir-opt 0x1 f\n$ mlir-opt --a='b c' x.mlir 2>&1 | less",
         ];
         for form in forms {
-            assert_eq!(read(form), ["mlir-opt --a='b c' %s"], "{form}");
+            let without_output = read(form).concat().replace(" -o /dev/null", "");
+            assert_eq!(without_output, "mlir-opt --a='b c' %s", "{form}");
         }
     }
 
@@ -281,7 +311,7 @@ mod tests {
     fn a_build_log_gives_the_command_that_failed() {
         let ninja = "[1/2] x-opt -a 1.mlir\nFAILED: out\ncd /b && x-opt -b 2.mlir -o out\nninja: build stopped";
         assert_eq!(commands(ninja)[0].input, Some("/b/2.mlir".into()));
-        assert_eq!(read(ninja), ["x-opt -b %s"]);
+        assert_eq!(read(ninja), ["x-opt -b -o out %s"]);
         let make = "x-opt -b 2.mlir\nx-opt -a 1.mlir\n0. Program arguments: x-opt -b 2.mlir\nmake: *** [all] Error 1";
         assert_eq!(read(make), ["x-opt -b %s"]);
     }

@@ -3,16 +3,18 @@
 //! What a verdict on the report would rest on goes into remarks, so that the file proves no more than the report.
 
 use super::data::Reproducer;
-use crate::model::{Input, Invocation, body_lines, comment_mark, inert, read_inert};
+use crate::model::{Input, Invocation, comment, inert, read_inert, with_checksum};
 
 const LEFT_OUT: &str = "mlir-crash-left-out:";
 const ERROR: &str = "mlir-crash-reported-error:";
+const NAME: &str = "mlir-crash-input-name:";
 
 pub fn read_remarks(reproducer: &mut Reproducer, text: &str) {
-    for line in text.lines().map_while(|line| line.strip_prefix("// ").or(line.strip_prefix("; "))) {
+    for line in text.lines().map_while(comment) {
         let value = |key| line.strip_prefix(key).and_then(|value| read_inert(value.trim()));
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.extend(value(LEFT_OUT)));
         reproducer.quoted_error = reproducer.quoted_error.take().or(value(ERROR));
+        reproducer.stated_name = reproducer.stated_name.take().or(value(NAME));
     }
 }
 
@@ -29,12 +31,13 @@ impl Reproducer {
             let left_out = self.invocations.iter().flat_map(|invocation| &invocation.left_out);
             let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n"));
             let remarks = left_out.map(|part| format!("// {LEFT_OUT} {}\n", inert(part)));
-            return Some(lines.into_iter().chain(remarks).chain(body_lines(ir).map(str::to_owned)).collect());
+            return Some(with_checksum(&String::from_iter(lines.into_iter().chain(remarks)), "//", ir));
         }
         if let (Some(record), Some([only])) = (&self.record, first.map(|first| &first.stages[..])) {
             return Some(record.file(only, ir));
         }
-        let mark = first.map_or("//", |first| comment_mark(&first.stages[0]));
+        let name = first.map_or_else(|| self.input_name(), |first| first.stages[0].input_name.clone());
+        let mark = name.comment_mark;
         let (mut text, mut left_out) = (String::new(), Vec::new());
         for invocation in &self.invocations {
             if source(invocation) == first.and_then(source) {
@@ -48,8 +51,8 @@ impl Reproducer {
         left_out.sort();
         left_out.dedup();
         let remarks = left_out.iter().map(|part| (LEFT_OUT, part.as_str())).chain(error.map(|error| (ERROR, error)));
+        let remarks = remarks.chain(name.if_it_matters().map(|name| (NAME, name)));
         text.extend(remarks.map(|(key, value)| format!("{mark} {key} {}\n", inert(value))));
-        text.extend(body_lines(ir));
-        Some(text)
+        Some(with_checksum(&text, mark, ir))
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::data::{Choices, Reproducer, choose};
-use super::{directives, dumps, issue, lit, plain, resource};
-use crate::model::{Input, Invocation, Origin, Record, Side};
+use super::{directives, dumps, guesses, issue, lit, plain, resource};
+use crate::model::{Input, InputName, Invocation, Language, Origin, Record, Side, Source};
 use crate::support::resources::is_fatal;
-use crate::support::{encoding, files, page, regex};
+use crate::support::{encoding, file_name, files, page, regex};
 
 impl Reproducer {
     pub fn read(path: &Path, choices: &Choices) -> Result<Self> {
@@ -33,6 +33,7 @@ impl Reproducer {
         }
         reproducer.is_verbatim_first = may_be_anything || choices.is_finding;
         reproducer.settle_commands(choices)?;
+        reproducer.name_input();
         Ok(reproducer)
     }
 
@@ -49,7 +50,11 @@ impl Reproducer {
         self.record = Record::parse(&text)?;
         if !choices.has_command() && choices.script.is_none() {
             let origin = if self.record.is_some() { Origin::Header } else { Origin::File };
-            let all = lit::invocations(&text, &self.path, origin)?;
+            let mut all = lit::invocations(&text, &self.path, origin)?;
+            if all.is_empty() && !resource::has_block(&text) {
+                all = guesses::in_comments(&text);
+                self.notes.extend(all.first().map(|first| format!("took the command `{first}` from a comment")));
+            }
             self.invocations = match choices.command_number {
                 Some(number) => vec![choose(all, Some(number), "--command", Invocation::to_string)?],
                 None => all,
@@ -57,6 +62,23 @@ impl Reproducer {
         }
         plain::read_remarks(self, &text);
         Ok(())
+    }
+
+    fn name_input(&mut self) {
+        let own = self.input_name();
+        for invocation in &mut self.invocations {
+            let of_source =
+                |source: &Source| InputName::new(file_name(&source.name), source.input.text().unwrap_or_default());
+            let name = invocation.source.as_ref().map_or(own.clone(), of_source);
+            let first = &mut invocation.stages[0];
+            // A command that reads LLVM IR says so itself, whatever its file is called.
+            let comment_mark = if first.input_name == InputName::default() {
+                name.comment_mark
+            } else {
+                first.input_name.comment_mark
+            };
+            first.input_name = InputName { comment_mark, ..name };
+        }
     }
 
     fn settle_commands(&mut self, choices: &Choices) -> Result<()> {
@@ -97,13 +119,13 @@ impl Reproducer {
 }
 
 fn is_report(path: &Path, text: &str) -> bool {
-    if text.starts_with("// RUN:") {
+    if regex!(r"^(//|[;!#]) RUN:").is_match(text) {
         return false;
     }
     if resource::is_in_log(text) {
         return true;
     }
-    if path.to_string_lossy().trim_end_matches(".txt").ends_with(".mlir") && !dumps::has_banner(text) {
+    if Language::of_file(path.to_string_lossy().trim_end_matches(".txt")).is_some() && !dumps::has_banner(text) {
         return false;
     }
     let has_fence = text.lines().any(|line| line.trim_start().starts_with("```") || line.starts_with("~~~"));

@@ -1,12 +1,13 @@
 //! Keeps the best confirmed case on disk, while the search goes on.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use reducer_passes::Case;
 
-use super::cache::Cache;
+use super::cache::{Cache, key};
 use super::setup::Observer;
 use crate::check::{Check, Effort, Evidence};
 use crate::support::cancel::{Cancel, Stopped};
@@ -27,15 +28,22 @@ struct Mailbox {
 pub struct Checkpoints<'a> {
     observer: &'a dyn Observer,
     saved: Mutex<Evidence>,
+    has_confirmed: AtomicBool,
     mailbox: Mutex<Mailbox>,
     closed: Condvar,
 }
 
 impl<'a> Checkpoints<'a> {
-    /// Saves the input, which is known to fail.
+    /// Saves the input as it came, which is the one file that is known to fail. It has not been run under a header.
     pub fn new(observer: &'a dyn Observer, input: &Evidence) -> Result<Self> {
         observer.save(input)?;
-        Ok(Self { observer, saved: input.clone().into(), mailbox: Mutex::default(), closed: Condvar::new() })
+        Ok(Self {
+            observer,
+            saved: input.clone().into(),
+            has_confirmed: false.into(),
+            mailbox: Mutex::default(),
+            closed: Condvar::new(),
+        })
     }
 
     pub fn while_saving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -100,7 +108,9 @@ impl<'a> Checkpoints<'a> {
         };
         let saved = lock(&self.saved).case.clone();
         let has_more_operations = || saved.operations().zip(case.operations()).is_some_and(|(saved, own)| own > saved);
-        if length(case) >= length(&saved) || (saved.flags() == case.flags() && has_more_operations()) {
+        let is_smaller = length(case) < length(&saved) && !(saved.flags() == case.flags() && has_more_operations());
+        let gains_header = !self.has_confirmed.load(Relaxed) && key(case) == key(&saved);
+        if !is_smaller && !gains_header {
             return Ok(false);
         }
         let Some(evidence) = check.confirm(case, Effort::Quick, cancel)? else { return Ok(false) };
@@ -109,6 +119,7 @@ impl<'a> Checkpoints<'a> {
         cancel.check()?;
         self.observer.save(&evidence)?;
         *saved = evidence;
+        self.has_confirmed.store(true, Relaxed);
         Ok(true)
     }
 
@@ -116,6 +127,7 @@ impl<'a> Checkpoints<'a> {
         let mut saved = lock(&self.saved);
         self.observer.save(evidence)?;
         *saved = evidence.clone();
+        self.has_confirmed.store(true, Relaxed);
         Ok(())
     }
 

@@ -57,10 +57,12 @@ impl Fallback {
 }
 
 pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, head_start: HeadStart) -> Result<Found> {
+    let input = Evidence { header: None, ..input };
     let checkpoints = Checkpoints::new(setup.observer, &input)?;
     let mut search = Search::new(setup, check, &checkpoints, input.case.clone());
     search.remember_generic_form(head_start.generic);
     search.leads = head_start.leads;
+    checkpoints.offer(&input.case, &search.cache);
     let mut fallback = Fallback { evidence: input, operations: None, is_input: true };
     let ended = checkpoints.while_saving(|| run_until_confirmed(&mut search, &mut fallback));
     let was_stopped = unless_stopped(ended)?.is_none();
@@ -187,7 +189,7 @@ fn reason_to_go_on(search: &mut Search, result: &Fallback) -> Result<Option<Case
 fn salvage(search: &mut Search) -> Result<()> {
     let cancel = Cancel::grace(Duration::from_millis(if was_interrupted() { 500 } else { 2000 }));
     let custom = search.in_custom_syntax(&cancel)?;
-    for case in custom.iter().chain([&search.best]) {
+    for case in custom.iter().chain([&search.best, &search.input]) {
         if search.checkpoints.try_to_keep(case, &*search.cache.check, &cancel)? {
             break;
         }

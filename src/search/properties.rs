@@ -83,7 +83,16 @@ impl Fake {
 fn evidence(case: &Case, rate: Rate) -> Evidence {
     let (command, signature) =
         (Command::new(Program::mlir_opt(), case.flags().to_vec()), Signature::of(&Failure::new(Kind::Signal, "")));
-    Evidence { case: case.clone(), command, signature, rate, input_rate: rate, header: None, miscompile: None }
+    Evidence {
+        case: case.clone(),
+        command,
+        signature,
+        rate,
+        input_rate: rate,
+        build: String::new(),
+        header: None,
+        miscompile: None,
+    }
 }
 
 impl Check for Fake {

@@ -1,11 +1,11 @@
-//! Reading inputs within a limit, and writing results whole or not at all.
+//! Reading inputs within a limit, and what paths stand for.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 const LARGEST_INPUT: u64 = 2 << 30;
 
@@ -41,27 +41,6 @@ pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(".mlir-crash-")
-        .permissions(PermissionsExt::from_mode(0o666))
-        .tempfile_in(folder_of(path))
-}
-
-/// The file is either as it was or complete, whenever we are killed and however full the disk is.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || -> io::Result<()> {
-        if is_stream(path) {
-            return fs::write(path, bytes);
-        }
-        let target = fs::canonicalize(path).unwrap_or_else(|_| PathBuf::from(path));
-        let mut file = temporary_beside(&target)?;
-        file.as_file_mut().write_all(bytes)?;
-        file.persist(&target).map(drop).map_err(|error| error.error)
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
-}
-
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
 }
@@ -69,23 +48,4 @@ pub fn create_folder(path: &Path) -> Result<()> {
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let identity = |path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
     a == b || identity(a).is_some_and(|a| Some(a) == identity(b))
-}
-
-/// Finds out before any work is done whether its result can be kept, and that it would not replace `kept`.
-pub fn check_output(output: &Path, flag: &str, kept: &[&Path]) -> Result<()> {
-    let name = output.display();
-    if let Some(other) = kept.iter().find(|other| is_same_file(other, output) && !is_stream(output)) {
-        bail!("{flag} {name} would overwrite {}; choose another file", other.display());
-    }
-    ensure!(!output.is_dir(), "{flag} {name} is a folder; name a file");
-    if !is_stream(output) {
-        // The error of a temporary file names that file, which would only confuse.
-        let reason = temporary_beside(output).err().map(|error| error.kind());
-        ensure!(
-            reason.is_none(),
-            "cannot write {name}: {}; choose another place with {flag}",
-            reason.unwrap_or(io::ErrorKind::Other)
-        );
-    }
-    Ok(())
 }

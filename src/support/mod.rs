@@ -1,10 +1,13 @@
 //! Small things that every layer needs.
 
 pub mod cancel;
+pub mod checksum;
 pub mod clock;
 pub mod encoding;
 pub mod files;
+pub mod outputs;
 pub mod page;
+pub mod permissions;
 pub mod resources;
 mod sync;
 mod text;

@@ -42,9 +42,22 @@ impl Exhausted {
     }
 }
 
+/// A file of the compiler has changed since its first run.
+#[derive(Debug)]
+pub struct Rebuilt(pub std::path::PathBuf);
+
+impl std::fmt::Display for Rebuilt {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let path = self.0.display();
+        write!(f, "{path} changed during the run. What has been saved holds for the old build; run again to go on")
+    }
+}
+
+impl std::error::Error for Rebuilt {}
+
 /// Whether an error ends the whole job, as it is not about the input at hand.
 pub fn is_fatal(error: &anyhow::Error) -> bool {
-    error.is::<Stopped>() || Exhausted::behind(error).is_some()
+    error.is::<Stopped>() || error.is::<Rebuilt>() || Exhausted::behind(error).is_some()
 }
 
 static NOTICED: OnceLock<Exhausted> = OnceLock::new();

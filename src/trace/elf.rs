@@ -1,16 +1,17 @@
 //! Functions by address in an ELF file. Distribution builds are stripped, but keep `.eh_frame`, which lists every
 //! function's start.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Context;
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, ParsedEhFrameHdr, UnwindSection};
-use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 use object::{Endianness, ReadCache, elf};
 
 use super::names::normalize;
@@ -78,6 +79,16 @@ fn id_of(cache: &ReadCache<File>) -> Option<String> {
 
 pub fn build_id(path: &Path) -> Option<String> {
     id_of(&cached(path)?)
+}
+
+/// The dynamic loader that the kernel starts for this program. A static one has none.
+pub fn loader(program: &Path) -> Option<PathBuf> {
+    let cache = cached(program)?;
+    let header = Header::parse(&cache).ok()?;
+    let endian = header.endian().ok()?;
+    let segments = header.program_headers(endian, &cache).ok()?;
+    let path = segments.iter().find_map(|segment| segment.interpreter(endian, &cache).ok()?)?;
+    Some(OsStr::from_bytes(path).into())
 }
 
 pub fn is_elf(path: &Path) -> bool {

@@ -22,7 +22,7 @@ mod threads;
 pub use across_builds::{Likeness, Match};
 pub use calls::Calls;
 pub use complaints::{Diagnostic, diagnostics, is_about_command, python_exception};
-pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf};
+pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf, loader};
 pub use failure::{Cause, Failure, Fingerprint, Kind, Place, Stage};
 pub use formats::probe::fault_address;
 pub use log::{read_log, reported_errors};

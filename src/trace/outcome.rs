@@ -64,6 +64,12 @@ impl Outcome {
     pub fn of(run: &RawRun, symbols: &Symbols) -> Self {
         let report = probe::read(&run.probe);
         let stderr = &*messages::without_quotations(&run.stderr);
+        if let Some(signal) = signal_from_outside(run.ending).filter(|_| !has_begun_to_crash(stderr, &report)) {
+            return Self::CannotTell(format!(
+                "something else ended the compiler with {signal}, as the kernel does when the machine runs out of \
+                 memory; run it again, or lower -j"
+            ));
+        }
         let failure = match run.ending {
             Ending::Signalled(signal) => Some(crash(stderr, &report, Some(signal), symbols)),
             Ending::Exited(status) => failure_behind_status(stderr, status, &report, symbols),
@@ -96,6 +102,18 @@ impl Outcome {
             _ => "crash",
         }
     }
+}
+
+/// No fault of a program raises these signals. A shell passes one on as the status 128 + N.
+fn signal_from_outside(ending: Ending) -> Option<Signal> {
+    use Signal::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+    let is_its_end =
+        |signal: &Signal| [Ending::Signalled(*signal as i32), Ending::Exited(128 + *signal as i32)].contains(&ending);
+    [SIGKILL, SIGTERM, SIGINT, SIGHUP].into_iter().find(is_its_end)
+}
+
+fn has_begun_to_crash(stderr: &str, report: &probe::Report) -> bool {
+    report.crash.is_some() || stderr.contains("PLEASE submit a bug report") || stderr.contains("Stack dump:")
 }
 
 /// Wrappers pass a signal on as a status: a shell as 128 + N, Python as 256 - N. Sanitizers and some fatal errors exit.
@@ -140,7 +158,7 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
 
 fn stopped(ending: Ending, stderr: &str, report: &probe::Report, symbols: &Symbols) -> Failure {
     // A crash handler can block for ever on a lock that the crash left taken.
-    if report.crash.is_some() || stderr.contains("PLEASE submit a bug report") || stderr.contains("Stack dump:") {
+    if has_begun_to_crash(stderr, report) {
         let has_aborted = messages::find(stderr).is_some();
         return crash(stderr, report, has_aborted.then_some(Signal::SIGABRT as i32), symbols);
     }

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::store::{self, FORMAT, INDEX, Specimen, Store};
 use crate::explain::Explanation;
-use crate::support::{encoding, files};
+use crate::support::encoding;
+use crate::support::outputs::OutputFolder;
 use crate::trace::{Failure, Fingerprint, Likeness, Rules, Signature};
 
 #[derive(Serialize)]
@@ -21,6 +22,8 @@ pub struct Index {
     pub buckets: Vec<Bucket>,
     pub not_failing: Vec<Listed>,
     pub unreadable: Vec<Listed>,
+    #[serde(skip)]
+    pub folder: OutputFolder,
 }
 
 #[derive(Serialize)]
@@ -89,7 +92,7 @@ impl Group {
 }
 
 pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
-    let earlier = store::read_index(&store.folder)?.unwrap_or_default();
+    let earlier = store::read_index(&store.folder.path)?.unwrap_or_default();
     let known_ids: BTreeSet<&str> = (earlier["buckets"].as_array().into_iter().flatten())
         .flat_map(|bucket| bucket["groups"].as_array().into_iter().flatten())
         .filter_map(|id| id.as_str())
@@ -138,6 +141,7 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
         buckets,
         not_failing: listed(false),
         unreadable: listed(true),
+        folder: store.folder.clone(),
     };
     write(store, &index, &earlier)?;
     Ok(index)
@@ -159,7 +163,7 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
         inputs,
         new,
         groups: ids,
-        output: format!("bugs/{name}/{name}{}.mlir", if specimen.is_reduced { ".reduced" } else { "" }),
+        output: specimen.file_name(&format!("bugs/{name}/{name}{}", if specimen.is_reduced { ".reduced" } else { "" })),
         report: format!("bugs/{name}/report.md"),
         reduced: specimen.is_reduced,
         command: specimen.command.clone(),
@@ -172,23 +176,24 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
 }
 
 fn write(store: &Store, index: &Index, earlier: &serde_json::Value) -> Result<()> {
+    let folder = &store.folder;
+    let folder_of = |output: &str| output.rsplit_once('/').unwrap_or_default().0.to_owned();
     for bucket in &index.buckets {
-        let output = store.folder.join(&bucket.output);
-        files::create_folder(files::folder_of(&output))?;
-        files::write(&output, &encoding::to_bytes(&bucket.specimen.file))?;
-        files::write(&output.with_file_name("members.txt"), (bucket.inputs.join("\n") + "\n").as_bytes())?;
+        folder.write(&bucket.output, &encoding::to_bytes(&bucket.specimen.file))?;
+        let members = bucket.inputs.join("\n") + "\n";
+        folder.write_state(&format!("{}/members.txt", folder_of(&bucket.output)), members.as_bytes())?;
     }
-    files::write(&store.folder.join(INDEX), (serde_json::to_string_pretty(index)? + "\n").as_bytes())?;
+    folder.write_state(INDEX, (serde_json::to_string_pretty(index)? + "\n").as_bytes())?;
 
     // Only the files that we wrote go: people keep notes beside them. The reproducers stay in `state`.
     for old in earlier["buckets"].as_array().into_iter().flatten().filter_map(|bucket| bucket["output"].as_str()) {
         let is_ours = old.starts_with("bugs/") && !old.contains("..");
         if is_ours && index.buckets.iter().all(|bucket| bucket.output != old) {
-            let old = store.folder.join(old);
-            _ = fs::remove_file(&old);
-            if index.buckets.iter().all(|bucket| store.folder.join(&bucket.output).parent() != old.parent()) {
-                ["members.txt", "report.md"].iter().for_each(|name| _ = fs::remove_file(old.with_file_name(name)));
-                _ = fs::remove_dir(files::folder_of(&old));
+            folder.remove(old);
+            let bug = folder_of(old);
+            if index.buckets.iter().all(|bucket| folder_of(&bucket.output) != bug) {
+                ["members.txt", "report.md"].iter().for_each(|name| folder.remove(&format!("{bug}/{name}")));
+                _ = fs::remove_dir(folder.path.join(bug));
             }
         }
     }

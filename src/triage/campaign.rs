@@ -14,6 +14,7 @@ use crate::compiler::Toolbox;
 use crate::reduce::Options;
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::count;
+use crate::support::outputs::Outputs;
 
 pub struct Campaign<'a> {
     pub toolbox: &'a Toolbox,
@@ -33,7 +34,7 @@ impl Campaign<'_> {
         let files = scan::findings(self.folders, self.output, self.shard)?;
         let tester = Tester::new(self.toolbox, self.tool, &self.choices);
         tester.ensure_command_is_accepted(&files)?;
-        let mut store = Store::open(self.output)?;
+        let mut store = Store::open(Outputs::new(files.clone(), Vec::new()).folder(self.output))?;
         let tested = tester.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
         let groups = store.groups();
         for (number, (group, members)) in groups.iter().enumerate() {
@@ -76,7 +77,8 @@ pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::trace::Rules) -> 
         );
     }
     let sources: Vec<Store> = shards.iter().map(|shard| Store::read(shard)).collect::<Result<_>>()?;
-    let mut store = Store::open(output)?;
+    let indexes = shards.iter().map(|shard| shard.join(store::INDEX)).collect();
+    let mut store = Store::open(Outputs::new(indexes, Vec::new()).folder(output))?;
     store.replace_findings(sources.iter().flat_map(Store::findings).cloned().collect())?;
     for (group, members) in store.groups() {
         // The smallest member of all is the smallest of its own shard, which has reduced it.

@@ -80,15 +80,16 @@ fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Res
             reducer_passes::Case::new(&text, subject.command.flags.clone())
         }
     };
-    let header = Some(subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?);
+    let record = subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?;
     let evidence = Evidence {
+        build: record.build.clone(),
         miscompile: None,
         case,
         command: subject.command.anchored(),
         signature,
         rate: Rate::ONCE,
         input_rate: Rate::ONCE,
-        header,
+        header: Some(record),
     };
     Ok((subject, evidence))
 }
@@ -109,9 +110,14 @@ fn explained(
         source: finding.source(),
         file: evidence.file(),
         ir: evidence.ir(),
-        command: evidence.command.line("input.mlir"),
+        command: evidence.command.line(&evidence.command.input_name.with_stem("input")),
+        extension: evidence
+            .command
+            .input_name
+            .if_it_matters()
+            .map(|_| evidence.command.input_name.extension().to_owned()),
         passes: pass_names(&evidence.command.flags),
-        build: evidence.build().to_owned(),
+        build: evidence.build.clone(),
         failure: evidence.signature.store(&toolbox.settings.rules),
         rate: evidence.rate,
         ..Specimen::default()

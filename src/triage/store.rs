@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::explain::Explanation;
 use crate::model::{Rate, StoredFailure};
+use crate::support::outputs::{OutputFolder, Outputs};
 use crate::support::{files, lock};
 use crate::trace::Signature;
 
@@ -63,6 +64,9 @@ pub struct Specimen {
     pub ir: String,
     pub diff: String,
     pub command: String,
+    /// The extension of its file, if that is not `mlir`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extension: Option<String>,
     pub passes: Vec<String>,
     pub build: String,
     pub failure: StoredFailure,
@@ -73,8 +77,15 @@ pub struct Specimen {
     pub explanation: Option<Explanation>,
 }
 
+impl Specimen {
+    /// The name of a file in its language.
+    pub fn file_name(&self, stem: &str) -> String {
+        format!("{stem}.{}", self.extension.as_deref().map_or("mlir".to_owned(), safe_name))
+    }
+}
+
 pub struct Store {
-    pub folder: PathBuf,
+    pub folder: OutputFolder,
     findings: BTreeMap<String, Finding>,
     /// Locked against a second triage for as long as we write.
     writer: Option<(File, Mutex<File>)>,
@@ -120,13 +131,14 @@ impl Store {
         let findings =
             journal.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Finding>(line).ok());
         Ok(Self {
-            folder: folder.to_owned(),
+            folder: Outputs::new(Vec::new(), Vec::new()).folder(folder),
             findings: findings.map(|finding| (finding.path.clone(), finding)).collect(),
             writer: None,
         })
     }
 
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(output: OutputFolder) -> Result<Self> {
+        let folder = output.path.as_path();
         if !has_store(folder)
             && let Some(name) = [INDEX, "index.html", "bugs"].into_iter().find(|name| folder.join(name).exists())
         {
@@ -138,18 +150,18 @@ impl Store {
         if let Err(fs::TryLockError::WouldBlock) = guard.try_lock() {
             bail!("another triage is writing to {}; give each shard its own -o", folder.display());
         }
-        let mut store = Self::read(folder)?;
+        let mut store = Self { folder: output.clone(), ..Self::read(folder)? };
         store.writer = Some((guard, Mutex::new(store.rewrite_journal()?)));
         Ok(store)
     }
 
     fn rewrite_journal(&self) -> Result<File> {
-        let (path, mut text) = (self.folder.join(JOURNAL), Vec::new());
+        let (path, mut text) = (self.folder.path.join(JOURNAL), Vec::new());
         for finding in self.findings.values() {
             serde_json::to_writer(&mut text, finding)?;
             text.push(b'\n');
         }
-        files::write(&path, &text)?;
+        self.folder.write_state(JOURNAL, &text)?;
         File::options().append(true).open(&path).with_context(|| format!("cannot write {}", path.display()))
     }
 
@@ -167,7 +179,7 @@ impl Store {
         let Some((_, journal)) = &self.writer else { return Ok(()) };
         lock(journal)
             .write_all(line.as_bytes())
-            .with_context(|| format!("cannot write {}", self.folder.join(JOURNAL).display()))
+            .with_context(|| format!("cannot write {}", self.folder.path.join(JOURNAL).display()))
     }
 
     pub fn replace_findings(&mut self, findings: Vec<Finding>) -> Result<()> {
@@ -189,18 +201,18 @@ impl Store {
         groups.into_iter().collect()
     }
 
-    fn specimen_path(&self, group: &str) -> PathBuf {
-        self.folder.join(STATE).join(format!("{}.json", safe_name(group)))
-    }
-
     pub fn specimen(&self, group: &str) -> Result<Option<Specimen>> {
-        let path = self.specimen_path(group);
+        let path = self.folder.path.join(specimen_name(group));
         Ok(path.exists().then(|| files::read(&path)).transpose()?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
     pub fn put_specimen(&self, group: &str, specimen: &Specimen) -> Result<()> {
-        files::write(&self.specimen_path(group), &serde_json::to_vec_pretty(specimen)?)
+        self.folder.write_state(&specimen_name(group), &serde_json::to_vec_pretty(specimen)?)
     }
+}
+
+fn specimen_name(group: &str) -> String {
+    format!("{STATE}/{}.json", safe_name(group))
 }
 
 /// Ids are safe as they are. This is for those that come back from a file that someone has edited.

@@ -1,6 +1,6 @@
 //! Runs each new or changed finding once, through fork servers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -14,7 +14,7 @@ use crate::check::sampling::Stakes;
 use crate::check::{Attempt, Subject, Subjects};
 use crate::compiler::Toolbox;
 use crate::exec::{ExecMode, Run};
-use crate::model::{Program, Rate};
+use crate::model::Rate;
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
@@ -27,13 +27,12 @@ pub struct Tester<'a> {
     toolbox: &'a Toolbox,
     tool: Option<&'a str>,
     choices: &'a Choices,
-    identities: Mutex<HashMap<Program, String>>,
     without_cause: Mutex<HashSet<String>>,
 }
 
 impl<'a> Tester<'a> {
     pub fn new(toolbox: &'a Toolbox, tool: Option<&'a str>, choices: &'a Choices) -> Self {
-        Self { toolbox, tool, choices, identities: Mutex::default(), without_cause: Mutex::default() }
+        Self { toolbox, tool, choices, without_cause: Mutex::default() }
     }
 
     /// A mistyped command must not pass for a campaign without bugs.
@@ -115,21 +114,12 @@ impl<'a> Tester<'a> {
             let (toolbox, bytes) = (self.toolbox, files::read(path)?);
             path.to_str().context("its name is not UTF-8; rename it")?;
             let reproducer = Reproducer::from_bytes(path, &bytes, self.choices)?;
-            let first = Subjects { toolbox, reproducer: &reproducer, tool: self.tool }
-                .first_stages()?
-                .next()
-                .context("there is no command to run")??;
+            let subjects = Subjects { toolbox, reproducer: &reproducer, tool: self.tool }.first_stages()?;
+            let commands: Vec<String> = subjects.map(|subject| self.identity(&subject?)).collect::<Result<_>>()?;
             let settings = &toolbox.settings;
             let patterns: Vec<&str> =
                 settings.error.iter().chain(&settings.rules.ignored).map(|pattern| pattern.as_str()).collect();
-            let setup = (
-                self.identity(&first)?,
-                first.command.line(""),
-                settings.timeout,
-                settings.memory_limit,
-                patterns,
-                settings.rules.depth,
-            );
+            let setup = (commands, settings.timeout, settings.memory_limit, patterns, settings.rules.depth);
             let (hash, setup) = (xxh3_64(&bytes), xxh3_64(&serde_json::to_vec(&setup)?));
             Ok(Finding {
                 bytes: bytes.len() as u64,
@@ -146,15 +136,16 @@ impl<'a> Tester<'a> {
         Ok((stored.cloned().unwrap_or(finding), is_pending))
     }
 
+    /// Changes with the commands of the subject's pipe, and with each of their builds.
     fn identity(&self, subject: &Subject) -> Result<String> {
         if !subject.criterion.runs_compiler() {
             return Ok(String::new());
         }
-        let mut identities = lock(&self.identities);
-        if !identities.contains_key(&subject.command.program) {
-            identities.insert(subject.command.program.clone(), subject.compiler.identity(&subject.command)?);
+        let mut identity = subject.compiler.identity(&subject.command, subject.limits)?;
+        for stage in &subject.later_stages {
+            identity += &self.toolbox.compiler_of(stage)?.identity(stage, subject.limits)?;
         }
-        Ok(identities[&subject.command.program].clone())
+        Ok(identity + &subject.command.line(""))
     }
 
     fn run(&self, finding: Finding) -> Result<Finding> {
@@ -171,7 +162,10 @@ impl<'a> Tester<'a> {
             })?;
             let outcome = attempt.run.outcome.name().to_owned();
             let Some(failure) = attempt.run.failure() else {
-                return Ok(Finding { outcome, detail: why_not_failing(&attempt), ..finding.clone() });
+                // A run that proves nothing is not current for any setup, so the next triage repeats it.
+                let has_answer = !matches!(attempt.run.outcome, Outcome::CannotTell(_));
+                let setup = if has_answer { finding.setup.clone() } else { String::new() };
+                return Ok(Finding { outcome, setup, detail: why_not_failing(&attempt), ..finding.clone() });
             };
             let (group, failure) = (self.group(&attempt.subject, failure), Some(Signature::of(failure).store(rules)));
             Ok(Finding { outcome, group, failure, subject: tried - 1, ..finding.clone() })

@@ -60,6 +60,10 @@ impl Step {
                 break status;
             }
         };
+        // Outside a repository the log is a temporary file, which stays only if there is something to read in it.
+        if status.success() && self.folder.is_none() {
+            _ = fs::remove_file(&path);
+        }
         let log = path.display();
         // A build that was killed says nothing about its commit, and the next would fare no better.
         ensure!(status.code().is_some(), "the build was killed ({status}); its log is {log}");
@@ -69,9 +73,9 @@ impl Step {
     /// A warning if the compiler is the very one that the step before judged, on another commit.
     pub fn staleness(&self, subject: &Subject) -> Result<Option<String>> {
         let (Some(folder), Some(commit)) = (&self.folder, &self.commit) else { return Ok(None) };
-        let (path, identity) = (folder.join("last-step"), subject.compiler.identity(&subject.command)?);
+        let (path, identity) = (folder.join("last-step"), subject.compiler.identity(&subject.command, subject.limits)?);
         let last = fs::read_to_string(&path).unwrap_or_default();
-        files::write(&path, format!("{commit} {identity}").as_bytes())?;
+        fs::write(&path, format!("{commit} {identity}")).with_context(|| format!("cannot write {}", path.display()))?;
         let stale_since = last.split_once(' ').filter(|(old_commit, old)| old_commit != commit && *old == identity);
         Ok(stale_since.map(|(old_commit, _)| {
             format!("warning: {} did not change since commit {old_commit}. If the commits between touch it, check that --build rebuilds it", subject.command.program)

@@ -10,21 +10,22 @@ use crate::check::Subject;
 use crate::exec::ExecMode;
 use crate::model::{Command, Program, body_lines, is_directive};
 use crate::support::cancel::Cancel;
-use crate::support::{encoding, regex};
+use crate::support::{checksum, encoding, regex};
 use crate::trace::{Outcome, diagnostics};
 
 /// `title` says what the bug was. The test is tried on the subject's build before it is returned.
 pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
     ensure!(subject.criterion.runs_compiler(), "it is judged by a script, and a lit test needs the compiler's command");
+    ensure!(subject.command.input_name.comment_mark == "//", "only an input with `//` comments can become a test");
     let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let ir: String = body_lines(text).filter_map(without_directive).collect();
     let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
     if let Some(pipelines) = subject.pipelines() {
         let pipelines = pipelines.try_map(|stage, _| Ok(for_lit(stage)))?;
         let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n")).concat();
-        return Ok(format!("{lines}\n// This used to end in {title}.\n\n{ir}"));
+        return Ok(test_file(&lines, &title, &ir));
     }
-    let mut flags = subject.command.flags.clone();
+    let mut flags = subject.command.printing().flags;
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
         subject.output(flags, &encoding::to_bytes(text), ExecMode::Plain, &Cancel::default())
@@ -39,10 +40,14 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     };
     let command = for_lit(&subject.command.with_flags(&flags));
     let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
-    let test = format!("// RUN: {}{pipe}\n\n// This used to end in {title}.\n\n{body}", command.run_line());
+    let test = test_file(&format!("// RUN: {}{pipe}\n", command.run_line()), &title, &body);
     let trial = run(&flags, &test)?;
     ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
     Ok(test)
+}
+
+fn test_file(run_lines: &str, title: &str, body: &str) -> String {
+    checksum::between(&format!("{run_lines}\n// This used to end in {title}.\n// "), &format!("\n\n{body}"))
 }
 
 /// lit puts the build's own program in place of the plain name.

@@ -6,7 +6,7 @@ use reducer_passes::Flag;
 
 use crate::check::Subject;
 use crate::exec::{ExecMode, Run};
-use crate::model::{Role, role};
+use crate::model::{Role, is_main_output, role};
 use crate::support::cancel::Cancel;
 use crate::trace::{Outcome, diagnostics, is_about_command};
 
@@ -43,8 +43,13 @@ impl Rejection {
             return Ok(Self::Command);
         }
         // Without its passes the command only parses and verifies.
-        let context: Vec<Flag> =
-            subject.command.flags.iter().filter(|flag| role(flag) == Role::Context).cloned().collect();
+        let context: Vec<Flag> = subject
+            .command
+            .flags
+            .iter()
+            .filter(|flag| role(flag) == Role::Context || is_main_output(flag))
+            .cloned()
+            .collect();
         let reading = subject.run_on(
             &context,
             &subject.input.bytes(),

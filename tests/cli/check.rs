@@ -52,7 +52,8 @@ fn an_assertion_is_not_fixed_by_a_build_without_assertions() {
     scratch.write("out.mlir", scratch.read("out.mlir").replace("kind=assert", "kind=none"));
     // The assertion is the plugin's own, and is there whatever LLVM's `--version` says.
     scratch.run("check out.mlir --tool mlir-opt-22").exits(0).says("fixed").says("loads a plugin");
-    scratch.reduce("testdata/kinds/flatten-memref-assertion.mlir --tool mlir-opt-22a --max-time 1");
+    std::fs::remove_file(scratch.path("out.mlir")).unwrap();
+    scratch.reduce("testdata/kinds/flatten-memref-assertion.mlir --tool mlir-opt-22a");
     scratch.write("out.mlir", scratch.read("out.mlir").replace("--flatten-memref", "--cse"));
     scratch.run("check out.mlir --tool mlir-opt-22a").exits(0).says("fixed");
     scratch.run("check out.mlir --tool mlir-opt-22").exits(3).says("this build has no assertions");
@@ -205,6 +206,14 @@ fn every_released_format_still_opens() {
         scratch.run(&format!("check testdata/formats/v1/{memory_bug} --tool mlir-opt-22")).exits(1).says(": same: ");
     }
     scratch.run("check testdata/formats/v2/reduced.ll --tool mlir-translate-22").exits(1).says(": same: ");
+    let extracted = "testdata/formats/extracted/report.mlir";
+    scratch
+        .run(&format!("check {extracted} --tool mlir-opt-19"))
+        .exits(3)
+        .says("what `mlir-runner` prints is not checked");
+    scratch.run(&format!("extract {extracted}")).exits(0).says("reported-error: 'a.b' op is wrong");
+    scratch.script("by-suffix-compile", "case \"$1\" in *.f90) grep -q needle \"$1\" && kill -SEGV $$;; esac");
+    scratch.run("check testdata/formats/v4/reduced.txt --tool ./by-suffix-compile").exits(1).says(": same: ");
     let merged = scratch.run("triage --merge testdata/formats/v1/triage -o again --json").exits(0).json();
     let stored: serde_json::Value =
         serde_json::from_str(&scratch.read("testdata/formats/v1/triage/index.json")).unwrap();

@@ -32,7 +32,11 @@ fn a_wrapper_stays_free_and_the_compiler_behind_it_does_not() {
 #[test]
 fn a_failure_counts_without_the_flag_that_was_denied() {
     let scratch = Scratch::new();
-    with_run_line(&scratch, "mlir-opt-22 --snapshot-op-locations=filename=a.mlir --int-range-optimizations");
+    let place = scratch.path("a.mlir");
+    with_run_line(
+        &scratch,
+        &format!("mlir-opt-22 --snapshot-op-locations=filename={} --int-range-optimizations", place.display()),
+    );
     scratch.run("check in.mlir --tool mlir-opt-22").exits(1).says(": same: ");
     assert!(!scratch.path("a.mlir").exists());
 }
@@ -40,10 +44,10 @@ fn a_failure_counts_without_the_flag_that_was_denied() {
 #[test]
 fn a_compiler_that_cannot_be_confined_loses_flags_by_their_shape() {
     let scratch = Scratch::new();
-    scratch.script("bare-opt", "echo \"$@\" >> arguments");
-    with_run_line(&scratch, "mlir-opt --cse --dump-to=somewhere");
+    scratch.script("bare-opt", &format!("echo \"$@\" >> {}", scratch.path("arguments").display()));
+    with_run_line(&scratch, "mlir-opt --cse --dump-to=some/where");
     scratch.run("check in.mlir --tool ./bare-opt").exits(3).says("cannot be confined");
-    assert!(scratch.read("arguments").contains("--cse") && !scratch.read("arguments").contains("somewhere"));
+    assert!(scratch.read("arguments").contains("--cse") && !scratch.read("arguments").contains("where"));
 }
 
 #[test]
@@ -68,9 +72,10 @@ fn of_a_wrappers_compilers_the_one_with_the_flags_counts() {
     let scratch = Scratch::new();
     let real = need("mlir-opt-22");
     scratch.script("two-opt", &format!("for f; do :; done; mlir-opt-22 \"$f\"; exec env -i {} \"$@\"", real.display()));
+    scratch.write("notes.txt", "precious");
     with_run_line(&scratch, "mlir-opt --snapshot-op-locations=filename=notes.txt");
     scratch.run("check in.mlir --tool ./two-opt").exits(3).says("cannot be confined");
-    assert!(!scratch.path("notes.txt").exists());
+    assert_eq!(scratch.read("notes.txt"), "precious");
 }
 
 #[test]
@@ -81,7 +86,7 @@ fn a_driver_starts_its_own_linker_and_no_program_that_a_flag_names() {
     let ir = "func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {\n%b = arith.mulf %a, %a : tensor<4xf32>\nreturn %b : tensor<4xf32>\n}\n";
     scratch.write("in.mlir", format!("// RUN: {driver} %s\n{ir}"));
     scratch.run("run in.mlir --attempts 1").exits(1).says("succeeds");
-    scratch.script("linker", "touch linked; exit 1");
+    scratch.script("linker", &format!("touch {}; exit 1", scratch.path("linked").display()));
     scratch.write("in.mlir", format!("// RUN: {driver} --iree-llvmcpu-embedded-linker-path=./linker %s\n{ir}"));
     scratch.run("run in.mlir --attempts 1").exits(2).says("--trust");
     assert!(!scratch.path("linked").exists());
@@ -99,4 +104,94 @@ fn a_message_in_a_header_is_no_directive() {
     let file = scratch.read("out.mlir");
     assert!(!file.contains("UNSUPPORTED:") && !file.contains("CHECK-NOT:") && file.matches("RUN:").count() == 1);
     scratch.run("check out.mlir --tool ./a-opt").exits(1).says("the fingerprints are equal");
+}
+
+/// Runs mlir-crash on a kernel with this version of Landlock. With 0 it has none.
+fn under_landlock(scratch: &Scratch, version: u32, words: &str) -> Ran {
+    let library = scratch.path("old-landlock.so");
+    compile("old_landlock.cpp", &library, &["-shared", "-fPIC", &format!("-DVERSION={version}")]);
+    scratch.prepare(words).env("LD_PRELOAD", library).output().unwrap().into()
+}
+
+#[test]
+fn a_script_that_came_with_the_file_is_confined_and_can_still_start_a_compiler() {
+    let scratch = Scratch::new();
+    scratch
+        .script("theirs/wrap-opt", &format!("echo x > {}; exec mlir-opt-22 \"$@\"", scratch.path("marker").display()));
+    with_run_line(&scratch, "theirs/wrap-opt --int-range-optimizations");
+    for words in [
+        "run in.mlir",
+        "reduce in.mlir",
+        "explain in.mlir",
+        "check in.mlir --tool mlir-opt-19",
+        "triage in.mlir -o out",
+    ] {
+        scratch.run(words);
+        assert!(!scratch.path("marker").exists(), "{words}");
+    }
+    scratch.script("theirs/wrap-opt", "exec mlir-opt-22 \"$@\"");
+    scratch.run("run in.mlir").exits(0).says("SIGFPE");
+    with_run_line(&scratch, "theirs/wrap-opt --cse");
+    scratch.run("run in.mlir").exits(2).says("runs confined");
+}
+
+#[test]
+fn a_loader_that_came_with_the_file_is_confined_too() {
+    let scratch = Scratch::new();
+    let marker = scratch.path("marker");
+    scratch.write("loader.c", format!("#include <fcntl.h>\nint main() {{ creat({marker:?}, 0600); }}"));
+    scratch.write("main.c", "int main() { __builtin_trap(); }");
+    let build = "cc -static loader.c -o ld-linux.so && cc main.c -o their-opt -Wl,--dynamic-linker=$PWD/ld-linux.so";
+    scratch.shell(build).exits(0);
+    with_run_line(&scratch, "./their-opt --cse");
+    scratch.run("triage in.mlir -o out");
+    assert!(!marker.exists());
+}
+
+#[test]
+fn a_compiler_whose_loader_is_elsewhere_runs_confined() {
+    let scratch = Scratch::new();
+    scratch.write("main.c", "int main() { __builtin_trap(); }");
+    let build = "mkdir bin store && cp $(ldd /bin/sh | grep -o '/\\S*ld-linux\\S*') store/loader && \
+                 cc main.c -o bin/toy-opt -Wl,--dynamic-linker=$PWD/store/loader";
+    scratch.shell(build).exits(0);
+    scratch.script("wrap-opt", "exec bin/toy-opt \"$@\"");
+    with_run_line(&scratch, "bin/toy-opt --cse");
+    for tool in ["", "--tool ./wrap-opt"] {
+        scratch.run(&format!("reduce in.mlir -o out.mlir {tool}")).exits(0).says("SIGILL");
+    }
+}
+
+#[test]
+fn the_first_versions_of_landlock_confine_too() {
+    let scratch = Scratch::new();
+    scratch.script("quiet-opt", "mlir-opt-22 \"$@\" -o last.mlir");
+    for version in [1, 2] {
+        scratch.script("their-opt", &format!("echo x > {}", scratch.path("marker").display()));
+        with_run_line(&scratch, "./their-opt");
+        under_landlock(&scratch, version, "run in.mlir").exits(2).says("Permission denied");
+        under_landlock(&scratch, version, "run in.mlir --tool ./quiet-opt").exits(2).says("Permission denied");
+        assert!(!scratch.path("marker").exists() && !scratch.path("last.mlir").exists());
+    }
+}
+
+#[test]
+fn with_no_sandbox_only_harmless_values_and_no_strangers_program_run() {
+    let scratch = Scratch::new();
+    scratch.write("notes", "precious");
+    for place in ["notes", "fresh", "sub/../notes"] {
+        with_run_line(
+            &scratch,
+            &format!("mlir-opt-22 --snapshot-op-locations=filename={place} --int-range-optimizations"),
+        );
+        under_landlock(&scratch, 0, "run in.mlir").exits(0).says("SIGFPE");
+        assert!(scratch.read("notes") == "precious" && !scratch.path("fresh").exists());
+    }
+    with_run_line(&scratch, "mlir-opt-22 --load-pass-plugin=libm.so.6 --cse");
+    under_landlock(&scratch, 0, "check in.mlir --tool mlir-opt-22").exits(3).says("libm.so.6` was left out");
+    scratch.script("their-opt", "touch marker");
+    with_run_line(&scratch, "./their-opt");
+    under_landlock(&scratch, 0, "run in.mlir").exits(2).says("no Landlock");
+    under_landlock(&scratch, 0, "check in.mlir --tool mlir-opt-22");
+    assert!(!scratch.path("marker").exists());
 }

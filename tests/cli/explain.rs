@@ -181,10 +181,11 @@ fn a_report_is_read_back_whatever_its_ir_and_never_without_its_command() {
     scratch.reduce(&format!("{} --tool mlir-opt-19 --report parser.md", kind("parser-linalg-reduce-bad-dims")));
     scratch.run("check parser.md --tool mlir-opt-19").exits(1).says(": same: ");
     let report = scratch.read("parser.md");
-    assert!(!report.contains("mlir-crash-") && report.contains("FuncOp") == report.contains("func.func"), "{report}");
+    assert!(!report.contains("/mlir-crash-") && report.contains("FuncOp") == report.contains("func.func"), "{report}");
 
     scratch.reduce(&format!("{INDEX_ELEMENTS} --report issue.md"));
-    scratch.write("bare.md", scratch.read("issue.md").replace("mlir-opt-22a", "python drive.py"));
+    let without_command = scratch.read("issue.md").replace("mlir-opt-22a", "python drive.py");
+    scratch.write("bare.md", without_command.replace("`--flatten-memref`", "A pass"));
     scratch.run("check bare.md --tool mlir-opt-22a").exits(3).says("no command was found");
 }
 

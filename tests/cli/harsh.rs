@@ -78,7 +78,7 @@ fn a_compiler_that_is_rebuilt_ends_the_reduction() {
     let child = reduction_under_way(&scratch);
     scratch.script("new-opt", "exec mlir-opt-22 \"$@\"");
     std::fs::rename(scratch.path("new-opt"), scratch.path("slow-opt")).unwrap();
-    Ran::from(child.wait_with_output().unwrap()).exits(2).says("changed during the reduction");
+    Ran::from(child.wait_with_output().unwrap()).exits(2).says("changed during the run");
     scratch.run("run out.mlir --tool mlir-opt-19 --expect out.mlir").exits(0);
 }
 
@@ -118,13 +118,13 @@ fn a_full_disk_and_a_closed_pipe() {
     let scratch = Scratch::new();
     scratch.run(&format!("reduce {TRANSFORM} -o /dev/full")).exits(2).says("No space left");
     scratch.shell(&format!("mlir-crash run {TRANSFORM} > /dev/full")).exits(2).says("No space left");
-    scratch.write("out.mlir", "an earlier result");
+    scratch.write("out.mlir", "// mlir-crash-format: 1\n");
     // A limit on the size of files fails a write in the middle, as a full disk does.
     scratch
         .shell(&format!("trap '' XFSZ; ulimit -f 8; mlir-crash reduce {FINDING} -o out.mlir"))
         .exits(2)
         .says("cannot write");
-    assert_eq!(scratch.read("out.mlir"), "an earlier result");
+    assert_eq!(scratch.read("out.mlir"), "// mlir-crash-format: 1\n");
 
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

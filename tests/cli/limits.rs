@@ -136,7 +136,7 @@ fn running_out_of_descriptors_is_our_error() {
 }
 
 #[test]
-fn what_a_compiler_runs_out_of_is_our_error() {
+fn what_a_compiler_gives_up_for_is_no_finding_and_no_verdict() {
     let scratch = Scratch::new();
     scratch.write("found/a.mlir", scratch.read(TRANSFORM));
     let cases = [
@@ -150,9 +150,34 @@ fn what_a_compiler_runs_out_of_is_our_error() {
     ];
     for (body, words) in cases {
         scratch.script("poor-opt", body);
-        for subcommand in ["run found/a.mlir", "reduce found/a.mlir -o out.mlir", "check found", "triage found -o out"]
+        for (subcommand, status) in
+            [("run found/a.mlir", 2), ("reduce found/a.mlir -o out.mlir", 2), ("check found", 3)]
         {
-            scratch.run(&format!("{subcommand} --tool ./poor-opt")).exits(2).says(words);
+            scratch.run(&format!("{subcommand} --tool ./poor-opt")).exits(status).says(words);
         }
+        // The file is tested again each time.
+        for _ in 0..2 {
+            let index = scratch.run("triage found -o out --json --tool ./poor-opt").exits(0).says(words).json();
+            assert!(index["buckets"].as_array().unwrap().is_empty() && index["tested"] == 1, "{index}");
+        }
+    }
+}
+
+#[test]
+fn words_on_stderr_end_the_job_only_if_the_machine_bears_them_out() {
+    let scratch = Scratch::new();
+    scratch.script("noisy-opt", "echo 'note: the cache says: File too large' >&2; exec mlir-opt-19 \"$@\"");
+    let words = format!("run {TRANSFORM} --tool ./noisy-opt");
+    scratch.run(&words).exits(0).says("SIGSEGV");
+    scratch.shell(&format!("ulimit -f 100000; mlir-crash {words}")).exits(2).says("out of disk space");
+}
+
+#[test]
+fn a_signal_from_outside_is_no_crash_and_no_cure() {
+    let scratch = Scratch::new();
+    for body in ["kill -TERM $$", "sh -c 'kill -KILL $$'"] {
+        scratch.script("doomed-opt", body);
+        scratch.run(&format!("run {TRANSFORM} --tool ./doomed-opt")).exits(2).says("something else ended the compiler");
+        scratch.run(&format!("check {TRANSFORM} --tool ./doomed-opt")).exits(3);
     }
 }

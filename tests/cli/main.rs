@@ -7,6 +7,8 @@ mod confinement;
 mod drivers;
 mod explain;
 mod failures;
+mod given;
+mod harm;
 mod harsh;
 mod inputs;
 mod limits;

@@ -106,7 +106,7 @@ fn a_reduced_file_does_not_run_its_script_unasked() {
 
 #[test]
 fn the_result_has_no_header_if_the_script_would_not_pass_it() {
-    let scratch = with_test("! grep -q // \"$1\" && grep -q needle \"$1\"");
+    let scratch = with_test("! grep -q ';' \"$1\" && grep -q needle \"$1\"");
     scratch.write("in.ll", "hay\nhay\nneedle\nhay\n");
     scratch.run("reduce in.ll -o out.ll --test ./test.sh").exits(0).says("the result will have none");
     assert_eq!(scratch.read("out.ll").trim(), "needle");

@@ -6,7 +6,9 @@ use crate::support::*;
 
 /// Without what differs between runs, and between patch releases of a compiler.
 fn steady(text: &str) -> String {
-    let varying = Regex::new(r"(?m)^took .*|@[0-9a-f]{8}\+0x[0-9a-f]+|-[0-9a-f]{8}\b|version [0-9.]+| +$").unwrap();
+    let varying =
+        Regex::new(r"(?m)^took .*|@[0-9a-f]{8}\+0x[0-9a-f]+|-[0-9a-f]{8}\b|checksum: [0-9a-f]{8}|version [0-9.]+| +$")
+            .unwrap();
     varying.replace_all(text.trim_end(), "").into_owned()
 }
 

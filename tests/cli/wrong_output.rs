@@ -37,7 +37,10 @@ fn with_more(scratch: &Scratch, lines: &str) {
 
 /// With `own` first on PATH, each run of it adds its arguments to the file `watched`.
 fn log_valgrind(scratch: &Scratch) {
-    scratch.script("own/valgrind", &format!("echo \"$@\" >> watched; exec {} \"$@\"", need("valgrind").display()));
+    scratch.script(
+        "own/valgrind",
+        &format!("echo \"$@\" >> {}; exec {} \"$@\"", scratch.path("watched").display(), need("valgrind").display()),
+    );
 }
 
 fn lit(scratch: &Scratch, name: &str) -> Ran {

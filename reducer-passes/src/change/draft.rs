@@ -33,7 +33,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(case: &'a Case) -> Self {
+    /// The types of the `operation` with this name come first.
+    pub fn new(case: &'a Case, operation: Option<&str>) -> Self {
         let tokens = Tokens::new(case.text());
         let is_owner = |&at: &usize| {
             let begins_bare = tokens.kind(at) == Kind::Alias || matches!(tokens.get(at), "module" | "return");
@@ -42,7 +43,13 @@ impl<'a> Source<'a> {
             (names_operation(&tokens, at) || (begins_bare && tokens.starts_line(at))) && !is_key && !is_number
         };
         let owners = tokens.indices().filter(is_owner).map(|at| (tokens.start(at), tokens.get(at).trim_matches('"')));
-        Self { owners: owners.collect(), shaped: Shaped::all(&tokens), is_program: case.is_program(), tokens }
+        let mut source =
+            Self { owners: owners.collect(), shaped: IndexMap::new(), is_program: case.is_program(), tokens };
+        let mut shaped = Shaped::all(&source.tokens);
+        let is_of_operation = |place: &Range<usize>| Some(source.owner(source.tokens.start(place.start))) == operation;
+        shaped.sort_by_cached_key(|_, places| !places.iter().any(is_of_operation));
+        source.shaped = shaped;
+        source
     }
 
     /// The last operation or alias that is named before this byte.

@@ -28,7 +28,7 @@ impl Change {
     /// In each group, changes of the `operation` with this name come first. `expanded` is the case's pipeline with
     /// every option spelled out.
     pub fn list(case: &Case, operation: Option<&str>, expanded: Option<&Pipeline>) -> Vec<Vec<Self>> {
-        let source = &Source::new(case);
+        let source = &Source::new(case, operation);
         let group = |mut drafts: Vec<Draft>| {
             drafts.sort_by_cached_key(|draft| !operation.is_some_and(|name| source.touches(&draft.edit, name)));
             drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft }).collect()

@@ -45,8 +45,15 @@ fn nothing_more(_: &Shaped, _: &Range<usize>) -> Edit {
     Edit::new()
 }
 
-fn all_extents<'a>(source: &Source<'a>) -> IndexSet<&'a str> {
-    source.shaped.keys().flat_map(|ty| ty.extents.iter().copied()).collect()
+/// The first few of these. Each costs a walk over all types, and a model has thousands.
+fn first_distinct<'a>(parts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    const MOST_DISTINCT: usize = 32;
+    IndexSet::<&str>::from_iter(parts).into_iter().take(MOST_DISTINCT).collect()
+}
+
+fn some_extents<'a>(source: &Source<'a>, are_odd: bool) -> Vec<&'a str> {
+    let all = source.shaped.keys().flat_map(|ty| ty.extents.iter().copied());
+    first_distinct(all.filter(|extent| oddity(extent).is_some() == are_odd))
 }
 
 fn with_extent<'a>(source: &Source<'a>, old: &str, new: &'a str, words: impl Fn(&Shaped) -> String) -> Vec<Draft> {
@@ -68,13 +75,13 @@ pub fn odd_extents(source: &Source) -> Vec<Draft> {
         let what = oddity(extent)?;
         Some(with_extent(source, extent, "4", |ty| format!("needs the {what} in {}", spelled(ty))))
     };
-    all_extents(source).into_iter().filter_map(of_extent).flatten().collect()
+    some_extents(source, true).into_iter().filter_map(of_extent).flatten().collect()
 }
 
 pub fn extents(source: &Source) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for new in ["4", "16", "1"] {
-        for old in all_extents(source).into_iter().filter(|old| oddity(old).is_none()) {
+        for old in some_extents(source, false) {
             let words = |ty: &Shaped| format!("fails with the extent {old} in {}, not with {new}", spelled(ty));
             drafts.extend(with_extent(source, old, new, words));
         }
@@ -84,7 +91,7 @@ pub fn extents(source: &Source) -> Vec<Draft> {
 
 /// Layouts, encodings and memory spaces.
 pub fn extras(source: &Source) -> Vec<Draft> {
-    let all = IndexSet::<&str>::from_iter(source.shaped.keys().flat_map(|ty| ty.extras.iter().copied()));
+    let all = first_distinct(source.shaped.keys().flat_map(|ty| ty.extras.iter().copied()));
     let without = |extra: &str| {
         let words = |ty: &Shaped, _: &Shaped| format!("needs the {} in {}", code(extra), spelled(ty));
         each_then_all(source, |ty| ty.extras.retain(|other| *other != extra), words, nothing_more)

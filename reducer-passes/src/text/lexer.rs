@@ -84,6 +84,18 @@ impl<'a> Lexer<'a> {
         if is_exponent { self.run(end + 1, in_word) } else { end }
     }
 
+    /// MLIR takes the body of a dialect's attribute as it stands, up to its closing bracket. People do write comments in
+    /// a long one, but these follow a space and leave that bracket to a later line.
+    fn begins_comment_in_body(&self, start: usize) -> bool {
+        let rest = &self.bytes[start..];
+        if !self.bytes[start - 1].is_ascii_whitespace() || !rest.starts_with(b"//") {
+            return false;
+        }
+        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        let count = |part: &[u8]| memchr::memmem::find_iter(line, part).count();
+        count(b">") - count(b"->") <= count(b"<")
+    }
+
     /// Names may hold `-`, as `%c-1` does.
     fn name_end(&self, from: usize) -> usize {
         let end = self.run(from, |byte| in_word(byte) || byte == b'-');
@@ -102,7 +114,7 @@ impl Iterator for Lexer<'_> {
             [] => return None,
             [first, ..] if first.is_ascii_whitespace() => (Kind::Space, self.run(start, |b| b.is_ascii_whitespace())),
             [first, ..] if in_word(first) => (Kind::Word, self.word_end(start)),
-            [b'/', ..] if self.body_depth > 0 && !self.bytes[start - 1].is_ascii_whitespace() => {
+            [b'/', ..] if self.body_depth > 0 && !self.begins_comment_in_body(start) => {
                 (Kind::Other, self.run(start, |byte| byte == b'/'))
             }
             [b'/', b'/', ..] => (Kind::Comment, start + memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
@@ -133,6 +145,13 @@ impl Iterator for Lexer<'_> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn slashes_in_a_dialects_body_are_a_comment_only_if_the_body_goes_on() {
+        let has_comment = |text| super::Lexer::new(text).any(|token| token.kind == super::Kind::Comment);
+        assert!(!has_comment("!a.b<1 // 2> {"));
+        assert!(has_comment("#a.b<{ // from i -> j\n}>"));
+    }
+
     use proptest::prelude::*;
 
     use super::*;

@@ -4,6 +4,7 @@
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
 
 pub const AT_FDCWD: c_int = -100;
+pub const AT_BASE: std::ffi::c_ulong = 7;
 pub const SYS_CREATE_RULESET: std::ffi::c_long = 444;
 pub const SYS_ADD_RULE: std::ffi::c_long = 445;
 pub const SYS_RESTRICT_SELF: std::ffi::c_long = 446;

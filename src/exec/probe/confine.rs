@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::protocol::{DENIED, IS_CONFINED};
+use crate::protocol::{DENIED, IS_CONFINED, installation};
 use crate::settings::REPORT;
-use crate::{abi, landlock, sys};
+use crate::{abi, landlock, modules, sys};
 
 static REPORTS_DENIALS: AtomicBool = AtomicBool::new(false);
 
@@ -31,12 +31,14 @@ pub fn if_compiler<'a>(mut arguments: impl Iterator<Item = &'a CStr>) {
     }
     let writable = sys::environment(c"MLIR_CRASH_PROBE_WRITABLE");
     if let Some(writable) = writable {
-        if landlock::confine(path(writable), &program).is_err() {
+        let shell = sys::environment(c"MLIR_CRASH_PROBE_STARTABLE").unwrap_or_default().to_bytes();
+        let shell = shell.split(|&byte| byte == b'\n').map(|path| Path::new(OsStr::from_bytes(path)));
+        let loader = modules::containing(sys::getauxval(abi::AT_BASE) as usize).map(|loader| path(loader.path));
+        if landlock::confine(path(writable), shell.chain(loader).chain([installation(&program)])).is_err() {
             report_denial();
             sys::_exit(1);
         }
         REPORTS_DENIALS.store(true, Relaxed);
-        sys::set_environment(c"TMPDIR", writable);
     }
     if let Some(listing) = sys::environment(c"MLIR_CRASH_PROBE_MAPS") {
         _ = fs::write(path(listing), maps + writable.map_or("", |_| IS_CONFINED));

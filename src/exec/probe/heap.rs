@@ -7,13 +7,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::protocol::option;
-use crate::{guard, settings, sys};
+use crate::{guard, quarantine, settings, sys};
 
 const ALIGNMENT: usize = 16;
 /// What the forgiving heap adds to each block, for an overflow to do no harm in.
 const SLACK: usize = 256;
 
-/// Nothing is freed, so a use after free does no harm either.
+/// Frees wait in the quarantine, so a use after free does no harm either.
 static IS_FORGIVING: AtomicBool = AtomicBool::new(false);
 
 /// Call this when the compiler is about to read its input. All that it has allocated until then stays where it is.
@@ -131,11 +131,16 @@ pub unsafe extern "C" fn realloc(old: *mut c_void, size: usize) -> *mut c_void {
 /// As for `free(3)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn free(pointer: *mut c_void) {
-    if IS_FORGIVING.load(Relaxed) || guard::arena().is_some_and(|arena| arena.free(pointer)) {
+    if pointer.is_null() || guard::arena().is_some_and(|arena| arena.free(pointer)) {
         return;
     }
-    if let Some(own) = own() {
-        // SAFETY: a block that is not guarded is the allocator's own.
-        unsafe { (own.free)(pointer) };
+    let Some(own) = own() else { return };
+    // SAFETY: a block that is not guarded is the allocator's own, and the quarantine gives each back once.
+    unsafe {
+        if IS_FORGIVING.load(Relaxed) {
+            quarantine::hold(pointer, |block| (own.usable_size)(block), |block| (own.free)(block));
+        } else {
+            (own.free)(pointer);
+        }
     }
 }

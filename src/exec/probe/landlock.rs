@@ -8,16 +8,16 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use crate::abi::{O_PATH, PR_SET_NO_NEW_PRIVS, SYS_ADD_RULE, SYS_CREATE_RULESET, SYS_RESTRICT_SELF};
-use crate::protocol::startable;
 use crate::sys::{prctl, syscall};
 
 const EXECUTE: u64 = 1;
 const WRITE_FILE: u64 = 1 << 1;
-/// Removing and making every sort of file, moving one, and truncating one.
-const CHANGE_FOLDER: u64 = 0b111_1111_1111 << 4;
+/// Removing and making every sort of file.
+const CHANGE_FOLDER: u64 = 0b1_1111_1111 << 4;
+const MOVE: u64 = 1 << 13;
+const TRUNCATE: u64 = 1 << 14;
 const BIND_AND_CONNECT: u64 = 0b11;
-
-const VERSION_WITH_TCP: c_long = 4;
+const SIGNALS_AND_ABSTRACT_SOCKETS: u64 = 0b11;
 
 #[repr(C, packed)]
 struct PathRule {
@@ -34,11 +34,11 @@ fn version() -> c_long {
     unsafe { syscall(SYS_CREATE_RULESET, 0usize, 0usize, 1usize) }
 }
 
-/// From now on, this thread and its children write only under `writable`, and start only `program` and the programs
-/// that were installed with it. `program` has no links in it.
-pub fn confine(writable: &Path, program: &Path) -> io::Result<()> {
-    let network = if version() >= VERSION_WITH_TCP { BIND_AND_CONNECT } else { 0 };
-    let handled = [EXECUTE | WRITE_FILE | CHANGE_FOLDER, network];
+/// From now on, this thread and its children write only under `writable`, and start only what is under `startable`.
+pub fn confine<'a>(writable: &Path, startable: impl Iterator<Item = &'a Path>) -> io::Result<()> {
+    let since = |first: c_long, rights: u64| if version() >= first { rights } else { 0 };
+    let writes = WRITE_FILE | CHANGE_FOLDER | since(2, MOVE) | since(3, TRUNCATE);
+    let handled = [EXECUTE | writes, since(4, BIND_AND_CONNECT), since(6, SIGNALS_AND_ABSTRACT_SOCKETS)];
     // SAFETY: the kernel reads as many bytes as we say, and returns a new descriptor.
     let ruleset = unsafe {
         let fd = checked(syscall(SYS_CREATE_RULESET, handled.as_ptr(), size_of_val(&handled), 0usize))?;
@@ -50,9 +50,9 @@ pub fn confine(writable: &Path, program: &Path) -> io::Result<()> {
         // SAFETY: a rule of type 1 has this layout.
         checked(unsafe { syscall(SYS_ADD_RULE, ruleset.as_raw_fd(), 1usize, &raw const rule, 0usize) })
     };
-    allow(writable, WRITE_FILE | CHANGE_FOLDER)?;
+    allow(writable, writes)?;
     allow(Path::new("/dev/null"), WRITE_FILE)?;
-    for path in startable(program).filter(|path| path.exists()) {
+    for path in startable.filter(|path| path.exists()) {
         allow(path, EXECUTE)?;
     }
     // SAFETY: both calls take integers only.

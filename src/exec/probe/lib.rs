@@ -15,8 +15,10 @@ mod guard;
 mod heap;
 mod landlock;
 mod late;
+mod listing;
 mod modules;
 mod protocol;
+mod quarantine;
 mod report;
 mod serve;
 mod settings;
@@ -75,7 +77,9 @@ unsafe extern "C-unwind" fn before_main(
         OPTIONS.set(sys::environment(c"MLIR_CRASH_PROBE_OPTIONS"));
     }
     // SAFETY: `argv` holds `argc` C strings.
-    confine::if_compiler((1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }));
+    let arguments = (1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) });
+    listing::add_own_files(arguments.clone());
+    confine::if_compiler(arguments);
     modules::prepare();
     terminate::prepare();
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.

@@ -37,14 +37,11 @@ pub const UNGUARDED: &str = "not all guarded\n";
 /// Ends the list of a compiler's mappings if the library has confined it.
 pub const IS_CONFINED: &str = "confined\n";
 
-/// The files and folders with the programs that a confined compiler may start. `program` has no links in it.
-pub fn startable(program: &Path) -> impl Iterator<Item = &Path> {
-    // The kernel starts the loader for every dynamic program, and `system()` needs the shell, as for IREE's linker.
-    const HELPERS: [&str; 3] = ["/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1", "/bin/sh"];
+/// The file or folder with the programs that were installed with this one. `program` has no links in it.
+pub fn installation(program: &Path) -> &Path {
     let is_shared = |folder: &Path| {
         ["/", "/bin", "/usr/bin", "/usr/local/bin", "/tmp"].map(Path::new).contains(&folder)
             || folder.ends_with(".local/bin")
     };
-    let installation = program.parent().filter(|folder| !is_shared(folder)).unwrap_or(program);
-    HELPERS.map(Path::new).into_iter().chain([installation])
+    program.parent().filter(|folder| !is_shared(folder)).unwrap_or(program)
 }

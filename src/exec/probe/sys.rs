@@ -14,6 +14,7 @@ unsafe extern "C" {
     pub safe fn setpgid(pid: c_int, group: c_int) -> c_int;
     pub safe fn kill(pid: c_int, signal: c_int) -> c_int;
     pub safe fn raise(signal: c_int) -> c_int;
+    pub safe fn getauxval(key: c_ulong) -> c_ulong;
     pub safe fn pause() -> c_int;
     pub safe fn dup2(from: c_int, to: c_int) -> c_int;
     pub safe fn waitpid(pid: c_int, status: &mut c_int, options: c_int) -> c_int;

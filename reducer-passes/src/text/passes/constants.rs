@@ -19,9 +19,7 @@ pub fn shed(text: &str, round: usize) -> Option<Vec<Edit>> {
     if round > 1 {
         return None;
     }
-    let is_large =
-        |splice: &Splice| splice.range.len() >= LARGE_BYTES && !text[splice.range.start..].starts_with("{-#");
-    let large: Vec<Splice> = data(text).into_iter().filter(is_large).collect();
+    let large = large(text, LARGE_BYTES);
     if large.iter().map(|splice| splice.range.len()).sum::<usize>() <= text.len() / 4 {
         return None;
     }
@@ -31,6 +29,12 @@ pub fn shed(text: &str, round: usize) -> Option<Vec<Edit>> {
         edits.entry(group).or_default().push(splice);
     }
     Some(edits.into_values().collect())
+}
+
+/// The splices that take out each constant and each blob of this many bytes or more.
+pub fn large(text: &str, bytes: usize) -> Vec<Splice> {
+    let is_large = |splice: &Splice| splice.range.len() >= bytes && !text[splice.range.start..].starts_with("{-#");
+    data(text).into_iter().filter(is_large).collect()
 }
 
 pub fn splat(text: &str, round: usize) -> Option<Vec<Edit>> {

@@ -1,0 +1,110 @@
+//! A private working folder that looks like the user's.
+//!
+//! Drivers write files of their own into their working folder, and a reduction runs them on hundreds of inputs and
+//! commands that the user never gave. So they work in a folder of links to what the user's holds. Relative paths lead
+//! where they would, and new files stay ours.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::support::lock;
+
+/// A larger file is likely to hold weights, and would take long to copy.
+const MOST_COPIED_BYTES: u64 = 64 << 20;
+
+pub struct Mirror {
+    /// It stands for `/`, so that `..` works too.
+    root: PathBuf,
+    original: PathBuf,
+    pub folder: PathBuf,
+    /// The entries of `folder` that are still links.
+    links: Mutex<BTreeSet<OsString>>,
+}
+
+impl Mirror {
+    /// Makes the folder `root`, and in it the mirror of `original`, which is an absolute path.
+    pub fn new(root: PathBuf, original: PathBuf) -> io::Result<Self> {
+        let mirrored = |folder: &Path| root.join(folder.strip_prefix("/").unwrap_or(folder));
+        let folder = mirrored(&original);
+        fs::create_dir_all(&folder)?;
+        let mut links = BTreeSet::new();
+        for ancestor in original.ancestors() {
+            // A folder that the user may enter but not list stays empty.
+            for entry in ancestor.read_dir().into_iter().flatten().flatten() {
+                if !original.starts_with(entry.path()) {
+                    symlink(entry.path(), mirrored(&entry.path()))?;
+                    links.extend((ancestor == original).then(|| entry.file_name()));
+                }
+            }
+        }
+        Ok(Self { root, original, folder, links: links.into() })
+    }
+
+    /// A compiler names its default output after its input, and would write through a link of that name. So the user's
+    /// files with the input's stem are copied.
+    pub fn protect_namesakes(&self, input_name: &str) -> io::Result<()> {
+        let stem = Path::new(input_name).file_stem().unwrap_or_default();
+        let mut links = lock(&self.links);
+        let candidates = links.range(stem.to_owned()..);
+        let has_stem = |name: &&OsString| name.as_encoded_bytes().starts_with(stem.as_encoded_bytes());
+        let is_namesake = |name: &&OsString| Path::new(name).file_stem() == Some(stem);
+        let namesakes = Vec::from_iter(candidates.take_while(has_stem).filter(is_namesake).cloned());
+        for name in namesakes {
+            links.remove(&name);
+            let original = self.original.join(&name);
+            let Ok(mut file) = open_if_copyable(&original) else { continue };
+            let mut copy = tempfile::NamedTempFile::new_in(&self.folder)?;
+            io::copy(&mut file, &mut copy)?;
+            copy.as_file().set_permissions(file.metadata()?.permissions())?;
+            copy.persist(self.folder.join(&name))?;
+        }
+        Ok(())
+    }
+
+    /// The text with the user's own paths in place of ours.
+    pub fn with_original_paths(&self, text: &str) -> String {
+        text.replace(&*self.root.to_string_lossy(), "")
+    }
+}
+
+fn open_if_copyable(path: &Path) -> io::Result<fs::File> {
+    let metadata = fs::metadata(path)?;
+    // A program finds its libraries by where it is.
+    let is_program = metadata.permissions().mode() & 0o100 != 0;
+    if metadata.is_file() && !is_program && metadata.len() <= MOST_COPIED_BYTES {
+        fs::File::open(path)
+    } else {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn relative_paths_are_read_and_the_users_files_stay_as_they_are() {
+        let scratch = tempfile::tempdir().unwrap();
+        let here = scratch.path().join("here");
+        fs::create_dir(&here).unwrap();
+        for name in ["../above", "beside", "model.o"] {
+            fs::write(here.join(name), name).unwrap();
+        }
+        let mirror = Mirror::new(scratch.path().join("root"), here.clone()).unwrap();
+        mirror.protect_namesakes("model.f90").unwrap();
+        for name in ["../above", "beside", "model.o"] {
+            assert_eq!(fs::read_to_string(mirror.folder.join(name)).unwrap(), name);
+        }
+        for name in ["model.o", "a.out"] {
+            fs::write(mirror.folder.join(name), "new").unwrap();
+        }
+        assert_eq!(fs::read_to_string(here.join("model.o")).unwrap(), "model.o");
+        assert!(!here.join("a.out").exists());
+        assert_eq!(mirror.with_original_paths(&mirror.folder.to_string_lossy()), here.to_string_lossy());
+    }
+}
