@@ -51,6 +51,8 @@ pub fn find_target(
     meanwhile: impl FnOnce() + Send,
     cancel: &Cancel,
 ) -> Result<FirstRuns> {
+    let given = subject.with_shortcuts(true);
+    let subject = &subject.changed();
     let hurried = subject.with_shortcuts(true);
     let (rules, plain_cancel) = (&toolbox.settings.rules, cancel.detached());
     let fast_run = || {
@@ -73,10 +75,21 @@ pub fn find_target(
         };
         rayon::join(meanwhile, rest).1.map(|run| (run, is_presumed))
     };
-    let (fast, plain) = toolbox.pool.join(fast_run, || hurried.run(ExecMode::Plain, &plain_cancel));
+    let (fast, plain) = toolbox.pool.join(fast_run, || given.run(ExecMode::Plain, &plain_cancel));
     let (fast, is_presumed) = fast?;
     if let Some(failure) = fast.failure().filter(|_| is_presumed) {
         return Ok(FirstRuns::SeemToHang(unmeasured(&hurried, failure, fast.mode, fast.elapsed, toolbox).into()));
+    }
+    let fails_only_by_hand = fast.failure().is_none() && plain.as_ref().is_ok_and(|plain| plain.failure().is_some());
+    if fails_only_by_hand
+        && subject.run(ExecMode::Plain, cancel)?.failure().is_none()
+        && subject.compiler.runner.leave_mirror()
+    {
+        (toolbox.notify)(
+            "the failure does not show in a mirror of your folder, so the compiler works in the folder itself",
+        );
+        let nothing: fn() = || {};
+        return find_target(&given, toolbox, patience, nothing, cancel);
     }
     // Shortcuts are for what forks show. Without forks, a plain run may have to show all that there is to see.
     let (tested, plain) = match fast.mode {

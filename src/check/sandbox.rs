@@ -27,7 +27,7 @@ pub fn within_bounds(mut subject: Subject, toolbox: &Toolbox) -> Result<Subject>
     if shape == Shape::Inert {
         return Ok(subject);
     }
-    subject.command.program.may_write_here = true;
+    subject.command.program.needs_mirror = true;
     subject.compiler = toolbox.compiler_of(&subject.command)?;
     if shape == Shape::Other
         && let Some(why) = objection(&subject)?

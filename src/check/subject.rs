@@ -74,6 +74,11 @@ impl Subject {
         self.pipelines().map_or_else(|| self.command.line(input), |pipelines| pipelines.suspect.line(input))
     }
 
+    /// The same for runs on other inputs and flags than the user's.
+    pub fn changed(&self) -> Self {
+        Self { tuning: Tuning { is_as_given: false, ..self.tuning }, ..self.clone() }
+    }
+
     pub(super) fn with_shortcuts(&self, takes_shortcuts: bool) -> Self {
         Self { tuning: Tuning { takes_shortcuts, ..self.tuning }, ..self.clone() }
     }

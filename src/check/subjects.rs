@@ -175,7 +175,7 @@ impl<'a> Subjects<'a> {
 
     /// Another command on another input, under the same criterion and settings.
     pub fn alone(self, command: Command, input: Input) -> Result<Subject> {
-        self.subject(&[command], 0, &[], input)
+        Ok(self.subject(&[command], 0, &[], input)?.changed())
     }
 
     /// What a verdict is said to be on: `--tool`, or else the script that has no need of one.
@@ -220,7 +220,7 @@ impl<'a> Subjects<'a> {
             compiler: self.toolbox.compiler_of(command)?,
             command: command.clone(),
             limits: self.limits(&command.program, &input),
-            tuning: Tuning::default(),
+            tuning: Tuning { is_as_given: true, ..Tuning::default() },
             input,
             criterion: kinds::criterion(self.reproducer, &self.toolbox.settings)?,
             stage,

@@ -12,7 +12,7 @@ use super::options::{Jobs, Reducing, Running, Test};
 use super::result_file::ResultFile;
 use crate::check::{Evidence, Subjects};
 use crate::compiler::Toolbox;
-use crate::model::InputName;
+use crate::model::{InputName, Program};
 use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
@@ -133,7 +133,12 @@ impl Arguments {
         let mut outputs = reproducer.outputs();
         let claimed = (!files::is_stdin(&output)).then(|| outputs.claim(&output, "-o")).transpose()?;
         let saved = claimed.clone().filter(|_| !is_stream(&output)).map(ResultFile::new);
-        let second = (saved.is_some() && !self.single_pass).then(|| outputs.claim(&single_pass_output(&output), "-o"));
+        let may_descend =
+            reproducer.invocations.iter().flat_map(|given| &given.stages).any(|stage| stage.program.is_driver());
+        let may_descend =
+            may_descend || self.tool.as_ref().is_some_and(|tool| Program::new(tool).compiles_whole_programs());
+        let second = (saved.is_some() && may_descend && !self.single_pass)
+            .then(|| outputs.claim(&single_pass_output(&output), "-o"));
         let second = second.transpose()?.map(ResultFile::new);
         let single_pass_file = if self.single_pass { saved.as_ref() } else { second.as_ref() };
         let beside = single_pass_file.map(ResultFile::path);

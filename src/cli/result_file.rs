@@ -41,7 +41,11 @@ impl Earlier {
     }
 
     fn is_better_than(&self, new: &Evidence, rules: &Rules) -> bool {
-        let is_of_same_bug = self.signature.as_ref().is_none_or(|own| own.is_same_bug(&new.signature, rules));
+        let is_of_same_bug = match &self.signature {
+            Some(own) => own.is_same_bug(&new.signature, rules),
+            // All that tells where a result without a header is from is that its words are the input's.
+            None => self.ir.split_whitespace().all(|word| new.case.text().contains(word)),
+        };
         is_of_same_bug && self.ir.len() < body_lines(new.case.text()).map(str::len).sum()
     }
 }

@@ -54,6 +54,12 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
                 .push(format!("`{now}` does not do what `{given}` does; name another `{given}` with --tool"));
         }
     }
+    // The file has chosen which of the folder's programs runs.
+    for stage in
+        prepared.stages.iter_mut().filter(|stage| !is_trusted && is_folder(tool) && !stage.program.is_compiler())
+    {
+        stage.program.confine = Confine::Everything;
+    }
     // A folder such as /usr holds much besides compilers, and a file must not get to pick from that.
     let is_system_tool = |program: &&Program| {
         let folder = Path::new(&program.name).parent().and_then(|folder| folder.canonicalize().ok());

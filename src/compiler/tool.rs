@@ -96,12 +96,10 @@ impl Compiler {
         let build = self.build(command, &cancel)?;
         let mut code = lock(&self.code_hashes);
         if code.is_empty() {
-            // Only a run shows what a wrapper starts.
-            if !self.is_binary() {
-                let arguments = command.arguments();
-                let job = Job::new(&arguments, &command.input_name.name, b"", limits, &cancel);
-                self.runner.run(&job, ExecMode::SpawnWithProbe)?;
-            }
+            // Only a run shows what it starts and loads.
+            let arguments = command.arguments();
+            let job = Job::new(&arguments, &command.input_name.name, b"", limits, &cancel);
+            self.runner.run(&job, ExecMode::SpawnWithProbe)?;
             self.runner.libraries();
             *code = self.runner.code_files.list().iter().map(|path| hash(path)).collect();
         }

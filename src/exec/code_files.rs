@@ -25,12 +25,14 @@ pub fn stamp(path: &Path) -> Option<Stamp> {
 /// An update of these makes no other compiler.
 pub fn is_system_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ["libc.", "libm.", "libstdc++", "libgcc", "libz", "ld-linux"].iter().any(|start| name.starts_with(start))
+    ["libc.", "libm.", "libstdc++", "libgcc", "libz.", "libzstd.", "ld-linux"]
+        .iter()
+        .any(|start| name.starts_with(start))
 }
 
 pub struct CodeFiles {
     stamps: Mutex<BTreeMap<PathBuf, Stamp>>,
-    /// A file that was written later may be what the wrapper itself makes in each run.
+    /// A file that has been written since may be what the wrapper itself makes in each run.
     made_before: SystemTime,
 }
 
@@ -44,7 +46,9 @@ impl CodeFiles {
     /// Takes in those of the files that hold code.
     pub fn add(&self, files: impl IntoIterator<Item = PathBuf>) {
         for path in BTreeSet::from_iter(files).into_iter().filter(|path| !is_system_library(path) && is_code(path)) {
-            if let Some(stamp) = stamp(&path).filter(|(_, written)| *written <= self.made_before) {
+            if let Some(stamp) =
+                stamp(&path).filter(|(_, written)| !(self.made_before..SystemTime::now()).contains(written))
+            {
                 lock(&self.stamps).entry(path).or_insert(stamp);
             }
         }
@@ -68,9 +72,16 @@ impl CodeFiles {
     }
 }
 
+/// For a line of the preloaded library's listing. Python opens only the cached form of a module.
+pub fn source_of(listed: &str) -> PathBuf {
+    regex!(r"__pycache__/([^/.]+)\.[^/]*pyc$").replace(listed, "$1.py").into_owned().into()
+}
+
 fn is_code(path: &Path) -> bool {
     let Some(metadata) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return false };
-    let is_script = path.extension().is_some_and(|extension| extension == "py" || extension == "sh");
+    // Python's own modules and the installed ones are hundreds, and change together with a native library.
+    let is_installed = path.to_string_lossy().contains("/lib/python");
+    let is_script = path.extension().is_some_and(|extension| extension == "py" || extension == "sh") && !is_installed;
     let is_program = metadata.permissions().mode() & 0o111 != 0 && starts_with_interpreter(path);
     is_script || is_program || is_elf(path)
 }

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::Path;
 
 use nix::libc::SIGXFSZ;
-use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+use nix::sys::resource::{Resource, getrlimit};
 
 use super::protocol::CANNOT_REPORT;
 use crate::support::resources::Exhausted;
@@ -54,7 +54,7 @@ fn is_short(what: Exhausted, folder: &Path) -> bool {
         Exhausted::Descriptors => (0..64).map(|_| File::open("/dev/null")).collect::<Result<Vec<_>, _>>().is_err(),
         Exhausted::Processes => !can_start_threads(16 + std::thread::available_parallelism().map_or(0, usize::from)),
         Exhausted::Disk => {
-            let has_size_limit = getrlimit(Resource::RLIMIT_FSIZE).is_ok_and(|(limit, _)| limit != RLIM_INFINITY);
+            let has_size_limit = getrlimit(Resource::RLIMIT_FSIZE).is_ok_and(|(limit, _)| limit < 64 << 20);
             has_size_limit
                 || tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&vec![1; 4 << 20])).is_err()
         }

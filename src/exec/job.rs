@@ -51,6 +51,8 @@ pub struct Tuning {
     /// A fork flushes its output, but does not take down its libraries. What their destructors print is lost, so output
     /// that a verdict rests on is to be held against a plain run's.
     pub exits_quickly: bool,
+    /// It is the user's own command on their own input, so a new process works in their folder, as it would by hand.
+    pub is_as_given: bool,
     /// A plain run has the compiler's own.
     pub heap: Heap,
 }

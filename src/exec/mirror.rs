@@ -4,11 +4,11 @@
 //! commands that the user never gave. So they work in a folder of links to what the user's holds. Relative paths lead
 //! where they would, and new files stay ours.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -16,6 +16,8 @@ use crate::support::lock;
 
 /// A larger file is likely to hold weights, and would take long to copy.
 const MOST_COPIED_BYTES: u64 = 64 << 20;
+/// Subfolders are mirrored too, the nearest first, until they have this many entries. The rest are links.
+const MOST_ENTRIES_BELOW: usize = 1000;
 
 pub struct Mirror {
     /// It stands for `/`, so that `..` works too.
@@ -33,12 +35,25 @@ impl Mirror {
         let folder = mirrored(&original);
         fs::create_dir_all(&folder)?;
         let mut links = BTreeSet::new();
-        for ancestor in original.ancestors() {
+        let mut folders = VecDeque::from_iter(original.ancestors().map(Path::to_owned));
+        let mut spare_entries = MOST_ENTRIES_BELOW;
+        while let Some(folder) = folders.pop_front() {
             // A folder that the user may enter but not list stays empty.
-            for entry in ancestor.read_dir().into_iter().flatten().flatten() {
-                if !original.starts_with(entry.path()) {
-                    symlink(entry.path(), mirrored(&entry.path()))?;
-                    links.extend((ancestor == original).then(|| entry.file_name()));
+            for entry in
+                folder.read_dir().into_iter().flatten().flatten().filter(|entry| !original.starts_with(entry.path()))
+            {
+                let path = entry.path();
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                let is_below = is_folder && path.starts_with(&original) && !root.starts_with(&path);
+                let entries =
+                    is_below.then(|| path.read_dir().ok()).flatten().map(|all| all.take(spare_entries).count());
+                if let Some(entries) = entries.filter(|&entries| entries < spare_entries) {
+                    spare_entries -= entries + 1;
+                    fs::create_dir(mirrored(&path))?;
+                    folders.push_back(path);
+                } else {
+                    symlink(&path, mirrored(&path))?;
+                    links.extend((folder == original).then(|| entry.file_name()));
                 }
             }
         }
@@ -48,12 +63,10 @@ impl Mirror {
     /// A compiler names its default output after its input, and would write through a link of that name. So the user's
     /// files with the input's stem are copied.
     pub fn protect_namesakes(&self, input_name: &str) -> io::Result<()> {
-        let stem = Path::new(input_name).file_stem().unwrap_or_default();
+        let start = format!("{}.", input_name.split('.').next().unwrap_or_default());
         let mut links = lock(&self.links);
-        let candidates = links.range(stem.to_owned()..);
-        let has_stem = |name: &&OsString| name.as_encoded_bytes().starts_with(stem.as_encoded_bytes());
-        let is_namesake = |name: &&OsString| Path::new(name).file_stem() == Some(stem);
-        let namesakes = Vec::from_iter(candidates.take_while(has_stem).filter(is_namesake).cloned());
+        let is_namesake = |name: &&OsString| name.as_encoded_bytes().starts_with(start.as_bytes());
+        let namesakes = Vec::from_iter(links.range(OsString::from(&start)..).take_while(is_namesake).cloned());
         for name in namesakes {
             links.remove(&name);
             let original = self.original.join(&name);
@@ -74,9 +87,7 @@ impl Mirror {
 
 fn open_if_copyable(path: &Path) -> io::Result<fs::File> {
     let metadata = fs::metadata(path)?;
-    // A program finds its libraries by where it is.
-    let is_program = metadata.permissions().mode() & 0o100 != 0;
-    if metadata.is_file() && !is_program && metadata.len() <= MOST_COPIED_BYTES {
+    if metadata.is_file() && metadata.len() <= MOST_COPIED_BYTES {
         fs::File::open(path)
     } else {
         Err(io::ErrorKind::Unsupported.into())
@@ -91,7 +102,7 @@ mod tests {
     fn relative_paths_are_read_and_the_users_files_stay_as_they_are() {
         let scratch = tempfile::tempdir().unwrap();
         let here = scratch.path().join("here");
-        fs::create_dir(&here).unwrap();
+        fs::create_dir_all(here.join("build")).unwrap();
         for name in ["../above", "beside", "model.o"] {
             fs::write(here.join(name), name).unwrap();
         }
@@ -100,11 +111,11 @@ mod tests {
         for name in ["../above", "beside", "model.o"] {
             assert_eq!(fs::read_to_string(mirror.folder.join(name)).unwrap(), name);
         }
-        for name in ["model.o", "a.out"] {
+        for name in ["model.o", "a.out", "build/new"] {
             fs::write(mirror.folder.join(name), "new").unwrap();
         }
         assert_eq!(fs::read_to_string(here.join("model.o")).unwrap(), "model.o");
-        assert!(!here.join("a.out").exists());
+        assert!(!here.join("a.out").exists() && !here.join("build/new").exists());
         assert_eq!(mirror.with_original_paths(&mirror.folder.to_string_lossy()), here.to_string_lossy());
     }
 }

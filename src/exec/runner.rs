@@ -27,7 +27,7 @@ pub struct Runner {
     pub trust: Trust,
     /// The files that it is made of, as far as its runs have shown.
     pub code_files: CodeFiles,
-    /// Until it has been read: where the processes behind a wrapper list their files.
+    /// Until it has been read: where its processes list their files.
     listing: Mutex<Option<TempPath>>,
     program: Program,
     path: PathBuf,
@@ -48,10 +48,9 @@ impl Runner {
         trust: Trust,
         workspace: Arc<Workspace>,
     ) -> Result<Self> {
-        let is_wrapped = !program.launcher.is_empty() || !is_elf(path);
-        let listing = is_wrapped.then(|| workspace.output_path("files"));
-        listing.iter().try_for_each(|listing| std::fs::write(listing, "")).context("cannot write a temporary file")?;
-        let spawner = |program: &Program| Spawner::new(program.clone(), path, listing.as_deref(), workspace.clone());
+        let listing = workspace.output_path("files");
+        std::fs::write(&listing, "").context("cannot write a temporary file")?;
+        let spawner = |program: &Program| Spawner::new(program.clone(), path, &listing, workspace.clone());
         let code_files = CodeFiles::default();
         code_files.add_own(path);
         code_files.add(program.words().map(|word| program.locate(word).unwrap_or_else(|| word.into())));
@@ -62,7 +61,7 @@ impl Runner {
             path: path.to_owned(),
             servers: Servers::new(spawner(forked)?, forked, workspace.clone()),
             spawner: spawner(program)?,
-            listing: listing.into(),
+            listing: Some(listing).into(),
             workspace,
             symbols: Symbols::default(),
             libraries: OnceLock::new(),
@@ -80,7 +79,9 @@ impl Runner {
         if let Some((exhausted, words)) = exhaustion::of_machine(&raw, job.input, self.workspace.writable()) {
             return Err(exhausted).with_context(|| format!("{} could not do its work ({words})", self.program.name));
         }
-        if mode != ExecMode::Plain || job.as_script.is_some() || !job.names_input() {
+        // A question such as `--version` ends before the compiler has loaded all that it needs.
+        let is_never_probed = job.as_script.is_some() || !job.names_input();
+        if !job.tuning.is_auxiliary && (mode != ExecMode::Plain || is_never_probed) {
             self.find_code_files();
         }
         if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
@@ -110,13 +111,22 @@ impl Runner {
         let Some(listing) = listing.take() else { return };
         let listing = String::from_utf8_lossy(&std::fs::read(&listing).unwrap_or_default()).into_owned();
         let listing = self.workspace.with_original_paths(listing);
-        let mut files = Vec::from_iter(listing.lines().map(PathBuf::from));
+        let mut files = Vec::from_iter(listing.lines().map(code_files::source_of));
         let named = code_files::named_by_wrapper(&self.program);
         // Asking for a program's libraries starts its loader, so that is only for the compilers that the wrapper names.
         let unseen = named.iter().filter(|path| is_compiler(&path.to_string_lossy()) && !files.contains(path));
         let libraries = Vec::from_iter(unseen.flat_map(|path| self.spawner.libraries(path)).map(|(_, path)| path));
         files.extend(libraries.into_iter().chain(named).chain(code_files::named_in(&listing, &self.program)));
         self.code_files.add(files.into_iter().filter(|path| !self.workspace.holds(path)));
+    }
+
+    /// For a failure that shows only in the user's own folder. Returns whether that changes where programs work.
+    pub fn leave_mirror(&self) -> bool {
+        let has_left = self.workspace.leave_mirror();
+        if has_left {
+            self.servers.stop();
+        }
+        has_left
     }
 
     /// Forks from here on have other addresses.
@@ -201,7 +211,7 @@ impl Runner {
     fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
         let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
         let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
-        self.spawner.prepare_working_folder(job.name)?;
+        self.spawner.prepare_mirror(job.name, false)?;
         let run = self
             .supervise(job, |folder, report, outputs| self.servers.fork(&server, job, mode, folder, report, outputs))?;
         // A fork knows its input by the name of its server's.
@@ -226,7 +236,8 @@ impl Runner {
         job: &Job,
         start: impl FnOnce(&JobFolder, &Path, Outputs) -> Result<Box<dyn Process>>,
     ) -> Result<RawRun> {
-        let folder = self.workspace.job_folder(job.input, job.name, job.as_script.unwrap_or_default())?;
+        let mut folder = self.workspace.job_folder(job.input, job.name, job.as_script.unwrap_or_default())?;
+        folder.is_as_given = job.tuning.is_as_given;
         let report = self.workspace.output_path("report");
         let (pipes, outputs) = Pipes::new(job.stdout).context("cannot make a pipe")?;
         let run = supervise::watch(start(&folder, &report, outputs)?, pipes, &report, job)?;

@@ -16,7 +16,7 @@ use super::janitor::Group;
 use super::job::Job;
 use super::process::{Outputs, Process, discard};
 use super::workspace::{JobFolder, Workspace};
-use crate::model::Program;
+use crate::model::{Confine, Program};
 use crate::support::resources;
 use crate::trace::{build_id, loader};
 
@@ -27,8 +27,8 @@ pub struct Spawner {
     packages: Option<PathBuf>,
     /// So it is a binary, and no wrapper. LLVM's markup leaves out a module that has none.
     has_build_id: bool,
-    /// Where the processes behind a wrapper list the files that they are made of.
-    listing: Option<PathBuf>,
+    /// Where its processes list the files that they are made of.
+    listing: PathBuf,
     workspace: Arc<Workspace>,
 }
 
@@ -55,13 +55,13 @@ struct Spawned {
 
 impl Spawner {
     /// `path` is the program's own file.
-    pub fn new(program: Program, path: &Path, listing: Option<&Path>, workspace: Arc<Workspace>) -> Result<Self> {
+    pub fn new(program: Program, path: &Path, listing: &Path, workspace: Arc<Workspace>) -> Result<Self> {
         Ok(Self {
             confinement: Confinement::of(&program, path)?,
             program,
             packages: pip_target(path),
             has_build_id: build_id(path).is_some(),
-            listing: listing.map(Path::to_owned),
+            listing: listing.to_owned(),
             workspace,
         })
     }
@@ -128,11 +128,13 @@ impl Spawner {
         self.program.words().next().unwrap_or_default()
     }
 
-    /// Makes sure that the working folder is ready for a run on an input of this name. Returns it if it is not the user's.
-    pub fn prepare_working_folder(&self, input_name: &str) -> Result<Option<PathBuf>> {
+    /// Makes the mirror ready for a run on an input of this name. Returns it if the program is to work there.
+    pub fn prepare_mirror(&self, input_name: &str, is_as_given: bool) -> Result<Option<PathBuf>> {
+        let program = &self.program;
         // An opt tool, a translator or a runner prints its result, and writes only the files that its flags name.
-        let only_prints = !self.program.is_driver() || self.program.is_runner();
-        if only_prints && !self.program.may_write_here {
+        let writes_own_files = program.is_driver() && !program.is_runner();
+        let is_like_by_hand = program.confine == Confine::Nothing && (is_as_given || self.workspace.has_left_mirror());
+        if !program.needs_mirror && (!writes_own_files || is_like_by_hand) {
             return Ok(None);
         }
         let mirror = self.workspace.mirror()?;
@@ -144,9 +146,10 @@ impl Spawner {
         let mut command = Command::new(self.first_word());
         command.args(self.program.words().skip(1));
         let input_name = folder.input.file_name().unwrap_or_default().to_string_lossy();
-        if let Some(working_folder) = self.prepare_working_folder(&input_name)? {
-            command.env("PWD", &working_folder).current_dir(working_folder);
+        if let Some(mirror) = self.prepare_mirror(&input_name, folder.is_as_given)? {
+            command.env("PWD", &mirror).current_dir(mirror);
         }
+        self.program.unset.iter().for_each(|name| _ = command.env_remove(name));
         // A compiler that crashes or is cancelled cannot remove its own temporary files.
         command.env("TMPDIR", folder.path());
         // Symbolizing is slow, and after a heap abort it can block for ever on malloc's lock.
@@ -166,7 +169,7 @@ impl Spawner {
     fn preloaded(&self, folder: &JobFolder, arguments: &[OsString], settings: &[(&str, &Path)]) -> Result<Command> {
         let mut command = self.compiler(folder)?;
         let Some(probe) = self.workspace.probe() else { return Ok(command) };
-        command.envs(self.listing.iter().map(|listing| ("MLIR_CRASH_PROBE_LISTING", listing)));
+        command.env("MLIR_CRASH_PROBE_LISTING", &self.listing);
         command.env("LD_PRELOAD", path_list([&self.variable("LD_PRELOAD"), probe.as_os_str()]));
         if matches!(self.confinement, Confinement::ByProbe) {
             command.env("MLIR_CRASH_PROBE_WRITABLE", self.workspace.writable());

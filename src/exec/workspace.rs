@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
@@ -24,6 +24,7 @@ pub struct Workspace {
     fixed_files: Mutex<HashSet<&'static str>>,
     writable: PathBuf,
     mirror: Mutex<Option<Arc<Mirror>>>,
+    has_left_mirror: AtomicBool,
     probe: OnceLock<Option<PathBuf>>,
     serial: AtomicU64,
     runs: AtomicUsize,
@@ -33,6 +34,8 @@ pub struct Workspace {
 pub(super) struct JobFolder {
     folder: PathBuf,
     pub input: PathBuf,
+    /// As `Tuning::is_as_given`.
+    pub is_as_given: bool,
 }
 
 impl JobFolder {
@@ -78,6 +81,7 @@ impl Workspace {
             fixed_files: Mutex::default(),
             writable,
             mirror: Mutex::default(),
+            has_left_mirror: AtomicBool::new(false),
             probe: OnceLock::new(),
             serial: AtomicU64::new(0),
             runs: AtomicUsize::new(0),
@@ -117,6 +121,15 @@ impl Workspace {
         let here = std::env::current_dir().context("cannot find the working folder")?;
         let new = Mirror::new(self.writable.join("root"), here).with_context(|| self.cannot_write())?;
         Ok(mirror.insert(new.into()).clone())
+    }
+
+    /// From here on, typed commands work in the user's own folder. Returns whether any has worked in the mirror so far.
+    pub(super) fn leave_mirror(&self) -> bool {
+        lock(&self.mirror).is_some() && !self.has_left_mirror.swap(true, Ordering::Relaxed)
+    }
+
+    pub(super) fn has_left_mirror(&self) -> bool {
+        self.has_left_mirror.load(Ordering::Relaxed)
     }
 
     /// The text with the user's own paths in place of those of the mirror.
@@ -172,7 +185,7 @@ impl Workspace {
     /// A new folder that holds the bytes under `name`, and under each of `other_names`.
     pub(super) fn job_folder(&self, bytes: &[u8], name: &str, other_names: &[String]) -> Result<JobFolder> {
         let folder = self.writable.join(format!("{:06x}", self.serial.fetch_add(1, Ordering::Relaxed)));
-        let job = JobFolder { input: folder.join(name), folder };
+        let job = JobFolder { input: folder.join(name), folder, is_as_given: false };
         let write = || {
             fs::create_dir(job.path())?;
             fs::write(&job.input, bytes)?;

@@ -65,7 +65,7 @@ impl Explainer<'_> {
     fn observe(&self, shown: &Shown, on_opt_tool: Option<&Shown>, found: &mut Explanation) -> Result<()> {
         let (subject, cancel) = (&shown.subject, self.cancel);
         let (printer, flags) = (subject.printer(self.toolbox, cancel)?, &subject.command.flags);
-        if let Some(printer) = &printer {
+        if let Some(printer) = printer.as_ref().filter(|_| subject.command.input_name.language.is_mlir()) {
             found.verifies = printer.verifies(flags, &subject.input.bytes(), cancel)?;
         }
         let Some((experiment, run)) = Experiment::new(shown, self.rules(), cancel)? else { return Ok(()) };

@@ -4,7 +4,7 @@ use reducer_passes::Flag;
 
 use super::language::InputName;
 use super::program::Program;
-use super::roles::{Role, is_main_output, role};
+use super::roles::{is_main_output, output_place};
 use crate::support::{file_name, quote, regex};
 
 /// Stands for the input in a list of arguments.
@@ -37,10 +37,7 @@ pub(super) enum InputPlace {
 
 /// A flag that writes a file keeps that file's name, as a compiler may choose the format by it.
 fn redirected(flag: &Flag) -> Flag {
-    let Some(place) = flag.value().filter(|_| role(flag) == Role::Output) else { return flag.clone() };
-    if ["", "-", "/dev/null", "/dev/stdout", "/dev/stderr"].contains(&place) {
-        return flag.clone();
-    }
+    let Some(place) = output_place(flag) else { return flag.clone() };
     let name = file_name(place).replace('%', "");
     if matches!(name.as_str(), "" | "." | "..") || std::path::Path::new(place).is_dir() {
         return flag.with_value(OUTPUT_FOLDER);

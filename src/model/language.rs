@@ -49,12 +49,18 @@ impl Language {
         if regex!(r"(?m)^(FIRRTL version |circuit \S+ *:)").is_match(start) {
             return Some(&FIRRTL);
         }
-        regex!(r"(?mi)^ *end *(program|subroutine|function|module)\b[ \w]*$").is_match(start).then_some(&FORTRAN)
+        regex!(r"(?mi)^ *(end *(program|subroutine|function|module)\b[ \w]*|program \w+|subroutine \w+ *\(.*)$")
+            .is_match(start)
+            .then_some(&FORTRAN)
     }
 
     /// Whether a report that shows code in it means that for the compiler's input. Python is there to drive the compiler.
     pub fn is_source(&self) -> bool {
         ![&MLIR, &PYTHON].contains(&self)
+    }
+
+    pub fn is_mlir(&self) -> bool {
+        *self == MLIR
     }
 
     pub fn default_name(&self) -> String {

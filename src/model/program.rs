@@ -11,12 +11,14 @@ use crate::support::{file_name, files, quote, regex};
 pub struct Program {
     /// Names and values, to be set in its environment.
     pub variables: Vec<(String, String)>,
+    /// The variables that a reduction has dropped. It does not inherit them from us either.
+    pub unset: Vec<String>,
     /// What starts it, such as `prlimit --stack=65536`, `python3` or a wrapper.
     pub launcher: Vec<String>,
     pub name: String,
     pub confine: Confine,
-    /// A file has given it a word that it may take for the name of a file to write.
-    pub may_write_here: bool,
+    /// It never works in the user's own folder, as a file has given it a word that it may take for a file to write.
+    pub needs_mirror: bool,
 }
 
 /// How much of a command was chosen by a file, and so may not write or start what it likes.
@@ -119,7 +121,7 @@ impl Program {
             return self.sibling("opt");
         };
         let folder = self.name.strip_suffix(file_name(&self.name))?;
-        Some(self.neighbour(format!("{folder}{}", (*opt)?)))
+        Some(Self { name: format!("{folder}{}", (*opt)?), ..self.clone() })
     }
 
     /// The name without folder and version, as a build folder and lit know it.
@@ -135,12 +137,7 @@ impl Program {
     pub fn sibling(&self, family: &str) -> Option<Self> {
         let own = self.family()?;
         let at = self.name.rfind(own)?;
-        Some(self.neighbour(format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..])))
-    }
-
-    /// Another program in the same folder. Whoever chose that folder has chosen this program too.
-    fn neighbour(&self, name: String) -> Self {
-        Self { name, ..self.clone() }
+        Some(Self { name: format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..]), ..self.clone() })
     }
 
     /// Another program under the same variables and launcher. An interpreter goes with its script, or gives way to
@@ -182,19 +179,27 @@ impl Program {
         let mut holds = |fewer: &Self| {
             Ok::<_, anyhow::Error>(fewer.words().take(1).all(|word| fewer.locate(word).is_some()) && holds(fewer)?)
         };
-        let bare = Self { variables: Vec::new(), ..self.clone() };
+        let bare = (0..self.variables.len()).rev().fold(self.clone(), Self::without_variable);
         if self.variables.len() > 1 && holds(&bare)? {
             return Ok(bare);
         }
         let mut best = self.clone();
         for position in (0..self.variables.len()).rev() {
-            let mut fewer = best.clone();
-            fewer.variables.remove(position);
+            let fewer = best.clone().without_variable(position);
             if holds(&fewer)? {
                 best = fewer;
             }
         }
         Ok(best)
+    }
+
+    fn without_variable(mut self, position: usize) -> Self {
+        let (name, _) = self.variables.remove(position);
+        // Every user has these, so a result may rely on them.
+        if !["PATH", "HOME"].contains(&name.as_str()) {
+            self.unset.push(name);
+        }
+        self
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {

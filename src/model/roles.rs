@@ -25,8 +25,10 @@ pub fn role(flag: &Flag) -> Role {
         | "log-actions-to"
         | "profile-actions-to"
         | "dump-compilation-phases-to" => Role::Output,
-        name if regex!(r"^iree-hal-dump-|(^|-)(statistics-file|(output|out)[-_]?(file|dir|folder))$")
-            .is_match(name) =>
+        name if regex!(
+            r"^iree-hal-dump-|(^|-)(statistics-file|(output|out)[-_]?(file|path|dir|folder)|(remarks|dwarf)-output)$"
+        )
+        .is_match(name) =>
         {
             Role::Output
         }
@@ -47,6 +49,15 @@ pub fn role(flag: &Flag) -> Role {
         name if name.starts_with("emit-bytecode") => Role::Driver,
         _ => Role::Pass,
     }
+}
+
+/// The file or folder that a flag writes, if we can tell. `--output asm` may name a format, and stays as it is.
+pub fn output_place(flag: &Flag) -> Option<&str> {
+    let place = flag.value().filter(|_| role(flag) == Role::Output)?;
+    let is_stream = ["", "-", "/dev/null", "/dev/stdout", "/dev/stderr"].contains(&place);
+    let may_be_format =
+        flag.name() == "output" && regex!(r"^[\w-]+$").is_match(place) && !std::path::Path::new(place).exists();
+    (!is_stream && !may_be_format).then_some(place)
 }
 
 /// The flag that says where the compiler's result goes.

@@ -9,7 +9,7 @@ use reducer_passes::Flag;
 
 use super::command::{Command, TEMPORARY};
 use super::paths::{is_ours, value, with_value};
-use super::roles::{Role, is_positional, loads_code, role};
+use super::roles::{Role, is_positional, loads_code, output_place, role};
 use crate::support::regex;
 
 /// From the most harmless to the least.
@@ -65,7 +65,7 @@ fn shape_without_options(flag: &Flag) -> Shape {
 
 fn shape_of_flag(flag: &Flag) -> Shape {
     // Every run points these at our own folder.
-    if role(flag) == Role::Output {
+    if output_place(flag).is_some() || (role(flag) == Role::Output && matches!(flag.value(), Some("-" | "/dev/null"))) {
         return Shape::Inert;
     }
     let options = option().captures_iter(value(flag).unwrap_or_default());

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::public::{self, Secrets};
+use super::public;
+use crate::support::secrets::Secrets;
 use crate::trace::Rules;
 use crate::triage::{Bucket, Index};
 
@@ -35,7 +36,7 @@ pub fn page(index: &Index, rules: &Rules) -> Result<String> {
         let needs = Vec::from_iter(bucket.explanation.needs.iter().map(|need| (&need.change, need.changed_lines())));
         let ir = public::without_weights(&specimen.ir).unwrap_or_else(|| specimen.ir.clone());
         let diff = public::without_weights(&specimen.diff).unwrap_or_else(|| specimen.diff.clone());
-        let mut secrets = Secrets::default();
+        let mut secrets = Secrets::of_environment();
         secrets.learn_from_command(&bucket.command);
         let mut bug = json!({
             "bucket": bucket, "frames": bucket.failure.trace(rules), "build": specimen.build, "note": specimen.note,

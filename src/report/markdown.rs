@@ -1,10 +1,11 @@
 //! A bug report, ready to paste into an issue tracker.
 
-use super::public::{self, Secrets};
+use super::public;
 use crate::explain::{Explanation, Need};
 use crate::miscompile::Miscompile;
 use crate::model::{InputName, Rate};
 use crate::reproducer::EXPLANATION_HEADING;
+use crate::support::secrets::{Secrets, mask_by_shape};
 use crate::support::{checksum, code, regex};
 use crate::trace::{Failure, Kind, Rules};
 
@@ -35,100 +36,107 @@ pub struct Driver<'a> {
     pub ir: &'a str,
 }
 
+/// A report in the making. Each sort of part loses what is private in its own way.
+struct Page {
+    text: String,
+    secrets: Secrets,
+}
+
+impl Page {
+    fn new<'a>(commands: impl IntoIterator<Item = &'a str>, side_files: &[(String, String)]) -> Self {
+        let mut secrets = Secrets::of_environment();
+        commands.into_iter().for_each(|line| secrets.learn_from_command(line));
+        side_files.iter().for_each(|(_, content)| secrets.learn_from_file(content));
+        Self { text: String::new(), secrets }
+    }
+
+    fn prose(&mut self, markdown: &str) {
+        self.text += &public::without_home_folders(&public::without_quoted_weights(&self.secrets.mask(markdown)));
+    }
+
+    /// It still has to run.
+    fn command(&mut self, line: &str) {
+        self.text += &fenced("sh", &public::command_without_home(&self.secrets.mask(line)));
+    }
+
+    /// It still has to fail, so a word in it that happens to equal a secret stays.
+    fn input(&mut self, name: &str, ir: &str) {
+        let light = public::without_weights(ir);
+        let caveat =
+            if light.is_some() { ", with its large constants left out, which the failure may need" } else { "" };
+        let ir = public::without_home_folders(&mask_by_shape(light.as_deref().unwrap_or(ir)));
+        let tag = InputName::new(name, &ir).language.fence_tags[0];
+        self.text += &format!("{}{caveat}:\n\n{}", code(name), fenced(tag, &ir));
+    }
+
+    fn finish(self) -> String {
+        checksum::appended(&self.text)
+    }
+}
+
 pub fn report(bug: &Bug, rules: &Rules) -> String {
     let header_lines = bug.file.lines().count().saturating_sub(bug.ir.lines().count());
-    let (failure, found) = (bug.failure, &renumbered(bug.explanation, header_lines));
-    let mut text = format!(
-        "{}Command:\n\n{}{}{}{}",
-        top(found, bug.build),
-        command(bug.command),
-        unless_steady(bug.rate),
-        input(bug.name, bug.ir),
-        explanation(found),
-    );
+    let failure = bug.failure;
+    let found = &renumbered(bug.explanation, bug.name, header_lines);
+    let commands = bug.reached_by.iter().map(|driver| driver.command).chain([bug.command]);
+    let mut page = Page::new(commands, bug.side_files);
+    page.prose(&(top(found, bug.build) + "Command:\n\n"));
+    page.command(bug.command);
+    page.prose(&(unless_steady(bug.rate) + "\n"));
+    page.input(bug.name, bug.ir);
+    page.prose(&explanation(found));
     if failure.kind != Kind::Script {
         let signal = failure.signal.as_ref().map(|signal| format!(", {signal}")).unwrap_or_default();
-        text += &format!("\n## The failure ({}{signal})\n\n{}", failure.kind, last_words_and_trace(failure, found));
+        page.prose(&format!("\n## The failure ({}{signal})\n\n{}", failure.kind, last_words_and_trace(failure, found)));
     }
     if let Some(cause) = &failure.cause {
-        text += "\nIts cause, seen with a guard page after each allocation and freed memory made inaccessible:\n";
+        page.prose("\nIts cause, seen with a guard page after each allocation and freed memory made inaccessible:\n");
         for (heading, frames) in cause.traces(rules) {
             let frames = String::from_iter(frames.iter().take(MOST_OPEN_LINES - 1).map(|frame| format!("  {frame}\n")));
-            text += &format!("\n{}", fenced("text", &format!("{heading}:\n{frames}")));
+            page.prose(&format!("\n{}", fenced("text", &format!("{heading}:\n{frames}"))));
         }
     }
-    let mut secrets = Secrets::default();
-    secrets.learn_from_command(bug.command);
     if let Some(driver) = &bug.reached_by {
-        secrets.learn_from_command(driver.command);
-        text +=
-            &format!("\n## How the driver reaches it\n\n{}{}", command(driver.command), input(driver.name, driver.ir));
+        page.prose("\n## How the driver reaches it\n\n");
+        page.command(driver.command);
+        page.prose("\n");
+        page.input(driver.name, driver.ir);
     }
     for (name, content) in bug.side_files {
-        secrets.learn_from_file(content);
         let content = public::without_weights(content).unwrap_or_else(|| content.clone());
-        text += &format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", &content));
+        page.prose(&format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", &content)));
     }
-    for_the_public(&text, &secrets)
-}
-
-fn command(line: &str) -> String {
-    fenced("sh", &public::command_without_home(line))
-}
-
-fn input(name: &str, ir: &str) -> String {
-    let tag = InputName::new(name, ir).language.fence_tags[0];
-    match public::without_weights(ir) {
-        None => format!("\n{}:\n\n{}", code(name), fenced(tag, ir)),
-        Some(light) => {
-            let caveat = "with its large constants left out, which the failure may need";
-            format!("\n{}, {caveat}:\n\n{}", code(name), fenced(tag, &light))
-        }
-    }
-}
-
-fn for_the_public(text: &str, secrets: &Secrets) -> String {
-    let mut public = String::new();
-    let mut is_command = false;
-    for line in public::without_quoted_weights(&secrets.mask(text)).split_inclusive('\n') {
-        // A command has to run, so it has had its own treatment.
-        public += &if is_command { line.to_owned() } else { public::without_home_folders(line) };
-        is_command = line.ends_with("```sh\n");
-    }
-    checksum::appended(&public)
+    page.finish()
 }
 
 pub fn miscompile(miscompile: &Miscompile, found: &Explanation, rate: Rate, build: &str, ir: &str) -> String {
     let pipelines = &miscompile.pipelines;
     let [expected, actual] = miscompile.difference.excerpts().map(|output| fenced("text", &output));
-    let lines = [&pipelines.reference, &pipelines.suspect].map(|pipe| pipe.line("input.mlir"));
-    let mut secrets = Secrets::default();
-    lines.iter().for_each(|line| secrets.learn_from_command(line));
-    let [reference, suspect] = lines.map(|line| command(&line));
-    let after = miscompile.ir_after.as_ref().map(|after| {
-        let [before, after] = [ir, after].map(|ir| public::without_weights(ir).unwrap_or_else(|| ir.to_owned()));
-        let diff =
-            similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(usize::MAX / 4).to_string();
-        format!("\nThe IR before and after {}:\n\n{}", code(&miscompile.culprit()), fenced("diff", &diff))
-    });
-    let text = format!(
-        "{}{}\nThe reference:\n\n{reference}\nIt prints what is expected:\n\n{expected}\n\
-         The suspect:\n\n{suspect}{}\nIts actual output:\n\n{actual}{}{}\n\
-         These guards found no undefined behaviour in the program: {}.\n",
-        top(found, build),
-        input("input.mlir", ir).trim_start(),
-        unless_steady(rate),
-        after.unwrap_or_default(),
-        explanation(found),
-        miscompile.guard_summary(),
-    );
-    for_the_public(&text, &secrets)
+    let [reference, suspect] = [&pipelines.reference, &pipelines.suspect].map(|pipe| pipe.line("input.mlir"));
+    let mut page = Page::new([reference.as_str(), &suspect], &[]);
+    page.prose(&top(found, build));
+    page.input("input.mlir", ir);
+    page.prose("\nThe reference:\n\n");
+    page.command(&reference);
+    page.prose(&format!("\nIt prints what is expected:\n\n{expected}\nThe suspect:\n\n"));
+    page.command(&suspect);
+    page.prose(&format!("{}\nIts actual output:\n\n{actual}", unless_steady(rate)));
+    if let Some(after) = &miscompile.ir_after {
+        let diff = similar::TextDiff::from_lines(ir, after).unified_diff().context_radius(usize::MAX / 4).to_string();
+        page.prose(&format!("\nThe IR before and after {}:\n\n{}", code(&miscompile.culprit()), fenced("diff", &diff)));
+    }
+    page.prose(&explanation(found));
+    page.prose(&format!(
+        "\nThese guards found no undefined behaviour in the program: {}.\n",
+        miscompile.guard_summary()
+    ));
+    page.finish()
 }
 
 /// With the places in its diagnostics as they are in the IR that the report shows.
-fn renumbered(found: &Explanation, header_lines: usize) -> Explanation {
+fn renumbered(found: &Explanation, name: &str, header_lines: usize) -> Explanation {
     let place = |number: &regex::Captures| {
-        format!("input.mlir:{}", number[1].parse().unwrap_or(0usize).saturating_sub(header_lines))
+        format!("{name}:{}", number[1].parse().unwrap_or(0usize).saturating_sub(header_lines))
     };
     let moved = |line: &String| regex!(r"^input:([0-9]+)").replace(line, place).into_owned();
     Explanation {

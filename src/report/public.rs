@@ -1,96 +1,27 @@
-//! What is kept out of a text that is meant for the public: secrets, weights, and the names of home folders.
+//! What is kept out of a text that is meant for the public, besides secrets: weights, and the names of home folders.
 
 use reducer_passes::Case;
 
 use crate::support::regex;
 
-pub const MASK: &str = "REDACTED";
-
-/// Values that must not be shown, wherever they turn up.
-#[derive(Default)]
-pub struct Secrets(Vec<String>);
-
-/// A flag counts by the last word of its name: many passes have `secret` or `token` in theirs.
-fn is_secret_name(name: &str) -> bool {
-    let variable = regex!(r"(^|_)(TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|(API)?KEY|AUTH|PAT|COOKIE)(_|$)");
-    let any = regex!(
-        r"(?i)(^|[-_.])(\w*token|secret|pass(word|wd|phrase)|credentials?|(api|access|private|secret|licen[cs]e)[-_]?key|auth(orization)?)$"
-    );
-    variable.is_match(name) || any.is_match(name)
-}
-
-impl Secrets {
-    /// Takes in the values of a command's variables and flags that are named like secrets.
-    pub fn learn_from_command(&mut self, line: &str) {
-        let words = shlex::split(line).unwrap_or_default();
-        for (position, word) in words.iter().enumerate() {
-            let next = words.get(position + 1).filter(|next| word.starts_with('-') && !next.starts_with('-'));
-            let separate = next.filter(|_| !word.contains('=')).map(|next| (word.as_str(), next.as_str()));
-            let options = regex!(r"([\w.-]+)=([^ ={}(),]+)(?:[ }),]|$)").captures_iter(word);
-            let options = options.map(|found| found.extract()).map(|(_, [name, value])| (name, value));
-            for (name, value) in word.split_once('=').into_iter().chain(separate).chain(options) {
-                // The name of a file with credentials is no secret, and that of the input is none either.
-                let is_file = std::path::Path::new(value).exists() || regex!(r"^(input|model)\.\w+$").is_match(value);
-                if !is_file {
-                    self.learn(name, value);
-                }
-            }
-        }
-    }
-
-    /// The same for the assignments of a script or a file of settings.
-    pub fn learn_from_file(&mut self, text: &str) {
-        let quoted = regex!(r#"([\w.-]+)["']?\]?\s*[=:]\s*["']([^"'\n]+)["']"#).captures_iter(text);
-        let bare = regex!(r#"(?m)([\w.-]+)[ \t]*[=:][ \t]*([^\s"'$(){}\[\]]+)[ \t]*$"#).captures_iter(text);
-        for (_, [name, value]) in quoted.chain(bare).map(|found| found.extract()) {
-            self.learn(name, value);
-        }
-        text.lines().for_each(|line| self.learn_from_command(line));
-    }
-
-    fn learn(&mut self, name: &str, value: &str) {
-        let is_setting = regex!(r"^(?i:true|false|none|[0-9]{0,4}|\$.*)$").is_match(value);
-        if is_secret_name(name) && !is_setting {
-            self.0.push(value.to_owned());
-        }
-    }
-
-    /// The text without these secrets, and without whatever is shaped like one.
-    pub fn mask(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for secret in &self.0 {
-            // In a command it stands in a shell's quotes.
-            let spellings =
-                [secret.clone(), secret.replace('\'', r#"'"'"'"#)].map(|text| regex::escape(&text)).join("|");
-            // A short value would match within other words.
-            let pattern = if secret.len() < 8 {
-                format!(r#"([= :'"])(?:{spellings})([\s'"]|$)"#)
-            } else {
-                format!("()(?:{spellings})()")
-            };
-            if let Ok(pattern) = regex::Regex::new(&pattern) {
-                text = pattern.replace_all(&text, format!("${{1}}{MASK}${{2}}")).into_owned();
-            }
-        }
-        let shaped = regex!(concat!(
-            r"\b(hf_[A-Za-z0-9]{10,}|gh[pousr]_[A-Za-z0-9]{10,}|github_pat_\w{10,}|glpat-[\w-]{10,}|sk-[\w-]{16,}",
-            r"|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{12,}|AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-            r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*-----"
-        ));
-        let text = shaped.replace_all(&text, MASK);
-        let after_words = regex!(r#"(://[^/\s:@]*:)[^/\s@]+(@)|(\bBearer )[\w.~+/=-]{8,}"#);
-        after_words.replace_all(&text, format!("${{1}}${{3}}{MASK}${{2}}")).into_owned()
-    }
-}
-
-/// The IR with zeros in place of its large constants. `None` if it has none.
+/// The IR without its large constants. `None` if it has none.
 pub fn without_weights(ir: &str) -> Option<String> {
-    Case::new(ir, Vec::new()).without_large_constants().map(|case| case.text().to_owned())
+    let splats = Case::new(ir, Vec::new()).without_large_constants();
+    // Any other attribute can hold a long list too.
+    let light = without_quoted_weights(splats.as_ref().map_or(ir, Case::text));
+    (light != ir).then_some(light)
 }
 
-/// A diagnostic or a diff may quote the start of a weight.
+/// Cuts long lists of numbers and long hexadecimal strings. A diagnostic or a diff may quote only the start of one.
 pub fn without_quoted_weights(text: &str) -> String {
-    regex!(r#""0x[0-9A-Fa-f]{64,}\.\.\.|"0x[0-9A-Fa-f]{1024,}"?"#).replace_all(text, "\"0x...").into_owned()
+    let text = regex!(r#""0x[0-9A-Fa-f]{64,}\.\.\.|"0x[0-9A-Fa-f]{1024,}"?"#).replace_all(text, "\"0x...");
+    let shorten = |list: &regex::Captures| {
+        let is_long = list[0].len() >= 1024 || (list[0].len() >= 128 && list[0].ends_with("..."));
+        if is_long { "..., ".to_owned() } else { list[0].to_owned() }
+    };
+    regex!(r"(?:\[*-?[0-9][0-9A-Fa-fx.+-]*(?: : [a-z0-9]+)?\]*, ){8,}(?:[^ ]*\.\.\.)?")
+        .replace_all(&text, shorten)
+        .into_owned()
 }
 
 fn own_home() -> Option<String> {
@@ -140,38 +71,14 @@ fn with_home_for_shell(line: &str, home: &str) -> String {
 mod tests {
     use super::*;
 
-    fn masked(line: &str) -> String {
-        let mut secrets = Secrets::default();
-        secrets.learn_from_command(line);
-        secrets.mask(line)
-    }
-
     #[test]
-    fn a_value_is_masked_by_its_name_or_its_shape() {
-        let cases = [
-            ("env WANDB_KEY=abc x", "env WANDB_KEY=REDACTED x"),
-            ("x --password 'a b' input.mlir", "x --password 'REDACTED' input.mlir"),
-            ("x -p='m(a{api-key=k9 b=1})'", "x -p='m(a{api-key=REDACTED b=1})'"),
-            ("x --from=hf_0123456789abc", "x --from=REDACTED"),
-            ("x --cache=https://me:pw@host/", "x --cache=https://me:REDACTED@host/"),
-        ];
-        for (line, wanted) in cases {
-            assert_eq!(masked(line), wanted);
-        }
-    }
-
-    #[test]
-    fn passes_and_settings_stay() {
-        let line = "env USE_TOKEN=1 x --secret-to-bgv=degree=big --max-tokens=5 --login=token --lower-token input.mlir";
-        assert_eq!(masked(line), line);
-    }
-
-    #[test]
-    fn a_scripts_own_secrets_are_masked() {
-        let script = "login(token=\"made-up\")\nexport DB_PASSWORD=made-up-too\ntoken = options.token\n";
-        let mut secrets = Secrets::default();
-        secrets.learn_from_file(script);
-        assert!(!secrets.mask(script).contains("made-up"));
+    fn a_long_list_of_numbers_goes_whatever_holds_it() {
+        let list = |count| Vec::from_iter((0..count).map(|number| format!("{number}.25"))).join(", ");
+        assert_eq!(
+            without_weights(&format!("{{w = array<f32: {}>}}", list(600))).unwrap(),
+            "{w = array<f32: ..., 599.25>}"
+        );
+        assert_eq!(without_weights(&format!("{{w = [{}]}}", list(20))), None);
     }
 
     #[test]

@@ -75,10 +75,10 @@ impl Reproducer {
 
     /// The files that its IR comes from.
     pub fn input_files(&self) -> Vec<PathBuf> {
-        let own = (!files::is_stdin(&self.path)).then(|| self.path.clone());
+        let own = if files::is_stdin(&self.path) { "/dev/stdin".into() } else { self.path.clone() };
         let sources =
             self.invocations.iter().filter_map(|invocation| Some(invocation.source.as_ref()?.name.clone().into()));
-        own.into_iter().chain(self.named_file.clone()).chain(sources).collect()
+        [own].into_iter().chain(self.named_file.clone()).chain(sources).collect()
     }
 
     /// The owner of the outputs of a job on this reproducer.

@@ -2,11 +2,11 @@
 //!
 //! A failure under such a command counts like any other. A success proves nothing, as the guess may be wrong.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 use reducer_passes::Flag;
 
 use super::mentions;
-use crate::model::{Command, Invocation, Program, Role, comment, role};
+use crate::model::{Command, Invocation, Program, Role, comment, is_compiler, is_directive, role};
 use crate::support::regex;
 
 const MOST_GUESSES: usize = 8;
@@ -22,28 +22,33 @@ pub fn in_comments(text: &str) -> Vec<Invocation> {
     let lines = text.lines().take(LINES_AT_EACH_END).chain(text.lines().rev().take(LINES_AT_EACH_END));
     let comments = Vec::from_iter(lines.filter_map(comment)).join("\n");
     let found = mentions::commands(&comments).into_iter().take(MOST_GUESSES);
-    found.map(|mention| guessed(mention.invocation, "a comment")).collect()
+    let found = Vec::from_iter(found.map(|mention| guessed(mention.invocation, "a comment")));
+    let is_remark = |line: &&str| !line.starts_with("mlir-crash-") && !is_directive().is_match(line);
+    if found.is_empty() { in_sentences(&Vec::from_iter(comments.lines().filter(is_remark)).join("\n")) } else { found }
 }
 
 /// For a report without a command: `mlir-opt` with all the flags of its prose, and then with each alone.
 pub fn in_sentences(report: &str) -> Vec<Invocation> {
     let mut flags: Vec<Flag> = Vec::new();
     let mut is_in_block = false;
-    for event in Parser::new(report) {
+    for event in TextMergeStream::new(Parser::new(report)) {
         let words = match event {
             Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
                 is_in_block = matches!(event, Event::Start(_));
                 continue;
             }
             Event::Code(code) if code.starts_with('-') => shlex::split(&code).unwrap_or_default(),
+            Event::Code(code) if regex!(r"^[a-z]+(-[a-z0-9]+)+$").is_match(&code) && !is_compiler(&code) => {
+                vec![format!("--{code}")]
+            }
             Event::Text(text) if !is_in_block => {
-                let bare = regex!(r"(?:^|[ (])(--[a-z][\w-]*\w)").captures_iter(&text);
+                let bare = regex!(r"(?:^|[ (])(--[a-z][\w-]*\w|-[a-z]+(?:-\w+)+)").captures_iter(&text);
                 bare.map(|found| found[1].to_owned()).collect()
             }
             _ => continue,
         };
         for flag in words.iter().filter(|word| regex!(r"^--?[a-z][\w-]+(=|$)").is_match(word)).map(Flag::new) {
-            if role(&flag) != Role::Output && !flags.contains(&flag) {
+            if role(&flag) != Role::Output && !["version", "help"].contains(&flag.name()) && !flags.contains(&flag) {
                 flags.push(flag);
             }
         }

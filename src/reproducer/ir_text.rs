@@ -11,7 +11,7 @@ pub fn starts_ir(line: &str) -> bool {
     start.is_match(line)
 }
 
-fn is_tool_output(line: &str) -> bool {
+pub fn is_tool_output(line: &str) -> bool {
     let output = regex!(
         r"^ *(\$ |#[0-9]+ +0x|PLEASE submit|Stack dump|[^ /]*[^ ]*:[0-9]+:[0-9]+: (error|note|warning))|IR Dump |Assertion .* failed"
     );

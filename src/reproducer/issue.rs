@@ -42,7 +42,7 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
     } else if mentions[0].invocation.side.is_some() && choices.command_number.is_none() {
         reproducer.invocations.extend(mentions.pop().map(|second| second.invocation));
         Some(mentions.swap_remove(0))
-    } else if choices.command_number.is_none() && dump.is_none() && have_one_input(&mentions) {
+    } else if choices.command_number.is_none() && dump.is_none() && are_rivals(&mentions, front, blocks.len()) {
         rivals = mentions.split_off(1);
         mentions.pop()
     } else {
@@ -74,9 +74,7 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
     } else {
         read_ir_from_elsewhere(reproducer, &text, dump, mention.as_ref())?;
     }
-    if let Some(name) =
-        named.filter(|name| has_own_ir && ["-o ", "> "].iter().any(|sign| text.contains(&format!("{sign}{name}"))))
-    {
+    if let Some(name) = named.filter(|name| has_own_ir && is_written_in(&text, name)) {
         let part = format!("its command reads {name}, which another command of the report makes");
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.push(part.clone()));
     }
@@ -96,10 +94,16 @@ fn describe(block: &str) -> String {
 }
 
 /// Commands on one input are rivals, as a lit test's are: beside the one that fails, a report often shows one that works.
-fn have_one_input(mentions: &[Mention]) -> bool {
+/// They are not if one reads what another has written.
+fn are_rivals(mentions: &[Mention], text: &str, blocks: usize) -> bool {
     const MOST_RIVALS: usize = 8;
-    let inputs = BTreeSet::from_iter(mentions.iter().filter_map(|mention| mention.input.as_ref()));
-    inputs.len() <= 1 && mentions.len() <= MOST_RIVALS
+    let inputs = BTreeSet::from_iter(mentions.iter().filter_map(|mention| mention.input.as_ref()?.to_str()));
+    let have_one_input = inputs.len() <= 1 || (blocks == 1 && !inputs.iter().any(|name| is_written_in(text, name)));
+    have_one_input && mentions.len() <= MOST_RIVALS
+}
+
+fn is_written_in(text: &str, file: &str) -> bool {
+    ["-o ", "> "].iter().any(|sign| text.contains(&format!("{sign}{file}")))
 }
 
 /// The pieces of code that may be the input, and their language if that is not MLIR. `named` is the language of the file
@@ -116,7 +120,8 @@ fn input_blocks(
     }
     let mlir = ir_blocks(text);
     let source_language = |(tag, code): &(String, String)| {
-        Language::of_fence(tag).or_else(|| Language::of_text(code)).filter(|language| language.is_source())
+        let by_text = || Language::of_text(code).filter(|_| !code.lines().any(ir_text::is_tool_output));
+        Language::of_fence(tag).or_else(by_text).filter(|language| language.is_source())
     };
     // A report that shows source code beside MLIR is about the MLIR, unless its command reads the source.
     let language =

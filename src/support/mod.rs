@@ -9,6 +9,7 @@ pub mod outputs;
 pub mod page;
 pub mod permissions;
 pub mod resources;
+pub mod secrets;
 mod sync;
 mod text;
 

@@ -14,11 +14,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::checksum;
 use super::files::{self, folder_of, is_same_file, is_stream};
 use super::permissions::Mode;
+use super::text::regex;
 
 /// Holds the checksum of an output that has no room for one, as a result without a header.
 const ATTRIBUTE: &str = "user.mlir-crash.checksum";
-/// These tell an output of ours that has no checksum.
-const OUR_WORDS: [&str; 2] = ["mlir-crash-format:", "<testsuites name=\"mlir-crash check\""];
 
 pub struct Outputs {
     /// What is in them goes into the outputs.
@@ -56,13 +55,16 @@ fn author(path: &Path) -> Result<Author> {
         return Ok(Author::Nobody);
     }
     let bytes = files::read(path)?;
-    let start = &bytes[..bytes.len().min(64 << 10)];
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(64 << 10)]);
+    // Reduced files and JUnit's XML can do without a checksum.
+    let has_our_heading =
+        regex!(r#"\A((//|;) RUN: .*\n)+(//|;) mlir-crash-format: |\A<\?xml.*\n<testsuites name="mlir-crash check""#);
     let by_attribute = || Some(xattr::get_deref(path, ATTRIBUTE).ok()?? == xxh3_64(&bytes).to_be_bytes());
     Ok(match by_attribute().filter(|&holds| holds).or_else(|| checksum::holds(&bytes)) {
         _ if bytes.is_empty() => Author::Nobody,
         Some(true) => Author::Us,
         Some(false) => Author::Editor,
-        None if OUR_WORDS.iter().any(|words| memchr::memmem::find(start, words.as_bytes()).is_some()) => Author::Us,
+        None if has_our_heading.is_match(&start) => Author::Us,
         None => Author::Stranger,
     })
 }
@@ -186,9 +188,9 @@ mod tests {
         let cases = [
             ("", None),
             (&ours, None),
-            ("// mlir-crash-format: 1\n", None),
+            ("// RUN: x\n// mlir-crash-format: 1\n", None),
             (&ours.replace("report", "my report"), Some("has been edited")),
-            ("notes", Some("did not write it")),
+            ("notes on mlir-crash-format: 1", Some("did not write it")),
         ];
         for (content, refusal) in cases {
             fs::write(&path, content).unwrap();

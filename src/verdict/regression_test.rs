@@ -10,7 +10,7 @@ use crate::check::Subject;
 use crate::exec::ExecMode;
 use crate::model::{Command, Program, body_lines, is_directive};
 use crate::support::cancel::Cancel;
-use crate::support::{checksum, encoding, regex};
+use crate::support::{checksum, encoding, regex, secrets};
 use crate::trace::{Outcome, diagnostics};
 
 /// `title` says what the bug was. The test is tried on the subject's build before it is returned.
@@ -52,7 +52,10 @@ fn test_file(run_lines: &str, title: &str, body: &str) -> String {
 
 /// lit puts the build's own program in place of the plain name.
 fn for_lit(command: &Command) -> Command {
-    command.with_program(Program { name: command.program.plain_name().to_owned(), ..command.program.clone() })
+    let mut program = Program { name: command.program.plain_name().to_owned(), ..command.program.clone() };
+    // A test is for committing. If it needs a secret, that has to come from the test suite's environment.
+    program.variables.retain(|(name, value)| !secrets::is_secret_name(name) && secrets::mask_by_shape(value) == *value);
+    command.with_program(program)
 }
 
 /// A comment that would instruct a tool goes, and so does its line if nothing else is on it.

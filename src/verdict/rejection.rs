@@ -42,6 +42,7 @@ impl Rejection {
         if is_about_command(&run.stderr) {
             return Ok(Self::Command);
         }
+        let subject = &subject.changed();
         // Without its passes the command only parses and verifies.
         let context: Vec<Flag> = subject
             .command

@@ -145,3 +145,22 @@ fn our_report_runs_and_is_read_back_with_a_compiler_in_the_home_folder() {
     scratch.shell(&format!("{home} {command}")).exits(139);
     scratch.shell(&format!("{home} mlir-crash run issue.md")).exits(0).says("my llvm");
 }
+
+#[test]
+fn a_variable_is_not_dropped_because_it_happens_to_be_exported() {
+    let scratch = Scratch::new();
+    scratch.script("strict-opt", "[ -n \"$STRICT\" ] && exec mlir-opt-19 \"$@\"");
+    let reduce =
+        format!("mlir-crash reduce {TRANSFORM} -o out.mlir -- env STRICT=1 ./strict-opt --transform-interpreter");
+    scratch.shell(&format!("STRICT=1 {reduce}")).exits(0).says("env STRICT=1");
+}
+
+#[test]
+fn a_driver_that_can_tell_the_mirror_works_in_the_folder_itself() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", "hay\nneedle\n");
+    scratch.script("drive", "[ \"$3\" = asm ] && [ ! -L drive ] && grep -q needle \"$1\" && kill -SEGV $$; exit 0");
+    scratch.run("run in.mlir -- ./drive %s --output asm").exits(0);
+    scratch.run("reduce in.mlir -o out.mlir -- ./drive %s --output asm").exits(0).says("the folder itself");
+    assert_eq!(scratch.ir("out.mlir").trim(), "needle");
+}

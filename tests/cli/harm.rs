@@ -31,9 +31,10 @@ fn no_output_replaces_what_a_person_wrote_or_edited() {
             assert_eq!(scratch.read(file), content);
         }
     }
-    for (words, file) in
-        [(format!("reduce {bug} -o f.mlir"), "f.single-pass.mlir"), (format!("check {bug} --junit g.xml"), "g.xml")]
-    {
+    for (words, file) in [
+        ("reduce bug.mlir -o f.mlir -- iree-compile".to_owned(), "f.single-pass.mlir"),
+        (format!("check {bug} --junit g.xml"), "g.xml"),
+    ] {
         scratch.write(file, "mine");
         scratch.run(&words).exits(2).says("did not write it");
     }
@@ -162,4 +163,16 @@ fn an_output_is_no_more_readable_than_its_input() {
     scratch.run("triage found -o bugs --tool mlir-opt-19").exits(0);
     assert_eq!(["out.mlir", "issue.md", "test.mlir", "results.xml"].map(|name| mode(&scratch, name)), [0o600; 4]);
     assert_eq!(scratch.shell("find bugs -type f -size +0 -perm /077").stdout, "");
+}
+
+#[test]
+fn triage_notices_a_new_module_of_a_python_driver() {
+    let scratch = Scratch::new();
+    scratch.write("drive.py", "import sys, passes\npasses.run(open(sys.argv[1]).read())\n");
+    for (body, bugs) in [("text and os.abort()", 1), ("pass", 0)] {
+        scratch.write("passes.py", format!("import os\ndef run(text): {body}\n"));
+        let index =
+            scratch.run(&format!("triage {ARITHMETIC} -o out --no-reduce --json -- python3 drive.py")).exits(0).json();
+        assert_eq!(index["buckets"].as_array().unwrap().len(), bugs);
+    }
 }

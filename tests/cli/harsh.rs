@@ -118,13 +118,13 @@ fn a_full_disk_and_a_closed_pipe() {
     let scratch = Scratch::new();
     scratch.run(&format!("reduce {TRANSFORM} -o /dev/full")).exits(2).says("No space left");
     scratch.shell(&format!("mlir-crash run {TRANSFORM} > /dev/full")).exits(2).says("No space left");
-    scratch.write("out.mlir", "// mlir-crash-format: 1\n");
+    scratch.write("out.mlir", "// RUN: x\n// mlir-crash-format: 1\n");
     // A limit on the size of files fails a write in the middle, as a full disk does.
     scratch
         .shell(&format!("trap '' XFSZ; ulimit -f 8; mlir-crash reduce {FINDING} -o out.mlir"))
         .exits(2)
         .says("cannot write");
-    assert_eq!(scratch.read("out.mlir"), "// mlir-crash-format: 1\n");
+    assert_eq!(scratch.read("out.mlir"), "// RUN: x\n// mlir-crash-format: 1\n");
 
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

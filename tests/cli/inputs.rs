@@ -49,7 +49,10 @@ fn a_report_that_is_ambiguous_incomplete_or_of_another_bug() {
         format!("`mlir-opt-19 --cse` works, `mlir-opt-19 {FLAG}` does not\n```\n{other}```\n```\n{ir}```"),
     );
     scratch.run("run a.md --block 2").exits(0).says("--command 2: mlir-opt-19 --transform-interpreter");
-    scratch.write("two.md", format!("`a-opt --cse one.mlir` and `b-opt --cse --inline two.mlir`\n```\n{ir}```"));
+    scratch.write(
+        "two.md",
+        format!("`a-opt --cse one.mlir -o two.mlir` and `b-opt --cse --inline two.mlir`\n```\n{ir}```"),
+    );
     scratch.run("run two.md").exits(2).says("choose one with --command");
     scratch.run("run a.md --command 2").exits(2).says("--block 2");
     scratch.run("run a.md --command 2 --block 2").exits(0);

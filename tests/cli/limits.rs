@@ -169,7 +169,7 @@ fn words_on_stderr_end_the_job_only_if_the_machine_bears_them_out() {
     scratch.script("noisy-opt", "echo 'note: the cache says: File too large' >&2; exec mlir-opt-19 \"$@\"");
     let words = format!("run {TRANSFORM} --tool ./noisy-opt");
     scratch.run(&words).exits(0).says("SIGSEGV");
-    scratch.shell(&format!("ulimit -f 100000; mlir-crash {words}")).exits(2).says("out of disk space");
+    scratch.shell(&format!("ulimit -f 20000; mlir-crash {words}")).exits(2).says("out of disk space");
 }
 
 #[test]

@@ -78,7 +78,7 @@ unsafe extern "C-unwind" fn before_main(
     }
     // SAFETY: `argv` holds `argc` C strings.
     let arguments = (1..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) });
-    listing::add_own_files(arguments.clone());
+    listing::add_program(arguments.clone());
     confine::if_compiler(arguments);
     modules::prepare();
     terminate::prepare();
@@ -91,6 +91,7 @@ unsafe extern "C-unwind" fn before_main(
     }
     // SAFETY: this is the program's `main`, with arguments of the form that it expects.
     let status = MAIN.get().map_or(1, |main| unsafe { main(argc, argv, env) });
+    listing::add_libraries();
     if settings::has(option::SKIP_EXIT_HANDLERS) {
         sys::_exit(status);
     }
@@ -106,6 +107,10 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
     path = name.and_then(serve::response_file_for).map_or(path, CStr::as_ptr);
     let is_input = name.is_some() && WATCHED.get() == name;
     let serves_late = is_input && settings::has(option::SERVE_LATE);
+    name.into_iter().for_each(listing::add_if_python);
+    if is_input {
+        listing::add_libraries();
+    }
     if is_input && !serves_late {
         serve::at_input();
         heap::switch_on();

@@ -1,4 +1,4 @@
-//! Lists the files that a process behind a wrapper is made of, so that a rebuild of one is noticed.
+//! Lists the files that a process is made of, so that a rebuild of one is noticed. None of this allocates.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::fs::File;
@@ -7,21 +7,38 @@ use std::os::fd::FromRawFd;
 
 use crate::{abi, sys};
 
-/// Adds the program, its libraries and its arguments, a line for each. It allocates nothing. Once the listing has been
-/// read it is removed, and then this does nothing.
-pub fn add_own_files<'a>(arguments: impl Iterator<Item = &'a CStr>) {
-    let Some(path) = sys::environment(c"MLIR_CRASH_PROBE_LISTING") else { return };
+/// Once the listing has been read it is removed, and then nothing is added any more.
+fn open_listing() -> Option<File> {
+    let path = sys::environment(c"MLIR_CRASH_PROBE_LISTING")?;
     // SAFETY: the path is a C string. This is not our `open`, so it cannot come back here.
     let fd = unsafe { sys::openat(abi::AT_FDCWD, path.as_ptr(), abi::O_WRONLY | abi::O_APPEND | abi::O_CLOEXEC) };
-    if fd < 0 {
-        return;
-    }
     // SAFETY: the kernel has just given us this descriptor.
-    let mut listing = unsafe { File::from_raw_fd(fd) };
+    (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) })
+}
+
+/// Adds the program, its arguments and its libraries, a line for each.
+pub fn add_program<'a>(arguments: impl Iterator<Item = &'a CStr>) {
+    let Some(listing) = open_listing() else { return };
     add(&listing, sys::own_path(&mut [0; 1024]));
     arguments.for_each(|argument| add(&listing, argument.to_bytes()));
+    add_libraries();
+}
+
+/// Call this again later, for those that the program has loaded by itself.
+pub fn add_libraries() {
+    let Some(mut listing) = open_listing() else { return };
     // SAFETY: `add_library` takes a `File`.
     unsafe { sys::dl_iterate_phdr(add_library, (&raw mut listing).cast()) };
+}
+
+/// For a file that is being opened.
+pub fn add_if_python(path: &CStr) {
+    let path = path.to_bytes();
+    if (path.ends_with(b".py") || path.ends_with(b".pyc"))
+        && let Some(listing) = open_listing()
+    {
+        add(&listing, path);
+    }
 }
 
 extern "C" fn add_library(module: &abi::LoadedModule, _: usize, listing: *mut c_void) -> c_int {
