@@ -26,7 +26,7 @@ fn imports(path: &Path, root: &str) -> BTreeSet<String> {
 }
 
 fn modules() -> Vec<String> {
-    let text = fs::read_to_string(source("main.rs")).unwrap();
+    let text = fs::read_to_string(source("lib.rs")).unwrap();
     text.lines().filter_map(|line| Some(line.strip_prefix("mod ")?.strip_suffix(';')?.to_owned())).collect()
 }
 

@@ -27,6 +27,9 @@ const INTERRUPTED: u8 = 130;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Log each run and each decision on standard error
+    #[arg(short, long, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -62,6 +65,14 @@ impl Command {
     }
 }
 
+fn start_log() {
+    let log = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::DEBUG)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
+    log.with_timer(tracing_subscriber::fmt::time::uptime()).with_target(false).with_level(false).init();
+}
+
 /// Returns the exit status.
 pub fn main() -> u8 {
     let is_bisect = std::env::args_os()
@@ -84,6 +95,9 @@ pub fn main() -> u8 {
             return if error.use_stderr() { error_status } else { 0 };
         }
     };
+    if arguments.verbose {
+        start_log();
+    }
     arguments.command.run().unwrap_or_else(|error| {
         let way_out = Exhausted::behind(&error).filter(|_| !error.is::<Exhausted>()).map(|cause| format!(": {cause}"));
         report::note(&format!("error: {error:#}{}", way_out.unwrap_or_default()));

@@ -22,8 +22,6 @@ pub fn text(arguments: &[OsString]) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use std::process::Command;
-
     use super::*;
 
     #[test]
@@ -33,6 +31,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "real-compilers")]
     fn the_compiler_reads_the_words_as_they_are() {
         let pipeline = r#"--pass-pipeline=builtin.module( snapshot-op-locations{tag='a "b" \c @é #d'} )"#;
         let words = [pipeline, "--dump-pass-pipeline", "/dev/null"];
@@ -40,7 +39,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text(&words.map(OsString::from))).unwrap();
         let dump = |words: &[&str]| {
-            let output = Command::new("mlir-opt-22").args(words).output();
+            let output = std::process::Command::new("mlir-opt-22").args(words).output();
             String::from_utf8(output.expect("mlir-opt-22 is missing; ci/test installs it").stderr).unwrap()
         };
         let direct = dump(&words);
