@@ -23,6 +23,8 @@ mod search;
 
 mod check;
 
+mod oracle;
+
 mod miscompile;
 
 mod compiler;

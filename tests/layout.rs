@@ -57,8 +57,8 @@ fn the_files_of_a_module_import_each_other_in_no_circle() {
         let own = files(&module).into_iter().filter(|file| file.parent() == Some(&source(&module)));
         let mut uses: BTreeMap<String, BTreeSet<String>> =
             own.map(|file| (name(&file), imports(&file, "super"))).collect();
-        // These two are in folders of their own.
-        let mut done: BTreeSet<String> = ["formats", "protocol"].map(String::from).into();
+        // These are in folders of their own.
+        let mut done: BTreeSet<String> = ["formats", "kinds", "protocol"].map(String::from).into();
         while let Some(free) = uses.keys().find(|file| uses[*file].is_subset(&done)).cloned() {
             uses.remove(&free);
             done.insert(free);

@@ -1,38 +1,21 @@
-//! What counts as failing.
+//! Testing candidates for one known failure, as fast as can be trusted.
 //!
-//! A `Subject` is one input under one command, with the `Criterion` that reads each of its runs. Once it has been seen
-//! to fail, `calibrate` gives a `Check`, which is all that the search sees. Each kind of failure has a file.
+//! `calibrate` learns how an input fails, and gives a `Tester`. The search sees that as a `Check`. Whatever the kind of
+//! failure, the tester has one answer to chance: it audits at a higher `Rigor`, and moves up if the answers differ.
 
+mod audit;
 mod calibration;
-mod cause;
-mod comparison;
 mod confirmation;
-mod crash;
-mod diagnostic;
-mod evidence;
 mod faults;
-mod hang;
-mod kinds;
-mod memory;
 mod others;
-pub mod sampling;
-mod sandbox;
-mod script;
+mod preparation;
 mod seam;
-mod shown;
-mod stray;
-mod subject;
-mod subjects;
-mod target;
-mod variables;
-mod wrong_output;
+mod tester;
+#[cfg(test)]
+mod tests;
 
-pub use calibration::Patience;
-pub use diagnostic::reported_diagnostic;
-pub use evidence::Evidence;
-pub use kinds::{Calibration, Reproduced, calibrate};
-pub use seam::{Answer, Check, Effort, Hints, Presumption, Surprise};
-pub use shown::Shown;
-pub use subject::Subject;
-pub use subjects::{Attempt, Subjects};
-pub use target::ONE_THREAD;
+pub use calibration::{Calibration, Patience, calibrate};
+pub use confirmation::Effort;
+pub use preparation::{BackgroundCheck, background_check, explained, prepare};
+pub use seam::{Check, Hints};
+pub use tester::Tester;

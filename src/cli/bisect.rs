@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::options::{Running, Test};
-use crate::check::Subjects;
+use crate::oracle::TestCaseSource;
 use crate::report::progress::Status;
 use crate::report::{self, script};
 use crate::reproducer::Reproducer;
@@ -65,8 +65,8 @@ impl Arguments {
             return self.emit_script(path, &reproducer).map(|()| 0);
         }
         let toolbox = self.running.toolbox(1, &status)?;
-        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
-        if self.among.is_empty() { self.step(subjects) } else { self.among(subjects) }
+        let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        if self.among.is_empty() { self.step(source) } else { self.among(source) }
     }
 
     /// Whether a build is past the change, if it can tell.
@@ -74,17 +74,17 @@ impl Arguments {
         verdict.has_bug().map(|has_bug| has_bug != self.find_fix)
     }
 
-    fn step(&self, subjects: Subjects) -> Result<u8> {
-        let (step, Subjects { toolbox, reproducer, .. }) = (Step::here()?, subjects);
+    fn step(&self, source: TestCaseSource) -> Result<u8> {
+        let (step, TestCaseSource { toolbox, reproducer, .. }) = (Step::here()?, source);
         let failed_build = self.build.as_deref().map(|command| step.build(command, toolbox)).transpose()?.flatten();
         let judgement = match failed_build {
-            Some(reason) => Judgement::new(&reproducer.name(), &subjects.tool_name(), Verdict::Inconclusive, reason),
+            Some(reason) => Judgement::new(&reproducer.name(), &source.tool_name(), Verdict::Inconclusive, reason),
             None => {
-                let judgement = Judge::new(subjects, &Baseline::of(reproducer, toolbox)?).judge()?;
+                let judgement = Judge::new(source, &Baseline::of(reproducer, toolbox)?).judge()?;
                 if !reproducer.is_for_script
-                    && let Some(subject) = subjects.first_stages()?.next().transpose()?
+                    && let Some(case) = source.first_stages()?.next().transpose()?
                 {
-                    step.staleness(&subject)?.iter().for_each(|warning| report::note(warning));
+                    step.staleness(&case, toolbox)?.iter().for_each(|warning| report::note(warning));
                 }
                 judgement
             }
@@ -105,13 +105,13 @@ impl Arguments {
         Ok(status)
     }
 
-    fn among(&self, subjects: Subjects) -> Result<u8> {
-        let on = |index: usize| Subjects { tool: Some(&self.among[index]), ..subjects };
+    fn among(&self, source: TestCaseSource) -> Result<u8> {
+        let on = |index: usize| TestCaseSource { tool: Some(&self.among[index]), ..source };
         // A mistyped build is an error even if the search would never come to it.
-        for index in (0..self.among.len()).filter(|_| subjects.refusal().is_none()) {
+        for index in (0..self.among.len()).filter(|_| source.refusal().is_none()) {
             on(index).first_stages()?.next().transpose()?;
         }
-        let (baseline, mut judgements) = (Baseline::of(subjects.reproducer, subjects.toolbox)?, Vec::new());
+        let (baseline, mut judgements) = (Baseline::of(source.reproducer, source.toolbox)?, Vec::new());
         let change = find_change(self.among.len(), |index| {
             let judgement = Judge::new(on(index), &baseline).judge()?;
             report::note(&format!("{}: {}: {}", judgement.tool, judgement.verdict, judgement.reason));

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::check::Shown;
 use crate::compiler::Toolbox;
 use crate::explain::Explainer;
 use crate::model::{Command, Confine};
@@ -19,25 +18,21 @@ const MOST_SIDE_FILE_BYTES: u64 = 8 << 10;
 
 /// `path` is where the report will be.
 pub fn text(reduction: &Reduction, path: &Path, toolbox: &Toolbox, cancel: &Cancel) -> Result<String> {
-    let (own, single) = (&reduction.found.result, reduction.single_pass.as_ref());
-    let (subject, first) = single.map_or((&reduction.subject, own), |single| (&single.subject, &single.result));
-    let explainer = Explainer { toolbox, finds_needs: true, cancel };
-    let explanation = &explainer.explain(&Shown::of_result(subject, first, toolbox)?, None)?;
-    if let Some(miscompile) = &own.miscompile {
-        return Ok(markdown::miscompile(miscompile, explanation, own.rate, &own.build, &own.ir()));
-    }
-    let name = first.command.input_name.with_stem("input");
-    let model_name = own.command.input_name.with_stem("model");
-    let model_command = own.command.line(&model_name);
+    let own = &reduction.found.result;
+    let first = reduction.single_pass.as_ref().map_or(own, |single| &single.result);
+    let explanation = &Explainer { cx: toolbox.until(cancel), finds_needs: true }.explain(&first.as_saved(), None)?;
+    let name = first.case.command.input_name.with_stem("input");
+    let model_name = own.case.command.input_name.with_stem("model");
+    let model_command = own.case.line(&model_name);
     let model = own.ir();
     let driver = markdown::Driver { command: &model_command, name: &model_name, ir: &model };
-    let side_files = side_files(&own.command, path, toolbox);
+    let side_files = side_files(&own.case.command, path, toolbox);
     let bug = markdown::Bug {
         failure: first.failure(),
         explanation,
         rate: first.rate,
         build: &first.build,
-        command: &first.command.line(&name),
+        commands: &first.case.shell_lines(&name),
         name: &name,
         file: &first.file(),
         ir: &first.ir(),

@@ -8,11 +8,12 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::options::{Jobs, Running, Test};
-use crate::check::Subjects;
 use crate::compiler::Toolbox;
 use crate::model::Program;
+use crate::oracle::TestCaseSource;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
+use crate::support::cancel::Cancel;
 use crate::support::outputs::Outputs;
 use crate::support::resources::{self, is_fatal};
 use crate::support::{encoding, files};
@@ -88,7 +89,7 @@ impl Arguments {
             report::print(&terminal::verdicts(&table, &self.columns()))?;
         }
         junit_file.iter().try_for_each(|file| file.write(junit::report(&table, &self.columns())?.as_bytes()))?;
-        self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths, &mut outputs))?;
+        self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths, &mut outputs, &toolbox))?;
         Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
             Some(Verdict::Same | Verdict::Different) => 1,
             Some(Verdict::Inconclusive) => 3,
@@ -126,7 +127,7 @@ impl Arguments {
         let reproducer = self.running.read(path, &self.test, status)?;
         ensure!(reproducer.has_ir(), "{} holds no IR to run", reproducer.name());
         let baseline = Baseline::of(&reproducer, toolbox)?;
-        let judge = |tool| Judge::new(Subjects { toolbox, reproducer: &reproducer, tool }, &baseline).judge();
+        let judge = |tool| Judge::new(TestCaseSource { toolbox, reproducer: &reproducer, tool }, &baseline).judge();
         let judgements = if self.tools.is_empty() {
             vec![judge(None)?]
         } else {
@@ -151,13 +152,13 @@ impl Arguments {
     }
 }
 
-fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outputs) -> Result<()> {
+fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outputs, toolbox: &Toolbox) -> Result<()> {
     let is_folder = rows.len() > 1 || place.is_dir();
     let mut names = HashSet::new();
     for (row, input) in rows.iter().zip(inputs) {
         let is_cured = |judgement: &&Judgement| judgement.verdict.has_bug() == Some(false);
-        let Some((verdict, Some(subject))) =
-            row.judgements.iter().rfind(is_cured).map(|cured| (cured.verdict, &cured.subject))
+        let Some((verdict, Some(case))) =
+            row.judgements.iter().rfind(is_cured).map(|cured| (cured.verdict, &cured.case))
         else {
             report::note(&format!(
                 "no test for {}: it is not fixed or diagnosed on any of the builds",
@@ -176,7 +177,7 @@ fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outpu
         let path = if is_folder { place.join(format!("{name}.mlir")) } else { place.to_owned() };
         is_folder.then(|| files::create_folder(place)).transpose()?;
         let file = outputs.claim(&path, "--write-test")?;
-        let test = regression_test(subject, verdict, &row.title)
+        let test = regression_test(case, verdict, &row.title, toolbox.until(&Cancel::default()))
             .with_context(|| format!("cannot write a test for {}", input.display()))?;
         file.write(&encoding::to_bytes(&test))?;
         report::note(&format!("wrote {}", path.display()));

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::notes::{choice_of_command, why_no_failure};
 use super::options::{Jobs, Running, Test};
-use crate::check::Subjects;
 use crate::explain::{Explainer, needs_of_reduced};
+use crate::oracle::TestCaseSource;
 use crate::reduce::{self, Reproduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
@@ -61,13 +61,14 @@ impl Arguments {
         let reproducer = self.running.read(&self.input, &self.test, &status)?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
-        let (rules, cancel) = (&toolbox.settings.rules, Cancel::default());
-        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
-        let others = Vec::from_iter(self.also.iter().map(|tool| Subjects { tool: Some(tool), ..subjects }));
+        let rules = &toolbox.settings.rules;
+        let cancel = Cancel::default();
+        let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        let others = Vec::from_iter(self.also.iter().map(|tool| TestCaseSource { tool: Some(tool), ..source }));
         // A build that is not there is told of before the work, and not after it.
         others.iter().try_for_each(|other| other.first_stages()?.next().transpose().map(drop))?;
 
-        let reproduction = reduce::reproduce(subjects, &Phases(&status));
+        let reproduction = reduce::reproduce(source, &Phases(&status));
         status.clear();
         let Reproduction { given, on_opt_tool } = match reproduction? {
             Ok(reproduction) => reproduction,
@@ -76,19 +77,19 @@ impl Arguments {
                     "nothing to explain: {}",
                     why_no_failure(&reproducer, &miss, &toolbox.settings)?
                 ));
-                return self.json.then(|| json::print(&json::no_explanation(&miss.run))).transpose().map(|_| 1);
+                return self.json.then(|| json::print(&json::no_explanation(&miss.seen))).transpose().map(|_| 1);
             }
         };
-        if given.subject.stage > 0 {
+        if given.case.origin.stage > 0 {
             status.note("a later stage of the pipe fails, so the changes are of that stage's input; reduce gives that as a file");
         }
-        let explainer = Explainer { toolbox: &toolbox, finds_needs: true, cancel: &cancel };
+        let explainer = Explainer { cx: toolbox.until(&cancel), finds_needs: true };
         let explanation = explainer.explain(&given, on_opt_tool.as_ref())?;
         let is_worth_reducing = explanation.needs.is_empty() && reproducer.record.is_none();
-        let reduced = is_worth_reducing.then(|| needs_of_reduced(subjects, &given, &explainer)).transpose()?.flatten();
+        let reduced = is_worth_reducing.then(|| needs_of_reduced(source, &given, &explainer)).transpose()?.flatten();
         cancel.check()?;
-        let baseline = Baseline::of_shown(&given);
-        let judge = |other: &Subjects| Judge::new(*other, &baseline).judge();
+        let baseline = Baseline::seen(given.clone());
+        let judge = |other: &TestCaseSource| Judge::new(*other, &baseline).judge();
         let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
         let failure = &given.signature.failure;
         if self.json {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::Picks;
-use crate::check::reported_diagnostic;
+use crate::oracle::kinds::reported_diagnostic;
 use crate::report;
 use crate::reproducer::Reproducer;
 use crate::support::{encoding, files};

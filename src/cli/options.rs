@@ -5,10 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, value_parser};
 use regex::Regex;
 
-use crate::compiler::{Settings, Toolbox};
+use crate::compiler::{Session, Settings};
+use crate::oracle::kinds::KINDS;
 use crate::reduce::Options;
 use crate::report::progress::Status;
 use crate::reproducer::{Choices, Reproducer};
@@ -71,6 +73,9 @@ pub struct Running {
     /// Stop a run at this much memory [default: a quarter of the machine's]
     #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..))]
     memory_limit: Option<u64>,
+    /// What counts as failing; crash includes hangs and running out of memory [default: crash,invalid-ir]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = PossibleValuesParser::new(KINDS.iter().map(|kind| kind.name)))]
+    kinds: Vec<String>,
     /// Count a diagnostic that matches as a failure
     #[arg(long, value_name = "REGEX")]
     error: Option<Regex>,
@@ -93,18 +98,23 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn toolbox(&self, jobs: usize, status: &std::sync::Arc<Status>) -> Result<Toolbox> {
-        let settings = Settings {
+    pub fn toolbox(&self, jobs: usize, status: &std::sync::Arc<Status>) -> Result<Session> {
+        Session::new(self.settings(jobs), status.notify())
+    }
+
+    pub fn settings(&self, jobs: usize) -> Settings {
+        Settings {
             jobs,
             timeout: self.timeout,
             memory_limit: self.memory_limit,
             error: self.error.clone(),
+            kinds: self.kinds.clone(),
+            candidates: None,
             printer: self.printer.clone(),
             trusts_files: self.trust,
             uses_fork_server: !self.no_fork_server,
             rules: self.matching.rules(),
-        };
-        Toolbox::new(settings, status.notify())
+        }
     }
 
     pub fn choices(&self) -> Choices {
@@ -130,6 +140,7 @@ impl Running {
             flag("timeout", self.timeout.map(|time| time.as_secs_f64().to_string())),
             flag("memory-limit", self.memory_limit.map(|limit| limit.to_string())),
             flag("error", self.error.as_ref().map(Regex::to_string)),
+            flag("kinds", (!self.kinds.is_empty()).then(|| self.kinds.join(","))),
             flag("printer", self.printer.clone()),
             flag("command", self.picks.command_number.map(|number| number.to_string())),
             flag("block", self.picks.block_number.map(|number| number.to_string())),

@@ -10,9 +10,9 @@ use super::bug_report;
 use super::notes::{choice_of_command, compare_with_report, why_no_failure};
 use super::options::{Jobs, Reducing, Running, Test};
 use super::result_file::ResultFile;
-use crate::check::{Evidence, Subjects};
-use crate::compiler::Toolbox;
+use crate::compiler::{Session, Settings, Toolbox};
 use crate::model::{InputName, Program};
+use crate::oracle::{KnownFailure, TestCaseSource};
 use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Leave the operations and attributes whose name matches as they are
     #[arg(long, value_name = "REGEX")]
     keep: Option<Regex>,
+    /// Save every candidate in this folder, with the answer of its test in its name
+    #[arg(long, value_name = "DIR")]
+    keep_candidates: Option<PathBuf>,
     /// Show what was removed
     #[arg(long)]
     diff: bool,
@@ -93,8 +96,8 @@ impl Observer for Saver<'_> {
         self.status.show(|| lock(self.phase).clone() + &terminal::progress(progress, self.toolbox.workspace.runs()));
     }
 
-    fn save(&self, evidence: &Evidence) -> Result<()> {
-        self.output.map_or(Ok(()), |output| output.save(evidence, &self.toolbox.settings.rules))
+    fn save(&self, known: &KnownFailure) -> Result<()> {
+        self.output.map_or(Ok(()), |output| output.save(known, &self.toolbox.settings.rules))
     }
 }
 
@@ -121,7 +124,8 @@ fn single_pass_output(output: &Path) -> PathBuf {
 
 impl Arguments {
     pub fn run(self) -> Result<u8> {
-        let (started, status) = (clock::now(), Status::new(self.quiet));
+        let started = clock::now();
+        let status = Status::new(self.quiet);
         let mut options = self.reducing.options()?;
         options.passes.keep = Keep(self.keep.clone());
         let reproducer = self.running.read(&self.input, &self.test, &status)?;
@@ -145,16 +149,19 @@ impl Arguments {
         let report_file = self.report.as_ref().map(|report| outputs.claim(report, "--report")).transpose()?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
 
-        let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
+        let candidates = self.keep_candidates.as_ref().map(|folder| outputs.folder(folder));
+        let toolbox =
+            Session::new(Settings { candidates, ..self.running.settings(self.jobs.count()) }, status.notify())?;
         let saver = Saver { output: saved.as_ref(), status: &status, toolbox: &toolbox, phase: &Mutex::default() };
         let request = SinglePassRequest {
             observer: &Saver { output: single_pass_file, ..saver },
             skips_driver: self.single_pass,
         };
-        let subjects = Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
-        let ending = reduce::reduce(subjects, &options, &saver, Some(request));
+        let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        let ending = reduce::reduce(source, &options, &saver, Some(request));
         status.clear();
-        let (tests, elapsed) = (toolbox.workspace.runs(), clock::now() - started);
+        let tests = toolbox.workspace.runs();
+        let elapsed = clock::now() - started;
         let reduction = match ending? {
             Ending::Reduced(reduction) => reduction,
             Ending::OutOfTime => anyhow::bail!(
@@ -163,15 +170,18 @@ impl Arguments {
             Ending::DoesNotFail(miss) => {
                 report::note(&format!("nothing to reduce: {}", why_no_failure(&reproducer, &miss, &toolbox.settings)?));
                 if self.json {
-                    json::print(&json::no_reduction(&miss.run, tests))?;
+                    json::print(&json::no_reduction(&miss.seen, tests))?;
                 }
                 return Ok(1);
             }
         };
         let rules = &toolbox.settings.rules;
-        if let Some((_, words)) =
-            compare_with_report(&reproducer, &reduction.subject, reduction.found.result.failure(), rules)?
-        {
+        if let Some((_, words)) = compare_with_report(
+            &reproducer,
+            &reduction.case,
+            reduction.found.result.failure(),
+            toolbox.until(&Cancel::default()),
+        )? {
             report::note(&words);
         }
         match (&reduction.single_pass, beside) {
@@ -232,8 +242,8 @@ impl Arguments {
 
 /// Writes the other failures that the reduction has come across, and returns their files.
 fn write_others(reduction: &Reduction, folder: &OutputFolder, rules: &Rules) -> Result<Vec<PathBuf>> {
-    let write = |other: &Evidence| {
-        let name = other.command.input_name.with_stem(&other.failure().fingerprint(rules).id);
+    let write = |other: &KnownFailure| {
+        let name = other.case.command.input_name.with_stem(&other.failure().fingerprint(rules).id);
         folder.write(&name, &encoding::to_bytes(&other.file())).map(|()| folder.path.join(name))
     };
     reduction.found.other_failures.iter().map(write).collect()

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use crate::check::Evidence;
 use crate::model::{Rate, Record, body_lines};
+use crate::oracle::KnownFailure;
 use crate::support::outputs::Output;
 use crate::support::{encoding, files, lock};
 use crate::trace::{Rules, Signature};
@@ -21,7 +21,7 @@ struct State {
     /// While it is in the file.
     earlier: Option<Earlier>,
     /// The last save, if it was held back for that.
-    held: Option<Evidence>,
+    held: Option<KnownFailure>,
 }
 
 #[derive(Clone)]
@@ -40,13 +40,14 @@ impl Earlier {
         Some(Self { ir: body_lines(&text).collect(), rate: record.map(|record| record.rate), signature })
     }
 
-    fn is_better_than(&self, new: &Evidence, rules: &Rules) -> bool {
+    fn is_better_than(&self, new: &KnownFailure, rules: &Rules) -> bool {
+        let new_ir = new.ir();
         let is_of_same_bug = match &self.signature {
             Some(own) => own.is_same_bug(&new.signature, rules),
             // All that tells where a result without a header is from is that its words are the input's.
-            None => self.ir.split_whitespace().all(|word| new.case.text().contains(word)),
+            None => self.ir.split_whitespace().all(|word| new_ir.contains(word)),
         };
-        is_of_same_bug && self.ir.len() < body_lines(new.case.text()).map(str::len).sum()
+        is_of_same_bug && self.ir.len() < new_ir.len()
     }
 }
 
@@ -60,14 +61,14 @@ impl ResultFile {
         &self.output.path
     }
 
-    pub fn save(&self, evidence: &Evidence, rules: &Rules) -> Result<()> {
+    pub fn save(&self, known: &KnownFailure, rules: &Rules) -> Result<()> {
         let mut state = lock(&self.state);
-        if state.earlier.as_ref().is_some_and(|earlier| earlier.is_better_than(evidence, rules)) {
-            state.held = Some(evidence.clone());
+        if state.earlier.as_ref().is_some_and(|earlier| earlier.is_better_than(known, rules)) {
+            state.held = Some(known.clone());
             return Ok(());
         }
         *state = State { earlier: None, held: None };
-        self.output.write(&encoding::to_bytes(&evidence.file()))
+        self.output.write(&encoding::to_bytes(&known.file()))
     }
 
     /// A reduction that has finished replaces any earlier result, as it may have been asked for a larger one. Returns the

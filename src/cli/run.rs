@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 
 use super::notes::{choice_of_command, command_line, compare_with_report, why_no_failure};
 use super::options::{Running, Test};
-use crate::check::Subjects;
-use crate::check::sampling::Stakes;
-use crate::exec::ExecMode;
+use crate::exec::Rigor;
 use crate::model::Record;
+use crate::oracle::sampling::Stakes;
+use crate::oracle::{Attempt, TestCaseSource, heaps, repeat};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::support::cancel::Cancel;
@@ -70,16 +70,20 @@ impl Arguments {
         let rules = &toolbox.settings.rules;
         let rate = reproducer.record.as_ref().map(|record| record.rate).unwrap_or_default();
         let attempts = self.attempts.map_or_else(|| Stakes::Reproduction.runs_to_rule_out(rate), usize::from);
-        let (subjects, cancel) =
-            (Subjects { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() }, Cancel::default());
-        let attempt = subjects.reproduce(&cancel, |subject| {
-            let run = subject.with_context(subject.provoke(attempts, &cancel)?, &cancel)?;
-            subject.with_cause(run, ExecMode::SpawnWithProbe, rules, &cancel)
+        let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
+        let cancel = Cancel::default();
+        let cx = toolbox.until(&cancel);
+        let attempt = source.reproduce(&cancel, |case| {
+            let seen = repeat::with_context(case, repeat::provoke(case, attempts, cx)?, cx)?;
+            heaps::with_cause(seen, Rigor::NewProcess, cx)
         })?;
-        let (subject, run) = (&attempt.subject, &attempt.run);
+        let Attempt { case, seen } = &attempt;
+        let details = seen.focus.as_ref().map(|focus| focus.oracle.details(focus, cx)).transpose()?;
+        let sections = details.unwrap_or_default().sections;
 
-        let (mut notes, mut comparison) = (Vec::from_iter(choice_of_command(&reproducer)), None);
-        match (run.failure(), &expected) {
+        let mut notes = Vec::from_iter(choice_of_command(&reproducer));
+        let mut comparison = None;
+        match (seen.failure(), &expected) {
             (None, _) => notes.push(why_no_failure(&reproducer, &attempt, &toolbox.settings)?),
             (Some(failure), Some(expected)) => {
                 let found = comparison.insert(expected.compare(&Signature::of(failure), rules));
@@ -91,7 +95,7 @@ impl Arguments {
                 notes.push(format!("this {relation} the expected failure: {}", found.reason));
             }
             (Some(failure), None) => {
-                let (found, words) = compare_with_report(&reproducer, subject, failure, rules)?.unzip();
+                let (found, words) = compare_with_report(&reproducer, case, failure, cx)?.unzip();
                 comparison = found;
                 notes.extend(words);
             }
@@ -99,28 +103,29 @@ impl Arguments {
         if self.json {
             notes.iter().for_each(|note| status.note(note));
             json::print(&json::run(
-                subject,
-                run,
+                &attempt,
+                &sections,
                 comparison.as_ref(),
                 &[reproducer.notes.clone(), notes].concat(),
                 rules,
             ))?;
         } else {
-            let mut text = match subject.pipelines() {
-                Some(pipelines) => terminal::pipelines(pipelines, &reproducer.input_word()),
-                None => terminal::field("command", command_line(&reproducer, subject)),
+            let mut text = match &case.shell_lines(&reproducer.input_word())[..] {
+                [_] => terminal::field("command", command_line(&reproducer, case)),
+                lines => lines.iter().map(|(label, line)| terminal::field(label, line)).collect(),
             };
-            text += &terminal::field("outcome", run.outcome.name());
+            text += &terminal::field("outcome", seen.outcome.name());
             text.extend(
-                run.failure()
+                seen.failure()
                     .and_then(|failure| failure.signal.as_ref())
                     .map(|signal| terminal::field("signal", signal)),
             );
-            text.extend(run.failure().map(|failure| terminal::failure(failure, rules)));
+            text.extend(seen.failure().map(|failure| terminal::failure(failure, rules)));
+            text += &terminal::sections(&sections);
             report::print(&text)?;
             notes.iter().for_each(|note| status.note(note));
         }
         let is_unexpected = expected.is_some() && comparison.is_some_and(|found| found.likeness == Likeness::Different);
-        Ok(u8::from(run.failure().is_none() || is_unexpected))
+        Ok(u8::from(seen.failure().is_none() || is_unexpected))
     }
 }

@@ -80,7 +80,7 @@ impl Arguments {
                 failure: &bucket.failure,
                 rate: specimen.rate,
                 build: &specimen.build,
-                command: &specimen.command,
+                commands: &[("run", specimen.command.clone())],
                 name: &specimen.file_name("input"),
                 explanation: &bucket.explanation,
                 file: &specimen.file,

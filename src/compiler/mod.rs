@@ -12,4 +12,4 @@ mod version;
 pub use locate_pipelines::pipelines_on;
 pub use printer::{Printer, Syntax};
 pub use tool::Compiler;
-pub use toolbox::{Settings, Toolbox};
+pub use toolbox::{Context, Session, Settings, Toolbox};

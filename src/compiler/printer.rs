@@ -9,7 +9,7 @@ use reducer_passes::{Case, Flag, Pipeline};
 use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
-use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
+use crate::exec::{Job, Limits, Rigor, Run, Stdout, Tuning};
 use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_positional, role};
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
@@ -94,7 +94,7 @@ impl Printer {
     }
 
     pub fn with_cutoff(&self, cutoff: Option<Duration>) -> Self {
-        Self { limits: Limits { cutoff, ..self.limits }, ..self.clone() }
+        Self { limits: self.limits.with_cutoff(cutoff), ..self.clone() }
     }
 
     /// The input after `extra` flags, read as under `flags`. `None` if the compiler declines or fails.
@@ -160,7 +160,7 @@ impl Printer {
             }
             None => {
                 flags.extend(self.command.flags.iter().filter(|own| !flags.contains(own)).cloned().collect::<Vec<_>>());
-                (&self.compiler.runner, self.command.with_flags(&flags).arguments())
+                (&*self.compiler.runner, self.command.with_flags(&flags).arguments())
             }
         };
         let tuning = Tuning { is_auxiliary: true, exits_quickly: true, ..Tuning::default() };
@@ -169,6 +169,6 @@ impl Printer {
             tuning,
             ..Job::new(&arguments, &self.command.input_name.name, input, self.limits, cancel)
         };
-        runner.run(&job, ExecMode::Forked)
+        runner.run(&job, Rigor::Fork)
     }
 }

@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::python::{self, Bindings};
 use super::version::Build;
-use crate::exec::{ExecMode, Job, Limits, Runner, Stdout, Tuning, stamp};
+use crate::exec::{Execute, Job, Limits, Rigor, Stdout, Tuning, Workspace, stamp};
 use crate::model::{Command, INPUT, InputName, Program};
 use crate::support::cancel::Cancel;
 use crate::support::lock;
@@ -18,21 +18,32 @@ use crate::trace::{build_id, is_elf};
 
 pub struct Compiler {
     pub program: Program,
-    pub runner: Runner,
+    pub runner: Arc<dyn Execute>,
+    /// A fork has shown the same failure as a plain run, so it is of the compiler that the command runs.
+    pub has_faithful_forks: AtomicBool,
+    workspace: Arc<Workspace>,
     path: PathBuf,
     build: OnceLock<Build>,
     /// For a Python script: the same under our helper.
-    under_helper: Option<Runner>,
+    under_helper: Option<Arc<dyn Execute>>,
     bindings: OnceLock<Bindings>,
     /// Of the files that it is made of. Empty until they are needed.
     code_hashes: Mutex<Vec<String>>,
 }
 
 impl Compiler {
-    pub(super) fn new(program: Program, path: PathBuf, runner: Runner, under_helper: Option<Runner>) -> Self {
+    pub(super) fn new(
+        program: Program,
+        path: PathBuf,
+        runner: Arc<dyn Execute>,
+        under_helper: Option<Arc<dyn Execute>>,
+        workspace: Arc<Workspace>,
+    ) -> Self {
         Self {
             program,
             runner,
+            has_faithful_forks: false.into(),
+            workspace,
             path,
             build: OnceLock::new(),
             under_helper,
@@ -51,8 +62,8 @@ impl Compiler {
             return Ok(self.build.get_or_init(|| build));
         }
         // A fork would go around a wrapper script, which may answer for itself.
-        let can_fork = self.is_binary() || self.runner.trust.has_been_right();
-        let answer = self.ask("--version", if can_fork { ExecMode::Forked } else { ExecMode::Plain }, cancel)?;
+        let can_fork = self.is_binary() || self.has_faithful_forks.load(Relaxed);
+        let answer = self.ask("--version", if can_fork { Rigor::Fork } else { Rigor::Plain }, cancel)?;
         Ok(self.build.get_or_init(|| Build::from_version(&answer)))
     }
 
@@ -63,13 +74,29 @@ impl Compiler {
 
     /// The list of its flags.
     pub fn help(&self, cancel: &Cancel) -> Result<String> {
-        self.ask("--help-hidden", ExecMode::Forked, cancel)
+        self.ask("--help-hidden", Rigor::Fork, cancel)
     }
 
-    fn ask(&self, flag: &str, mode: ExecMode, cancel: &Cancel) -> Result<String> {
+    fn ask(&self, flag: &str, rigor: Rigor, cancel: &Cancel) -> Result<String> {
         // A fork needs an input to stop at.
-        let words = [flag].into_iter().chain((mode == ExecMode::Forked).then_some(INPUT));
-        answer(&self.runner, &words.map(str::to_owned).collect::<Vec<_>>(), Duration::from_secs(5), mode, cancel)
+        let words = [flag].into_iter().chain((rigor == Rigor::Fork).then_some(INPUT));
+        self.answer(&*self.runner, &Vec::from_iter(words.map(str::to_owned)), Limits::QUESTION, rigor, cancel)
+    }
+
+    /// What the program prints on an empty input.
+    fn answer(
+        &self,
+        runner: &dyn Execute,
+        arguments: &[String],
+        limits: Limits,
+        rigor: Rigor,
+        cancel: &Cancel,
+    ) -> Result<String> {
+        let tuning = Tuning { is_auxiliary: true, ..Tuning::default() };
+        let name = InputName::default().name;
+        let job = Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &name, &[], limits, cancel) };
+        let run = runner.run(&job, rigor)?;
+        Ok(self.workspace.with_original_paths(String::from_utf8_lossy(&run.stdout).into_owned()))
     }
 
     /// `None` unless it is a Python script that imports a package with MLIR's bindings.
@@ -77,17 +104,18 @@ impl Compiler {
         let Some(runner) = &self.under_helper else { return Ok(None) };
         if self.bindings.get().is_none() {
             let arguments = python::request(&command.arguments(), "describe", []);
-            let answer = answer(runner, &arguments, Duration::from_secs(60), ExecMode::Plain, cancel)?;
+            // Importing a compiler's packages takes long.
+            let answer = self.answer(&**runner, &arguments, Limits::QUESTION.slowed(12), Rigor::Plain, cancel)?;
             let bindings: Bindings = serde_json::from_str(answer.lines().last().unwrap_or("")).unwrap_or_default();
-            bindings.libraries.iter().for_each(|library| self.runner.code_files.add_own(library));
+            bindings.libraries.iter().for_each(|library| self.runner.code_files().add_own(library));
             _ = self.bindings.set(bindings);
         }
         Ok(self.bindings.get().filter(|bindings| !bindings.libraries.is_empty()))
     }
 
     /// For a Python script: runs it with the arguments of a `python::request`.
-    pub fn helper(&self) -> Option<&Runner> {
-        self.under_helper.as_ref()
+    pub fn helper(&self) -> Option<&dyn Execute> {
+        self.under_helper.as_deref()
     }
 
     /// Equal for the same code and side files, also on another machine or after a build that changed nothing.
@@ -99,9 +127,11 @@ impl Compiler {
             // Only a run shows what it starts and loads.
             let arguments = command.arguments();
             let job = Job::new(&arguments, &command.input_name.name, b"", limits, &cancel);
-            self.runner.run(&job, ExecMode::SpawnWithProbe)?;
-            self.runner.libraries();
-            *code = self.runner.code_files.list().iter().map(|path| hash(path)).collect();
+            self.runner.run(&job, Rigor::NewProcess)?;
+            if self.is_binary() {
+                self.runner.modules(limits, &cancel)?;
+            }
+            *code = self.runner.code_files().list().iter().map(|path| hash(path)).collect();
         }
         let side_files = Vec::from_iter(command.side_files().map(hash));
         Ok(format!("{:016x}", xxh3_64(format!("{build} {code:?} {side_files:?}").as_bytes())))
@@ -114,14 +144,4 @@ fn hash(path: &Path) -> String {
     let small = stamp(path).filter(|(size, _)| *size <= LARGEST_TO_READ).and_then(|_| fs::read(path).ok());
     let by_content = small.map(|bytes| xxh3_64(&bytes).to_string());
     by_content.or_else(|| build_id(path)).unwrap_or_else(|| format!("{:?}", stamp(path)))
-}
-
-/// What a program prints on an empty input.
-fn answer(runner: &Runner, arguments: &[String], time: Duration, mode: ExecMode, cancel: &Cancel) -> Result<String> {
-    let limits = Limits { time, cutoff: None, mebibytes: u64::MAX };
-    let tuning = Tuning { is_auxiliary: true, ..Tuning::default() };
-    let name = InputName::default().name;
-    let run =
-        runner.run(&Job { stdout: Stdout::Kept, tuning, ..Job::new(arguments, &name, &[], limits, cancel) }, mode)?;
-    Ok(runner.workspace.with_original_paths(String::from_utf8_lossy(&run.stdout).into_owned()))
 }

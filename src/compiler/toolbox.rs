@@ -1,6 +1,7 @@
 //! Finds compilers by name, and shares each among all the inputs that use it.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -10,17 +11,24 @@ use regex::Regex;
 
 use super::tool::Compiler;
 use super::{locate, python};
-use crate::exec::{Runner, Trust, Workspace};
+use crate::exec::{Execute, Fallbacks, Runner, Workspace};
 use crate::model::{Command, Program};
+use crate::support::cancel::Cancel;
+use crate::support::outputs::OutputFolder;
 use crate::support::{Notify, lock, thread_pool};
 use crate::trace::Rules;
 
 /// What the user said about running compilers.
+#[derive(Default)]
 pub struct Settings {
     pub jobs: usize,
     pub timeout: Option<Duration>,
     pub memory_limit: Option<u64>,
     pub error: Option<Regex>,
+    /// The names that `--kinds` gave. It is empty for the default.
+    pub kinds: Vec<String>,
+    /// `--keep-candidates`
+    pub candidates: Option<OutputFolder>,
     pub printer: Option<String>,
     /// A command from a file may do all that a typed one may.
     pub trusts_files: bool,
@@ -28,27 +36,97 @@ pub struct Settings {
     pub rules: Rules,
 }
 
+/// Makes the `Execute` of a program. It gets that program, the one that fork servers start, and the program's file.
+type Launcher = dyn Fn(&Program, &Program, &Path) -> Result<Arc<dyn Execute>> + Send + Sync;
+
+/// Clones are cheap, and share everything.
+#[derive(Clone)]
 pub struct Toolbox {
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub notify: Notify,
     /// One thread for each job. All parallel work runs on it.
     pub pool: Arc<ThreadPool>,
     pub workspace: Arc<Workspace>,
-    compilers: Mutex<HashMap<Program, Arc<Compiler>>>,
-    notices: Mutex<HashSet<String>>,
+    launcher: Arc<Launcher>,
+    compilers: Arc<Mutex<HashMap<Program, Arc<Compiler>>>>,
+    notices: Arc<Mutex<HashSet<String>>>,
+}
+
+/// What every step needs that runs a compiler.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub toolbox: &'a Toolbox,
+    pub cancel: &'a Cancel,
+}
+
+impl<'a> Context<'a> {
+    pub fn rules(self) -> &'a Rules {
+        &self.toolbox.settings.rules
+    }
+
+    pub fn notify(self, text: &str) {
+        (self.toolbox.notify)(text);
+    }
+}
+
+/// A toolbox for real processes. When it is dropped they end and their files go, even if workers still hold clones.
+pub struct Session(Toolbox);
+
+impl Session {
+    pub fn new(settings: Settings, notify: Notify) -> Result<Self> {
+        let workspace = Workspace::new()?;
+        let launcher = {
+            let workspace = workspace.clone();
+            let notify = notify.clone();
+            let may_fork = settings.uses_fork_server;
+            move |program: &Program, forked: &Program, path: &Path| -> Result<Arc<dyn Execute>> {
+                let fallbacks = Fallbacks::new(program.to_string(), may_fork, notify.clone());
+                Ok(Arc::new(Runner::new(program, forked, path, fallbacks, workspace.clone())?))
+            }
+        };
+        Toolbox::new(settings, notify, workspace, Arc::new(launcher)).map(Self)
+    }
+}
+
+impl std::ops::Deref for Session {
+    type Target = Toolbox;
+
+    fn deref(&self) -> &Toolbox {
+        &self.0
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.workspace.close();
+        // That has killed their fork servers. Dropping them would only wait for each to be gone, and we are about to exit.
+        std::mem::forget(std::mem::take(&mut *lock(&self.compilers)));
+    }
 }
 
 impl Toolbox {
-    pub fn new(settings: Settings, notify: Notify) -> Result<Self> {
-        let pool = thread_pool(settings.jobs)?;
+    fn new(settings: Settings, notify: Notify, workspace: Arc<Workspace>, launcher: Arc<Launcher>) -> Result<Self> {
         Ok(Self {
-            settings,
+            pool: thread_pool(settings.jobs)?,
+            settings: settings.into(),
             notify,
-            pool,
-            workspace: Workspace::new()?,
-            compilers: Mutex::default(),
-            notices: Mutex::default(),
+            workspace,
+            launcher,
+            compilers: Arc::default(),
+            notices: Arc::default(),
         })
+    }
+
+    /// A toolbox in which `choose` says what stands in for each program.
+    #[cfg(test)]
+    pub fn with_fakes(choose: impl Fn(&str) -> Arc<dyn Execute> + Send + Sync + 'static) -> Self {
+        let settings = Settings { jobs: 2, uses_fork_server: true, trusts_files: true, ..Settings::default() };
+        let launcher = move |program: &Program, _: &Program, _: &Path| Ok(choose(&program.name));
+        Self::new(settings, Arc::new(|_| ()), Workspace::new().unwrap(), Arc::new(launcher)).unwrap()
+    }
+
+    pub fn until<'a>(&'a self, cancel: &'a Cancel) -> Context<'a> {
+        Context { toolbox: self, cancel }
     }
 
     pub fn notify_once(&self, text: String) {
@@ -60,7 +138,7 @@ impl Toolbox {
     /// The command's compiler, which from here on also notices a rebuild of the command's plugins.
     pub fn compiler_of(&self, command: &Command) -> Result<Arc<Compiler>> {
         let compiler = self.compiler(&command.program)?;
-        compiler.runner.code_files.add(command.side_files().map(Into::into));
+        compiler.runner.code_files().add(command.side_files().map(Into::into));
         Ok(compiler)
     }
 
@@ -73,21 +151,11 @@ impl Toolbox {
         let first = program.locate(started).ok_or_else(|| locate::not_found(started))?;
         let path = program.locate(&program.name).unwrap_or(first);
         let under_helper = python::under_helper(program, &self.workspace)?;
-        let runner = |spawned: &Program| {
-            let trust = Trust::new(program.to_string(), self.settings.uses_fork_server, self.notify.clone());
-            Runner::new(spawned, under_helper.as_ref().unwrap_or(program), &path, trust, self.workspace.clone())
-        };
-        let (own, helper) = (runner(program)?, under_helper.as_ref().map(runner).transpose()?);
-        let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper));
+        let runner = |spawned: &Program| (self.launcher)(spawned, under_helper.as_ref().unwrap_or(program), &path);
+        let own = runner(program)?;
+        let helper = under_helper.as_ref().map(runner).transpose()?;
+        let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper, self.workspace.clone()));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)
-    }
-}
-
-impl Drop for Toolbox {
-    fn drop(&mut self) {
-        self.workspace.close();
-        // That has killed their fork servers. Dropping them would only wait for each to be gone, and we are about to exit.
-        std::mem::forget(std::mem::take(&mut *lock(&self.compilers)));
     }
 }

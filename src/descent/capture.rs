@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 use reducer_passes::{Case, Flag};
 
 use super::phases::Phases;
-use crate::check::{ONE_THREAD, Subject};
 use crate::compiler::{Printer, Syntax, Toolbox, python};
-use crate::exec::{ExecMode, Job, Limits, Run};
+use crate::exec::{Job, Rigor, Run};
+use crate::model::ONE_THREAD;
 use crate::model::{Input, Program};
+use crate::oracle::TestCase;
 use crate::reproducer::split_reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, files, regex};
@@ -18,9 +19,9 @@ use crate::trace::{Outcome, is_about_command};
 /// A local reproducer takes one thread, and copies the module before each pass.
 const SLOWDOWN: u32 = 5;
 
-/// A subject whose program runs many passes, with the opt tool that can run one of them.
+/// A case whose program runs many passes, with the opt tool that can run one of them.
 pub struct Driver<'a> {
-    pub subject: &'a Subject,
+    pub case: &'a TestCase,
     pub opt_tool: Program,
     pub toolbox: &'a Toolbox,
     printer: &'a Printer,
@@ -36,12 +37,12 @@ pub struct Capture {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(subject: &'a Subject, printer: Option<&'a Printer>, toolbox: &'a Toolbox) -> Result<Self> {
-        let program = &subject.command.program;
+    pub fn new(case: &'a TestCase, printer: Option<&'a Printer>, toolbox: &'a Toolbox) -> Result<Self> {
+        let program = &case.command.program;
         let found = printer.and_then(|printer| Some((printer, printer.opt_tool()?.clone())));
         let (printer, opt_tool) =
             found.with_context(|| format!("there is no opt tool beside {}; name one with --printer", program.name))?;
-        Ok(Self { subject, opt_tool, toolbox, printer })
+        Ok(Self { case, opt_tool, toolbox, printer })
     }
 
     /// `None` if the driver succeeds on this input.
@@ -51,10 +52,10 @@ impl<'a> Driver<'a> {
         let Some(Input::Text(generic)) = printed else { bail!("{} cannot print the input", self.opt_tool.name) };
         let source = generic.reprinted().unwrap_or(generic).with_flags(input.flags().to_vec());
 
-        let (file, phases) =
-            (self.toolbox.workspace.output_path("mlir"), Phases::of(self.subject, self.toolbox, cancel)?);
+        let file = self.toolbox.workspace.output_path("mlir");
+        let phases = Phases::of(self.case, self.toolbox, cancel)?;
         let run = self.run(&source, &file, phases.as_ref(), cancel)?;
-        let name = &self.subject.command.program.name;
+        let name = &self.case.command.program.name;
         if !file.exists() {
             if matches!(run.outcome, Outcome::Ok) {
                 return Ok(None);
@@ -73,7 +74,8 @@ impl<'a> Driver<'a> {
     }
 
     fn run(&self, source: &Case, reproducer: &Path, phases: Option<&Phases>, cancel: &Cancel) -> Result<Run> {
-        let (command, reproducer) = (&self.subject.command, reproducer.to_string_lossy().into_owned());
+        let command = &self.case.command;
+        let reproducer = reproducer.to_string_lossy().into_owned();
         let wanted = [
             &format!("--mlir-pass-pipeline-crash-reproducer={reproducer}"),
             "--mlir-pass-pipeline-local-reproducer",
@@ -84,16 +86,17 @@ impl<'a> Driver<'a> {
         let is_new = |flag: &Flag| command.flags.iter().all(|own| own.name() != flag.name());
         let flags: Vec<Flag> =
             wanted.into_iter().map(Flag::new).filter(is_new).chain(phases.map(Phases::dump_flag)).collect();
-        let (compiler, more) = (&self.subject.compiler, flags.iter().flat_map(Flag::words).map(str::to_owned));
+        let compiler = self.toolbox.compiler(&command.program)?;
+        let more = flags.iter().flat_map(Flag::words).map(str::to_owned);
         let (runner, arguments) = match compiler.helper() {
             Some(helper) => {
                 (helper, python::request(&command.arguments(), "capture", [reproducer].into_iter().chain(more)))
             }
-            None => (&compiler.runner, command.arguments().into_iter().chain(more).collect()),
+            None => (&*compiler.runner, command.arguments().into_iter().chain(more).collect()),
         };
-        let (input, limits) = (encoding::to_bytes(source.text()), self.subject.limits);
-        let limits = Limits { time: limits.time * SLOWDOWN, ..limits };
+        let input = encoding::to_bytes(source.text());
+        let limits = self.case.limits.slowed(SLOWDOWN);
         // Our own signal handlers would keep MLIR's from writing the file.
-        runner.run(&Job::new(&arguments, &command.input_name.name, &input, limits, cancel), ExecMode::Plain)
+        runner.run(&Job::new(&arguments, &command.input_name.name, &input, limits, cancel), Rigor::Plain)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use reducer_passes::Case;
 
-use crate::check::Evidence;
+use crate::oracle::KnownFailure;
 use crate::search::{Observer, Progress};
 use crate::support::{lock, regex};
 
@@ -39,8 +39,8 @@ impl Observer for LocationWatcher<'_> {
         }
     }
 
-    fn save(&self, evidence: &Evidence) -> Result<()> {
-        self.inner.save(evidence)
+    fn save(&self, known: &KnownFailure) -> Result<()> {
+        self.inner.save(known)
     }
 }
 

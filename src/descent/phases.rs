@@ -4,8 +4,8 @@ use anyhow::Result;
 use reducer_passes::Flag;
 use tempfile::TempPath;
 
-use crate::check::Subject;
 use crate::compiler::Toolbox;
+use crate::oracle::TestCase;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
 
@@ -21,11 +21,11 @@ pub struct Phases {
 
 impl Phases {
     /// `None` if the driver has none, or the command already says where to stop.
-    pub fn of(driver: &Subject, toolbox: &Toolbox, cancel: &Cancel) -> Result<Option<Self>> {
+    pub fn of(driver: &TestCase, toolbox: &Toolbox, cancel: &Cancel) -> Result<Option<Self>> {
         if !driver.command.program.is_compiler() || driver.command.flags.iter().any(|flag| flag.name() == STOP) {
             return Ok(None);
         }
-        let help = driver.compiler.help(cancel)?;
+        let help = toolbox.compiler(&driver.command.program)?.help(cancel)?;
         let Some((_, values)) = help.split_once(&format!("--{STOP}=")).filter(|_| help.contains(DUMP)) else {
             return Ok(None);
         };

@@ -30,7 +30,8 @@ pub struct Janitor {
 
 impl Janitor {
     pub fn start(folder: &Path) -> io::Result<Arc<Self>> {
-        let mut command = Command::new(std::env::current_exe()?);
+        // The program of the unit tests cannot be a janitor. They start no compiler, and remove their folders themselves.
+        let mut command = Command::new(if cfg!(test) { "true".into() } else { std::env::current_exe()? });
         command.arg(ARGUMENT).arg(folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // In a group of its own, so that a signal to ours spares it.
         let janitor = Arc::new(Self { process: command.process_group(0).spawn()?.into(), groups: Mutex::default() });

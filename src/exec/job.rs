@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::limits::Limits;
 use super::protocol::option;
 use super::workspace::JobFolder;
 use crate::model::{Command, OUTPUT_FOLDER};
@@ -12,16 +13,36 @@ use crate::support::cancel::Cancel;
 use crate::support::{files, shorten};
 use crate::trace::{Ending, Failure, Outcome, diagnostics, python_exception};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExecMode {
+/// How closely a run follows what the user would do by hand. Each level is slower and surer than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rigor {
+    /// A fork that takes shortcuts. It begins at the first read of its input, which has blanks after it, and ends
+    /// before the exit handlers, and before it prints unless its output is wanted. An opt tool gets its arguments in a
+    /// response file.
+    FastFork,
+    /// A copy of a process that has already started. All forks of one server share its addresses.
+    Fork,
+    /// A new process, with our signal handlers in it.
+    NewProcess,
     /// As the user would start it, but for LLVM's symbolization and for confinement.
     Plain,
-    /// A new process, with our signal handlers in it.
-    SpawnWithProbe,
-    /// A copy of a process that has already started.
-    Forked,
-    /// The same from a second such process, which has other addresses.
-    ForkedFromSpare,
+}
+
+impl Rigor {
+    pub fn is_fork(self) -> bool {
+        self <= Self::Fork
+    }
+
+    /// The surer levels, the cheapest first.
+    pub fn above(self) -> impl Iterator<Item = Self> {
+        [Self::Fork, Self::NewProcess, Self::Plain].into_iter().filter(move |level| *level > self)
+    }
+
+    /// For a series of runs that are to be independent. New processes take turns with and without our library in
+    /// them, as a memory bug may show in only one.
+    pub fn in_turn(number: usize) -> Self {
+        if number.is_multiple_of(2) { Self::NewProcess } else { Self::Plain }
+    }
 }
 
 /// What the compiler allocates from, once it has its input.
@@ -40,11 +61,11 @@ pub enum Heap {
 /// How a run departs from what the compiler would do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tuning {
-    /// A fork begins at the first read of its input, which has blanks after it, and ends before it prints and before
-    /// the exit handlers. An opt tool gets its arguments in a response file. A new process with the probe is started
-    /// without its wrapper. LLVM prints its trace as markup, which is now and then cut short. Only for a failure that
-    /// has been seen to survive all this.
-    pub takes_shortcuts: bool,
+    /// A new process with our library starts without its wrapper, and LLVM prints its trace as markup, which is now and
+    /// then cut short. This is only for a failure that has been seen to survive it.
+    pub starts_quickly: bool,
+    /// Forks with different numbers come from different servers, and so have different addresses.
+    pub address_space: usize,
     /// It only prints or asks, so it too can have its arguments in a response file. A `main` that looks for a flag in
     /// `argv` would miss it there.
     pub is_auxiliary: bool,
@@ -57,16 +78,7 @@ pub struct Tuning {
     pub heap: Heap,
 }
 
-/// Times leave out what a process spends suspended, or waiting for a processor or the disk.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub time: Duration,
-    /// A shorter limit, learnt from runs in the fastest mode. A new process gets its time to start on top.
-    pub cutoff: Option<Duration>,
-    pub mebibytes: u64,
-}
-
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Stdout {
     #[default]
     Discarded,
@@ -139,8 +151,8 @@ impl<'a> Job<'a> {
 pub struct Run {
     pub outcome: Outcome,
     pub ending: Ending,
-    /// How it was run in the end, which may be slower than was asked for.
-    pub mode: ExecMode,
+    /// How it was run in the end, which may be surer than was asked for.
+    pub rigor: Rigor,
     /// The guarded heap has served all its blocks.
     pub was_guarded: bool,
     pub stdout: Vec<u8>,
@@ -160,7 +172,7 @@ impl Run {
         matches!(self.ending, Ending::Exited(_) | Ending::Signalled(_))
     }
 
-    /// The compiler's own words for why it declined.
+    /// The compiler's own words for why it exited with an error.
     pub fn complaint(&self) -> String {
         let error = diagnostics(&self.stderr).find(|found| found.severity == "error").map(|found| found.whole);
         let line = error.or_else(|| {

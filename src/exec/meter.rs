@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::job::Limits;
+use super::limits::Limits;
 use super::snapshot::Snapshot;
 use crate::trace::Ending;
 

@@ -2,15 +2,19 @@
 
 mod code_files;
 mod confinement;
+mod execute;
 mod exhaustion;
+#[cfg(test)]
+pub mod fake;
+mod fallbacks;
 mod fork_server;
 mod janitor;
 mod job;
 #[cfg_attr(not(target_os = "linux"), path = "landlock_elsewhere.rs")]
 mod landlock;
+mod limits;
 mod meter;
 mod mirror;
-mod pace;
 #[cfg(all(test, target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod probe_abi;
 mod process;
@@ -24,15 +28,15 @@ mod servers;
 mod snapshot;
 mod spawn;
 mod supervise;
-mod trust;
 mod workspace;
 
 pub use code_files::{is_system_library, stamp};
+pub use execute::Execute;
+pub use fallbacks::Fallbacks;
 pub use janitor::run_if_janitor;
-pub use job::{ExecMode, Heap, Job, Limits, Run, Stdout, Tuning};
+pub use job::{Heap, Job, Rigor, Run, Stdout, Tuning};
 pub use landlock::is_available as can_confine;
-pub use pace::Pace;
+pub use limits::{Limits, Pace};
 pub use process_tree::default_memory_limit;
 pub use runner::Runner;
-pub use trust::Trust;
 pub use workspace::Workspace;

@@ -1,4 +1,4 @@
-//! Runs one program in the fastest mode that is allowed, and reads what it left behind.
+//! Runs one program as a real process, and reads what it left behind.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -8,15 +8,17 @@ use tempfile::TempPath;
 
 use super::code_files::{self, CodeFiles};
 use super::confinement::{Confinement, Inspection};
+use super::execute::Execute;
 use super::exhaustion;
+use super::fallbacks::Fallbacks;
 use super::fork_server::{ForkPoint, ServerDied};
-use super::job::{ExecMode, Job, Limits, Run};
+use super::job::{Job, Rigor, Run};
+use super::limits::Limits;
 use super::process::{Outputs, Process};
 use super::protocol::{GUARDED, UNGUARDED};
 use super::servers::Servers;
 use super::spawn::{INSPECTED, Preload, Spawner};
 use super::supervise::{self, Pipes};
-use super::trust::Trust;
 use super::workspace::{JobFolder, Workspace};
 use crate::model::{INPUT, InputName, Program, is_compiler};
 use crate::support::cancel::Cancel;
@@ -24,16 +26,15 @@ use crate::support::{lock, resources};
 use crate::trace::{Outcome, RawRun, Symbols, is_elf};
 
 pub struct Runner {
-    pub trust: Trust,
-    /// The files that it is made of, as far as its runs have shown.
-    pub code_files: CodeFiles,
+    fallbacks: Fallbacks,
+    code_files: CodeFiles,
     /// Until it has been read: where its processes list their files.
     listing: Mutex<Option<TempPath>>,
     program: Program,
     path: PathBuf,
     spawner: Spawner,
     servers: Servers,
-    pub workspace: Arc<Workspace>,
+    workspace: Arc<Workspace>,
     symbols: Symbols,
     libraries: OnceLock<Vec<PathBuf>>,
     inspection: OnceLock<Inspection>,
@@ -45,7 +46,7 @@ impl Runner {
         program: &Program,
         forked: &Program,
         path: &Path,
-        trust: Trust,
+        fallbacks: Fallbacks,
         workspace: Arc<Workspace>,
     ) -> Result<Self> {
         let listing = workspace.output_path("files");
@@ -55,7 +56,7 @@ impl Runner {
         code_files.add_own(path);
         code_files.add(program.words().map(|word| program.locate(word).unwrap_or_else(|| word.into())));
         Ok(Self {
-            trust,
+            fallbacks,
             code_files,
             program: program.clone(),
             path: path.to_owned(),
@@ -66,41 +67,6 @@ impl Runner {
             symbols: Symbols::default(),
             libraries: OnceLock::new(),
             inspection: OnceLock::new(),
-        })
-    }
-
-    pub fn run(&self, job: &Job, mode: ExecMode) -> Result<Run> {
-        job.cancel.check()?;
-        self.workspace.count_run();
-        let ran = self.raw_run(job, mode);
-        // A compiler that is being linked cannot be run, and then the rebuild is the thing to tell.
-        self.code_files.ensure_unchanged()?;
-        let (raw, mode) = ran?;
-        if let Some((exhausted, words)) = exhaustion::of_machine(&raw, job.input, self.workspace.writable()) {
-            return Err(exhausted).with_context(|| format!("{} could not do its work ({words})", self.program.name));
-        }
-        // A question such as `--version` ends before the compiler has loaded all that it needs.
-        let is_never_probed = job.as_script.is_some() || !job.names_input();
-        if !job.tuning.is_auxiliary && (mode != ExecMode::Plain || is_never_probed) {
-            self.find_code_files();
-        }
-        if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
-            self.libraries();
-        }
-        let denial = self.spawner.confinement.denial(&raw, job.input);
-        let hindrance = denial.or_else(|| exhaustion::of_program(&raw, job.input));
-        let outcome = hindrance.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
-        resources::check()?;
-        let was_guarded = raw.probe.starts_with(GUARDED) && !raw.probe.contains(UNGUARDED);
-        Ok(Run {
-            outcome,
-            ending: raw.ending,
-            mode,
-            was_guarded,
-            stdout: raw.stdout,
-            stderr: raw.stderr,
-            probe: raw.probe,
-            elapsed: raw.elapsed,
         })
     }
 
@@ -120,45 +86,14 @@ impl Runner {
         self.code_files.add(files.into_iter().filter(|path| !self.workspace.holds(path)));
     }
 
-    /// For a failure that shows only in the user's own folder. Returns whether that changes where programs work.
-    pub fn leave_mirror(&self) -> bool {
-        let has_left = self.workspace.leave_mirror();
-        if has_left {
-            self.servers.stop();
-        }
-        has_left
-    }
-
-    /// Forks from here on have other addresses.
-    pub fn restart_servers(&self) {
-        self.servers.stop();
-    }
-
     /// The program's shared libraries. LLVM's own trace names them without paths, so the symbols learn of them here.
-    pub fn libraries(&self) -> &[PathBuf] {
+    fn libraries(&self) -> &[PathBuf] {
         self.libraries.get_or_init(|| {
             self.symbols.add(&self.program.name, &self.path);
             let libraries = self.spawner.libraries(&self.path);
             libraries.iter().for_each(|(name, path)| self.symbols.add(name, path));
             libraries.iter().for_each(|(_, path)| self.code_files.add_own(path));
             libraries.into_iter().map(|(_, path)| path).collect()
-        })
-    }
-
-    /// The files of the compiler's code, also behind a wrapper. Empty if no compiler is found there.
-    pub fn modules(&self, limits: Limits, cancel: &Cancel) -> Result<Vec<PathBuf>> {
-        if is_elf(&self.path) {
-            return Ok([std::slice::from_ref(&self.path), self.libraries()].concat());
-        }
-        Ok(self.inspect(limits, cancel)?.modules.clone())
-    }
-
-    /// Whether confinement takes hold. Behind a wrapper, the preloaded library may not get to the compiler.
-    pub fn is_confined(&self, limits: Limits, cancel: &Cancel) -> Result<bool> {
-        Ok(match self.spawner.confinement {
-            Confinement::None => false,
-            Confinement::FromOutside(_) => true,
-            Confinement::ByProbe => self.inspect(limits, cancel)?.is_confined,
         })
     }
 
@@ -178,42 +113,43 @@ impl Runner {
         Ok(self.inspection.get_or_init(|| Inspection::read(&listing)))
     }
 
-    fn raw_run(&self, job: &Job, wanted: ExecMode) -> Result<(RawRun, ExecMode)> {
+    fn raw_run(&self, job: &Job, wanted: Rigor) -> Result<(RawRun, Rigor)> {
         // The probe acts when the input is opened by its name.
-        let can_probe = wanted != ExecMode::Plain && job.names_input() && self.workspace.probe().is_some();
-        let wanted = if can_probe { wanted } else { ExecMode::Plain };
-        let may_reload = wanted == ExecMode::SpawnWithProbe && job.tuning.takes_shortcuts;
-        let needs_server = may_reload || matches!(wanted, ExecMode::Forked | ExecMode::ForkedFromSpare);
-        while needs_server && self.trust.may_fork() {
+        let can_probe = wanted != Rigor::Plain && job.names_input() && self.workspace.probe().is_some();
+        let wanted = if can_probe { wanted } else { Rigor::Plain };
+        let may_reload = wanted == Rigor::NewProcess && job.tuning.starts_quickly;
+        let needs_server = may_reload || wanted.is_fork();
+        while needs_server && self.fallbacks.may_fork() {
             match self.fork(job, wanted) {
-                Ok(Some(raw)) => return Ok((raw, if may_reload { wanted } else { ExecMode::Forked })),
+                Ok(Some(raw)) => return Ok((raw, wanted)),
                 Ok(None) => break,
                 Err(error) if !error.is::<ServerDied>() => return Err(error),
                 Err(_) => {
                     self.servers.stop();
-                    self.trust.count_server_death();
+                    self.fallbacks.count_server_death();
                 }
             }
         }
-        let is_plain = wanted == ExecMode::Plain || !self.trust.may_preload();
-        if !is_plain || (matches!(self.spawner.confinement, Confinement::ByProbe) && self.trust.may_preload()) {
+        let is_plain = wanted == Rigor::Plain || !self.fallbacks.may_preload();
+        if !is_plain || (matches!(self.spawner.confinement, Confinement::ByProbe) && self.fallbacks.may_preload()) {
             let raw = self
                 .spawn(job, |report| if is_plain { Preload::Confinement(report) } else { Preload::Report(report) })?;
             let refusals = ["runtime does not come first", "cannot be preloaded", "libmlir_crash_probe.so: "];
             if !refusals.iter().any(|words| raw.stderr.contains(words)) {
-                return Ok((raw, if is_plain { ExecMode::Plain } else { ExecMode::SpawnWithProbe }));
+                return Ok((raw, if is_plain { Rigor::Plain } else { Rigor::NewProcess }));
             }
-            self.trust.stop_preloading();
+            self.fallbacks.stop_preloading();
         }
-        Ok((self.spawn(job, |_| Preload::Nothing)?, ExecMode::Plain))
+        Ok((self.spawn(job, |_| Preload::Nothing)?, Rigor::Plain))
     }
 
-    fn fork(&self, job: &Job, mode: ExecMode) -> Result<Option<RawRun>> {
-        let Some(server) = self.servers.for_job(job, mode)? else { return Ok(None) };
+    fn fork(&self, job: &Job, rigor: Rigor) -> Result<Option<RawRun>> {
+        let Some(server) = self.servers.for_job(job, rigor)? else { return Ok(None) };
         let job = &if server.point == ForkPoint::BeforeMain { self.with_time_to_start(job) } else { *job };
         self.spawner.prepare_mirror(job.name, false)?;
-        let run = self
-            .supervise(job, |folder, report, outputs| self.servers.fork(&server, job, mode, folder, report, outputs))?;
+        let run = self.supervise(job, |folder, report, outputs| {
+            self.servers.fork(&server, job, rigor, folder, report, outputs)
+        })?;
         // A fork knows its input by the name of its server's.
         let name = &server.folder.input;
         Ok(Some(RawRun { stderr: run.stderr.replace(&*name.to_string_lossy(), "input"), ..run }))
@@ -227,7 +163,7 @@ impl Runner {
 
     fn with_time_to_start<'a>(&self, job: &Job<'a>) -> Job<'a> {
         let cutoff = job.limits.cutoff.map(|cutoff| cutoff + self.servers.startup() * 2);
-        Job { limits: Limits { cutoff, ..job.limits }, ..*job }
+        Job { limits: job.limits.with_cutoff(cutoff), ..*job }
     }
 
     /// `start` takes the job's folder and the path of the probe's report.
@@ -244,5 +180,79 @@ impl Runner {
         // Users know their input by another path.
         let stderr = run.stderr.replace(&*folder.input.to_string_lossy(), "input");
         Ok(RawRun { stderr: self.workspace.with_original_paths(stderr), ..run })
+    }
+}
+
+impl Execute for Runner {
+    fn run(&self, job: &Job, rigor: Rigor) -> Result<Run> {
+        job.cancel.check()?;
+        self.workspace.count_run();
+        let ran = self.raw_run(job, rigor);
+        // A compiler that is being linked cannot be run, and then the rebuild is the thing to tell.
+        self.code_files.ensure_unchanged()?;
+        let (raw, rigor) = ran?;
+        if let Some((exhausted, words)) = exhaustion::of_machine(&raw, job.input, self.workspace.writable()) {
+            return Err(exhausted).with_context(|| format!("{} could not do its work ({words})", self.program.name));
+        }
+        // A question such as `--version` ends before the compiler has loaded all that it needs.
+        let is_never_probed = job.as_script.is_some() || !job.names_input();
+        if !job.tuning.is_auxiliary && (rigor != Rigor::Plain || is_never_probed) {
+            self.find_code_files();
+        }
+        if raw.probe.is_empty() && raw.stderr.contains("Stack dump") {
+            self.libraries();
+        }
+        let denial = self.spawner.confinement.denial(&raw, job.input);
+        let hindrance = denial.or_else(|| exhaustion::of_program(&raw, job.input));
+        let outcome = hindrance.map_or_else(|| Outcome::of(&raw, &self.symbols), Outcome::CannotTell);
+        resources::check()?;
+        tracing::debug!(
+            program = self.program.name,
+            arguments = job.arguments.join(" "),
+            bytes = job.input.len(),
+            ?rigor,
+            heap = ?job.tuning.heap,
+            outcome = outcome.name(),
+            elapsed = ?raw.elapsed,
+            "run"
+        );
+        let was_guarded = raw.probe.starts_with(GUARDED) && !raw.probe.contains(UNGUARDED);
+        Ok(Run {
+            outcome,
+            ending: raw.ending,
+            rigor,
+            was_guarded,
+            stdout: raw.stdout,
+            stderr: raw.stderr,
+            probe: raw.probe,
+            elapsed: raw.elapsed,
+        })
+    }
+
+    fn stop_servers(&self) {
+        self.servers.stop();
+    }
+
+    fn stop_forking(&self, reason: &str) {
+        self.fallbacks.stop_forking(reason);
+    }
+
+    fn code_files(&self) -> &CodeFiles {
+        &self.code_files
+    }
+
+    fn modules(&self, limits: Limits, cancel: &Cancel) -> Result<Vec<PathBuf>> {
+        if is_elf(&self.path) {
+            return Ok([std::slice::from_ref(&self.path), self.libraries()].concat());
+        }
+        Ok(self.inspect(limits, cancel)?.modules.clone())
+    }
+
+    fn is_confined(&self, limits: Limits, cancel: &Cancel) -> Result<bool> {
+        Ok(match self.spawner.confinement {
+            Confinement::None => false,
+            Confinement::FromOutside(_) => true,
+            Confinement::ByProbe => self.inspect(limits, cancel)?.is_confined,
+        })
     }
 }

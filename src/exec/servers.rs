@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::fork_server::{ForkPoint, ForkServer, Request};
-use super::job::{ExecMode, Heap, Job};
+use super::job::{Heap, Job, Rigor, Stdout};
 use super::process::{Outputs, Process, discard};
 use super::protocol::option;
 use super::response_file;
@@ -20,7 +20,7 @@ use crate::model::Program;
 use crate::support::lock;
 
 /// Commands come and go while passes are dropped; each server holds a compiler's memory.
-const MAX_SERVERS: usize = 8;
+const MAX_SERVERS: usize = 12;
 /// The blanks of a server that stops at the first read of its input. LLVM maps a file of 16 KiB or more, unless it
 /// fills its last page. Beside a larger input, what that server saves is small.
 const BLANK_BYTES: usize = (64 << 10) - 1;
@@ -35,7 +35,7 @@ struct Key {
     /// A server knows its input by the name of its first job's. The findings of a campaign differ in all but this.
     extension: Option<OsString>,
     point: ForkPoint,
-    is_spare: bool,
+    address_space: usize,
 }
 
 pub struct Servers {
@@ -73,40 +73,41 @@ impl Servers {
     }
 
     /// The one that saves the job most. `None` if the program cannot be a fork server.
-    pub fn for_job(&self, job: &Job, mode: ExecMode) -> Result<Option<Arc<ForkServer>>> {
-        let is_spare = mode == ExecMode::ForkedFromSpare;
+    pub fn for_job(&self, job: &Job, rigor: Rigor) -> Result<Option<Arc<ForkServer>>> {
+        let is_fast = rigor == Rigor::FastFork;
+        let has_first_addresses = job.tuning.address_space == 0;
         let parent = match self.root(job)? {
-            // The other modes load the program anew.
-            Some(root) if mode == ExecMode::Forked => self.at_arguments(job, &root)?.or(Some(root)),
+            // The others load the program anew.
+            Some(root) if rigor.is_fork() && has_first_addresses => {
+                self.at_arguments(job, is_fast, &root)?.or(Some(root))
+            }
             root => root,
         };
         // A run on nothing asks a question, such as `--version`, and each is asked once.
-        let is_question = job.input.is_empty() && parent.is_some() && !is_spare;
+        let is_question = job.input.is_empty() && parent.is_some() && has_first_addresses;
         // From there it is not far to the input's open, and only a shortcut leads further.
-        let is_near_enough =
-            !job.tuning.takes_shortcuts && parent.as_ref().is_some_and(|own| own.point == ForkPoint::ArgumentsRead);
-        if mode == ExecMode::SpawnWithProbe || is_question || is_near_enough {
+        let is_near_enough = !is_fast && parent.as_ref().is_some_and(|own| own.point == ForkPoint::ArgumentsRead);
+        if rigor == Rigor::NewProcess || is_question || is_near_enough {
             return Ok(parent);
         }
         // Blanks would spoil bytecode, which always has a NUL.
         let fits_blanks = job.input.len() <= BLANK_BYTES && !job.input.contains(&0);
-        let tries_read =
-            job.tuning.takes_shortcuts && fits_blanks && parent.is_some() && !self.cannot_stop_at_read.load(Relaxed);
-        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, is_spare, &parent)? {
+        let tries_read = is_fast && fits_blanks && parent.is_some() && !self.cannot_stop_at_read.load(Relaxed);
+        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, &parent)? {
             return Ok(Some(server));
         }
-        let server = self.at_input(job, ForkPoint::InputOpen, is_spare, &parent)?;
+        let server = self.at_input(job, ForkPoint::InputOpen, &parent)?;
         self.cannot_stop_at_read.fetch_or(tries_read && server.is_some(), Relaxed);
         // A program that ends before it opens its input, as on an unknown flag, can still be forked earlier.
         Ok(server.or(parent))
     }
 
-    /// Under `ExecMode::SpawnWithProbe`, the child loads the program anew.
+    /// Under `Rigor::NewProcess`, the child loads the program anew.
     pub fn fork(
         &self,
         server: &Arc<ForkServer>,
         job: &Job,
-        mode: ExecMode,
+        rigor: Rigor,
         folder: &JobFolder,
         report: &Path,
         outputs: Outputs,
@@ -116,13 +117,13 @@ impl Servers {
             _ => (&server.folder.input, Vec::new()),
         };
         let mut options = job.heap_options();
-        if mode == ExecMode::SpawnWithProbe {
+        if rigor == Rigor::NewProcess {
             options.push(option::RELOAD);
-        } else if job.tuning.takes_shortcuts {
+        } else if rigor == Rigor::FastFork && job.stdout == Stdout::Discarded {
             options.push(option::SKIP_EXIT_HANDLERS);
             // A freed block may be used as late as in the printer.
             options.extend((job.tuning.heap == Heap::Own).then_some(option::END_AT_OUTPUT));
-        } else if job.tuning.exits_quickly {
+        } else if rigor == Rigor::FastFork || job.tuning.exits_quickly {
             options.push(option::SKIP_EARLY_EXIT_HANDLERS);
         }
         let request = Request { watched, actual: &folder.input, report, socket: Path::new(""), options, arguments };
@@ -155,8 +156,8 @@ impl Servers {
         })
     }
 
-    fn at_arguments(&self, job: &Job, root: &Arc<ForkServer>) -> Result<Option<Arc<ForkServer>>> {
-        let is_allowed = job.tuning.takes_shortcuts || job.tuning.is_auxiliary;
+    fn at_arguments(&self, job: &Job, is_fast: bool, root: &Arc<ForkServer>) -> Result<Option<Arc<ForkServer>>> {
+        let is_allowed = is_fast || job.tuning.is_auxiliary;
         if !self.is_opt_tool || !is_allowed || !response_file::can_hold(job.arguments) {
             return Ok(None);
         }
@@ -180,12 +181,12 @@ impl Servers {
         &self,
         job: &Job,
         point: ForkPoint,
-        is_spare: bool,
         parent: &Option<Arc<ForkServer>>,
     ) -> Result<Option<Arc<ForkServer>>> {
         let (slot, _evicted) = {
             let extension = Path::new(job.name).extension().map(OsString::from);
-            let key = Key { arguments: job.arguments.to_vec(), extension, point, is_spare };
+            let key =
+                Key { arguments: job.arguments.to_vec(), extension, point, address_space: job.tuning.address_space };
             let mut servers = lock(&self.at_input);
             let known = servers.iter().position(|(other, _)| *other == key).map(|at| servers.remove(at).1);
             let slot = known.unwrap_or_default();
@@ -201,7 +202,8 @@ impl Servers {
                         return self.spawner.start_server(folder, &arguments, &[("INPUT", input), ("SOCKET", socket)]);
                     };
                     let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
-                    let options = late.into_iter().chain(is_spare.then_some(option::RELOAD)).collect();
+                    let reload = (job.tuning.address_space != 0).then_some(option::RELOAD);
+                    let options = late.into_iter().chain(reload).collect();
                     let request =
                         Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
                     Ok(Box::new(parent.start(request, [discard()?, discard()?], job.cancel)?))

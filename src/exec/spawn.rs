@@ -91,7 +91,7 @@ impl Spawner {
                 self.preloaded(folder, &arguments, &[("MAPS", maps), ("ARGUMENTS", INSPECTED.as_ref())])?
             }
         };
-        if job.tuning.takes_shortcuts && self.has_build_id && job.as_script.is_none() {
+        if job.tuning.starts_quickly && self.has_build_id && job.as_script.is_none() {
             command.env("LLVM_ENABLE_SYMBOLIZER_MARKUP", "1");
         }
         command.args(arguments);

@@ -10,7 +10,7 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::job::{Job, Limits, Stdout};
+use super::job::{Job, Stdout};
 use super::meter::Meter;
 use super::process::{Outputs, Process, discard, readable};
 use super::process_tree;
@@ -124,7 +124,7 @@ fn await_ending(process: &mut dyn Process, pipes: &mut Pipes, meter: &mut Meter,
             meter.ensure_not_suspended_for_good(&job.limits)?;
             // LLVM can take a second to print a deep stack, and that is no part of the work.
             let is_dying = memchr::memmem::find(&pipes.stderr.bytes, b"Stack dump").is_some();
-            let limits = Limits { cutoff: job.limits.cutoff.filter(|_| !is_dying), ..job.limits };
+            let limits = if is_dying { job.limits.with_cutoff(None) } else { job.limits };
             if let Some(ending) = meter.exceeded(&limits) {
                 return Ok(ending);
             }

@@ -123,9 +123,13 @@ impl Workspace {
         Ok(mirror.insert(new.into()).clone())
     }
 
-    /// From here on, typed commands work in the user's own folder. Returns whether any has worked in the mirror so far.
-    pub(super) fn leave_mirror(&self) -> bool {
-        lock(&self.mirror).is_some() && !self.has_left_mirror.swap(true, Ordering::Relaxed)
+    pub fn has_mirror(&self) -> bool {
+        lock(&self.mirror).is_some()
+    }
+
+    /// From here on, typed commands work in the user's own folder. Returns whether that is a change.
+    pub fn leave_mirror(&self) -> bool {
+        !self.has_left_mirror.swap(true, Ordering::Relaxed)
     }
 
     pub(super) fn has_left_mirror(&self) -> bool {

@@ -29,7 +29,7 @@ pub fn operation(failure: &Failure, ir: &str, stderr: &str, calls: &Calls) -> Op
         let names = BTreeSet::from_iter(regex!(r"\b[a-z]\w*\.[\w.]+").find_iter(ir).map(|name| name.as_str()));
         calls.0[callers..].iter().find_map(|call| named_by(&call.symbol, &names))
     };
-    let has_own_message = matches!(failure.kind, Kind::Diagnostic | Kind::FatalError);
+    let has_own_message = !failure.kind.is_of_process() || failure.kind == Kind::FatalError;
     in_parser().or_else(in_frames).or_else(|| in_message().filter(|_| has_own_message))
 }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Section;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {
@@ -22,6 +24,8 @@ pub struct Explanation {
     pub trace: Vec<String>,
     /// LLVM's own passes that were running.
     pub llvm_passes: Vec<String>,
+    /// What the kind of failure has to show besides.
+    pub details: Vec<Section>,
 }
 
 /// A small change that is valid, and under which the failure is gone.

@@ -11,13 +11,13 @@ use reducer_passes::{Case, Change, Flag};
 
 use super::data::Need;
 use super::experiment::Experiment;
-use crate::check::ONE_THREAD;
 use crate::compiler::{Printer, Syntax};
-use crate::exec::Run;
 use crate::model::{Command, pass_names, retaining_passes};
+use crate::model::{ONE_THREAD, one_thread};
+use crate::oracle::Observation;
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::support::{code, encoding, lock};
-use crate::trace::{Kind, Outcome, diagnostics, is_about_command};
+use crate::trace::{Outcome, diagnostics, is_about_command};
 
 /// One of each group, as more would say the same again.
 const MOST_NEEDS: usize = 3;
@@ -49,8 +49,9 @@ struct Tally<'a> {
 
 /// The changes of the command that the library does not list. `pass` is the one that fails.
 pub fn of_command(case: &Case, pass: Option<&str>, is_opt_tool: bool) -> [Vec<Change>; 2] {
-    let (flags, names) = (case.flags(), pass_names(case.flags()));
-    let one_thread = [flags, &[Flag::new(format!("--{ONE_THREAD}"))]].concat();
+    let flags = case.flags();
+    let names = pass_names(flags);
+    let one_thread = [flags, &[one_thread()]].concat();
     let threads = flags
         .iter()
         .all(|flag| flag.name() != ONE_THREAD)
@@ -65,20 +66,21 @@ pub fn of_command(case: &Case, pass: Option<&str>, is_opt_tool: bool) -> [Vec<Ch
     [Vec::from_iter(threads), others.map(without).collect()]
 }
 
-fn succeeds(run: &Run) -> bool {
-    matches!(run.outcome, Outcome::Ok)
+fn succeeds(seen: &Observation) -> bool {
+    matches!(seen.outcome, Outcome::Ok)
 }
 
-fn declines(run: &Run) -> bool {
-    matches!(run.outcome, Outcome::Error)
-        && diagnostics(&run.stderr).any(|found| found.severity == "error")
-        && !is_about_command(&run.stderr)
+fn declines(seen: &Observation) -> bool {
+    matches!(seen.outcome, Outcome::Error)
+        && diagnostics(seen.stderr()).any(|found| found.severity == "error")
+        && !is_about_command(seen.stderr())
 }
 
 impl Search<'_> {
     /// `groups` has the most telling first. `cost` is the time of a run that fails.
     pub fn find(&self, groups: &[Vec<Change>], cost: Duration) -> Result<Vec<Need>> {
-        let (tally, budget) = (Mutex::default(), LEAST_TIME.max(cost * RUNS));
+        let tally = Mutex::default();
+        let budget = LEAST_TIME.max(cost * RUNS);
         for round in ROUNDS {
             let of_group = |(rank, group): (usize, &Vec<Change>)| {
                 let changes = &groups[rank][round.start.min(group.len())..round.end.min(group.len())];
@@ -88,7 +90,7 @@ impl Search<'_> {
         }
         let Tally { needs, declined, .. } = std::mem::take(&mut *lock(&tally));
         // Where the failure is an error itself, another error is no cure.
-        if !needs.is_empty() || self.experiment.shown.signature.failure.kind == Kind::Diagnostic {
+        if !needs.is_empty() || self.experiment.known.case.traits().is_error {
             return Ok(needs.into_values().take(MOST_NEEDS).collect());
         }
         let confirmed = declined.values().filter_map(|change| self.confirm(change, declines).transpose());
@@ -113,12 +115,15 @@ impl Search<'_> {
                 break;
             }
             let case = change.apply();
-            let run = self.experiment.run(&case)?;
-            lock(tally).time += run.elapsed;
-            if succeeds(&run) {
+            let seen = self.experiment.observe(&case)?;
+            lock(tally).time += seen.elapsed;
+            if succeeds(&seen) {
                 let need = self.confirm(change, succeeds)?;
                 lock(tally).needs.extend(need.map(|need| (rank, need)));
-            } else if declines(&run) && !lock(tally).declined.contains_key(&rank) && self.reaches_failing_pass(&case)? {
+            } else if declines(&seen)
+                && !lock(tally).declined.contains_key(&rank)
+                && self.reaches_failing_pass(&case)?
+            {
                 lock(tally).declined.insert(rank, change);
             }
         }
@@ -135,12 +140,12 @@ impl Search<'_> {
         Ok(self.printer.print(case.flags(), earlier, &input, Syntax::Generic, self.cancel)?.is_some())
     }
 
-    fn confirm(&self, change: &Change, is_fine: fn(&Run) -> bool) -> Result<Option<Need>> {
+    fn confirm(&self, change: &Change, is_fine: fn(&Observation) -> bool) -> Result<Option<Need>> {
         let case = change.apply();
-        if !self.printer.is_valid(&case, self.cancel)? || !self.experiment.is_cured(&case, is_fine, self.pool)? {
+        if !self.printer.is_valid(&case, self.cancel)? || !self.experiment.is_cured(&case, is_fine)? {
             return Ok(None);
         }
-        let command = self.experiment.shown.subject.command.with_flags(case.flags());
+        let command = self.experiment.known.case.command.with_flags(case.flags());
         let file =
             if case.flags() == self.case.flags() { case.text().to_owned() } else { under(&command, case.text()) };
         let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(self.case.text(), &file);

@@ -7,11 +7,8 @@ use reducer_passes::{Case, Flag};
 
 use super::experiment::Experiment;
 use crate::compiler::{Printer, Syntax};
-use crate::model::Input;
+use crate::model::{Input, LARGE_BYTES};
 use crate::support::cancel::Cancel;
-
-/// Each sort of operation takes a run on nearly all of the input.
-const MOST_BYTES: usize = 256 << 10;
 
 /// The name of the operations that it cannot do without, if it can do without those of each other name, and
 /// if the `earlier` passes leave one for the failing pass to see.
@@ -22,19 +19,21 @@ pub fn only_needed(
     pool: &ThreadPool,
     cancel: &Cancel,
 ) -> Result<Option<String>> {
-    let (flags, input) = (&experiment.shown.subject.command.flags, experiment.shown.subject.input.bytes());
-    if input.len() > MOST_BYTES {
+    let flags = &experiment.known.case.command.flags;
+    let input = experiment.known.case.input.bytes();
+    // Each sort of operation takes a run on nearly all of the input.
+    if input.len() > LARGE_BYTES {
         return Ok(None);
     }
     let Some(Input::Text(generic)) = printer.print(flags, &[], &input, Syntax::Generic, cancel)? else {
         return Ok(None);
     };
     let generic = generic.with_flags(flags.clone());
-    if experiment.failure_of(&generic)?.is_none() {
+    if !experiment.fails_on(&generic)? {
         return Ok(None);
     }
     let if_needed = |(name, without): (String, Case)| {
-        let is_needed = experiment.failure_of(&without)?.is_none() && printer.is_valid(&without, cancel)?;
+        let is_needed = !experiment.fails_on(&without)? && printer.is_valid(&without, cancel)?;
         Ok(is_needed.then_some(name))
     };
     let needed = generic.without_each_operation_name().into_par_iter().map(if_needed).filter_map(Result::transpose);

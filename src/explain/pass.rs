@@ -1,4 +1,5 @@
-//! Which pass fails: the last of the fewest that have to run. That needs no frames, so it serves a stripped build too.
+//! Which pass fails. We bisect for the shortest prefix of the pipeline that still fails, and report its last pass.
+//! That needs no frames, so it serves a stripped build too.
 
 use anyhow::Result;
 use reducer_passes::{Flag, Pipeline};
@@ -22,9 +23,10 @@ pub fn failing(
     expanded: &Pipeline,
     cancel: &Cancel,
 ) -> Result<Option<FailingPass>> {
-    let given = &experiment.shown.subject.command.flags;
+    let given = &experiment.known.case.command.flags;
     // By its spelling, a flag may be a pass, a whole pipeline, or an option of the tool's.
-    let (mut options, mut has_pipeline) = (Vec::new(), false);
+    let mut options = Vec::new();
+    let mut has_pipeline = false;
     for flag in as_single_flags(given).into_iter().filter(|flag| role(flag) == Role::Pass) {
         if !expanded.passes().contains(&flag.name()) {
             let alone = printer.expand(&[retaining_passes(given, |_| false), vec![flag.clone()]].concat(), cancel)?;
@@ -44,9 +46,8 @@ pub fn failing(
         retaining_passes(flags, |position| dropped.iter().all(|(other, _)| *other != position))
     };
     let explicit = [first(given, 0), vec![Flag::new(format!("--pass-pipeline={expanded}"))]].concat();
-    let flags = if has_pipeline && experiment.failure_under(&explicit)?.is_some() { &explicit } else { given };
-    let count =
-        first_where(passes(flags).len(), |count| Ok(experiment.failure_under(&first(flags, count))?.is_some()))?;
+    let flags = if has_pipeline && experiment.fails_under(&explicit)? { &explicit } else { given };
+    let count = first_where(passes(flags).len(), |count| experiment.fails_under(&first(flags, count)))?;
     Ok(count.checked_sub(1).map(|last| {
         let earlier = first(flags, last).into_iter().filter(|flag| last > 0 && role(flag) == Role::Pass).collect();
         FailingPass { name: passes(flags).swap_remove(last).1, earlier }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::data::Need;
 use super::observe::Explainer;
-use crate::check::{Shown, Subjects};
+use crate::oracle::{KnownFailure, TestCaseSource};
 use crate::reduce::{self, Ending, Options};
 use crate::search::Observer;
 
@@ -25,18 +25,21 @@ impl Observer for Unsaved {
 }
 
 /// `None` if there are none, and where a reduction takes minutes: under a driver, a script or two pipelines.
-pub fn needs_of_reduced(subjects: Subjects, given: &Shown, explainer: &Explainer) -> Result<Option<ReducedNeeds>> {
-    let (subject, toolbox) = (&given.subject, subjects.toolbox);
-    if subject.command.program.is_driver() || !subject.criterion.runs_compiler() || subject.pipelines().is_some() {
+pub fn needs_of_reduced(
+    source: TestCaseSource,
+    given: &KnownFailure,
+    explainer: &Explainer,
+) -> Result<Option<ReducedNeeds>> {
+    if given.case.command.program.is_driver() || !given.case.traits().has_one_command {
         return Ok(None);
     }
-    let Ending::Reduced(reduction) = reduce::reduce(subjects, &Options::default(), &Unsaved, None)? else {
+    let Ending::Reduced(reduction) = reduce::reduce(source, &Options::default(), &Unsaved, None)? else {
         return Ok(None);
     };
     let result = &reduction.found.result;
-    if !given.signature.is_same_bug(&result.signature, &toolbox.settings.rules) {
+    if !given.signature.is_same_bug(&result.signature, &source.toolbox.settings.rules) {
         return Ok(None);
     }
-    let needs = explainer.explain(&Shown::of_result(&reduction.subject, result, toolbox)?, None)?.needs;
+    let needs = explainer.explain(&result.as_saved(), None)?.needs;
     Ok((!needs.is_empty()).then(|| ReducedNeeds { file: result.file(), needs }))
 }

@@ -2,10 +2,8 @@
 
 use super::data::Explanation;
 use crate::model::Program;
-use crate::support::{code, regex, shorten};
-use crate::trace::{Failure, Kind, Rules, Stage};
-
-const LONGEST_MESSAGE: usize = 70;
+use crate::support::{code, regex};
+use crate::trace::{Failure, Rules, Stage};
 
 impl Explanation {
     /// `command` is a line for a shell, and `build` what its compiler says of itself.
@@ -17,13 +15,12 @@ impl Explanation {
             (_, Some(Stage::Parse), _) => "The parser".to_owned(),
             (_, Some(Stage::Verify), _) => "The verifier".to_owned(),
             (_, Some(Stage::Print), _) => "The printer".to_owned(),
-            (.., Some(compiler)) if failure.kind != Kind::WrongOutput => code(compiler.plain_name()),
-            _ if failure.kind == Kind::Script => "The input".to_owned(),
+            (.., Some(compiler)) => code(compiler.plain_name()),
             _ => "The compiler".to_owned(),
         };
         let what = match &failure.cause {
             Some(cause) => format!("has a {}", cause.headline(rules)),
-            None => what_happens(failure) + &self.place(failure, rules).unwrap_or_default(),
+            None => failure.predicate() + &self.place(failure, rules).unwrap_or_default(),
         };
         let on = self.operation.as_ref().filter(|name| !what.contains(*name)).map(|name| format!(" on {}", code(name)));
         Self { title: format!("{}{who} {what}{}", tag.unwrap_or_default(), on.unwrap_or_default()), ..self }
@@ -45,30 +42,6 @@ fn without_namespaces(place: &str) -> String {
     regex!(r" (?:\w+::)+(\w+::\S+)$| mlir::").replace(place, " $1").into_owned()
 }
 
-fn what_happens(failure: &Failure) -> String {
-    let quoted = |text: &str| code(&shorten(text, LONGEST_MESSAGE));
-    let signal = failure.signal.as_ref().map(|signal| format!(" with {signal}")).unwrap_or_default();
-    match failure.kind {
-        Kind::Signal => format!("crashes{signal}"),
-        Kind::Assertion => {
-            // LLVM's assertions end in their reason, which says more than their condition.
-            let reason = regex!(r#"&& "(.+)"$"#).captures(&failure.message).and_then(|found| found.get(1));
-            format!("fails the assertion {}", quoted(reason.map_or(&failure.message, |reason| reason.as_str())))
-        }
-        Kind::Unreachable if failure.message.is_empty() => "reaches unreachable code".to_owned(),
-        Kind::Unreachable => format!("reaches the unreachable {}", quoted(&failure.message)),
-        Kind::FatalError | Kind::HeapCorruption => format!("aborts with {}", quoted(&failure.message)),
-        Kind::Sanitizer => format!("trips {}", quoted(&failure.message)),
-        Kind::StackOverflow => "overflows the stack".to_owned(),
-        Kind::Hang => "hangs".to_owned(),
-        Kind::Deadlock => "deadlocks".to_owned(),
-        Kind::OutOfMemory => "runs out of memory".to_owned(),
-        Kind::Diagnostic => format!("reports {}", quoted(&failure.message)),
-        Kind::Script => "shows the failure that its test script looks for".to_owned(),
-        Kind::WrongOutput => format!("gives wrong output: {}", failure.message),
-    }
-}
-
 /// By the name of its opt tool; for a script or a wrapper, by what it says of its version.
 fn project(compiler: Option<&Program>, build: &str) -> Option<String> {
     let by_name =
@@ -80,6 +53,7 @@ fn project(compiler: Option<&Program>, build: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trace::Kind;
 
     fn title(explanation: Explanation, failure: &Failure, command: &str, build: &str) -> String {
         explanation.with_title(failure, command, build, &Rules::default()).title

@@ -1,8 +1,6 @@
 //! How the suspect's run differs from the reference's.
 
-use super::guard::Guard;
 use crate::exec::Run;
-use crate::model::{Pipelines, pass_names};
 use crate::support::{code, regex, shorten};
 use crate::trace::{Ending, Failure, Kind};
 
@@ -24,31 +22,6 @@ pub struct Difference {
     pub actual: String,
     /// How the suspect ends, unless it exits 0.
     ending: String,
-}
-
-/// All that is known of one wrong output.
-pub struct Miscompile {
-    pub pipelines: Pipelines,
-    pub difference: Difference,
-    /// Those that have run, and found nothing undefined.
-    pub guards: Vec<Guard>,
-    /// The IR after the suspect's first stage, if that has only passes which the reference lacks.
-    pub ir_after: Option<String>,
-}
-
-impl Miscompile {
-    pub fn guard_summary(&self) -> String {
-        Guard::summary(&self.guards, &[&Guard::CHEAP[..], &[Guard::Valgrind]].concat())
-    }
-
-    /// The flags of the passes that only the suspect has.
-    pub fn culprit(&self) -> String {
-        Vec::from_iter(pass_names(&self.pipelines.extra_passes()).iter().map(|name| format!("--{name}"))).join(" ")
-    }
-
-    pub fn run_lines(&self) -> [String; 3] {
-        self.pipelines.run_lines(self.difference.expected.contains(ADDRESS))
-    }
 }
 
 const ADDRESS: &str = "base@ = ADDRESS";
@@ -93,6 +66,10 @@ impl Difference {
         let is_as_expected = ending.is_none() && actual == expected;
         let (manner, ending) = ending.unwrap_or_else(|| (manner_of(&expected, &actual), String::new()));
         (!is_as_expected).then_some(Self { manner, expected, actual, ending })
+    }
+
+    pub fn prints_addresses(&self) -> bool {
+        self.expected.contains(ADDRESS)
     }
 
     /// The first line that differs, counted from 0.

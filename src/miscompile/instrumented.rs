@@ -4,11 +4,10 @@ use anyhow::{Result, bail};
 use reducer_passes::{Case, Flag};
 
 use super::difference::{Difference, bad_ending, output_of};
-use super::guard::Guard;
 use super::obstacle::{Obstacle, unless_obstructed};
 use super::programs::{FILLS, with_filled_heap};
 use super::trial::Trial;
-use crate::exec::Limits;
+use super::ub_checks::Guard;
 use crate::model::{Command, Pipe, Role, role};
 use crate::support::{encoding, first_where};
 
@@ -79,9 +78,7 @@ impl Trial<'_> {
     }
 
     fn slowed(self) -> Self {
-        let Limits { time, cutoff, .. } = self.limits;
-        let limits = Limits { time: time * SLOWDOWN, cutoff: cutoff.map(|cutoff| cutoff * SLOWDOWN), ..self.limits };
-        Self { limits, repeats: false, ..self }
+        Self { limits: self.limits.slowed(SLOWDOWN), repeats: false, ..self }
     }
 
     fn opt_tool(self, reference: &Pipe, words: &[&str]) -> Option<Command> {

@@ -39,7 +39,7 @@ impl Trial<'_> {
         if !runner.flags.iter().any(|flag| flag.name() == "entry-point-result" && flag.value() == Some("void")) {
             return Ok(None);
         }
-        let [object, program] = ["o", "exe"].map(|extension| self.programs.workspace.output_path(extension));
+        let [object, program] = ["o", "exe"].map(|extension| self.cx.toolbox.workspace.output_path(extension));
         let dump = ["--dump-object-file".to_owned(), format!("--object-filename={}", object.display())].map(Flag::new);
         // The runner compiles for this processor, and Valgrind knows no AVX-512.
         let narrower = Vec::from_iter(has_avx512().then(|| Flag::new("--mattr=-avx512f")));

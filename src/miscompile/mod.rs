@@ -2,17 +2,17 @@
 //! passes that takes.
 
 mod difference;
-mod guard;
 mod instrumented;
 mod linked;
 mod narrow;
 mod obstacle;
 mod programs;
 mod trial;
+mod ub_checks;
 mod valgrind;
 
-pub use difference::{Difference, Manner, Miscompile};
-pub use guard::Guard;
+pub use difference::{Difference, Manner};
 pub use obstacle::{Obstacle, unless_obstructed};
 pub use programs::Programs;
 pub use trial::Trial;
+pub use ub_checks::Guard;

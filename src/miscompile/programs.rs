@@ -1,15 +1,14 @@
 //! The programs of two pipelines, and what each has printed so far.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::compiler::{Compiler, Toolbox};
-use crate::exec::{ExecMode, Job, Run, Workspace};
+use crate::exec::{Job, Rigor, Run};
 use crate::model::{Pipelines, Program};
 use crate::support::lock;
 
@@ -36,12 +35,10 @@ const MOST_REMEMBERED_BYTES: usize = 256 << 20;
 type Slot = Arc<Mutex<Option<Arc<Run>>>>;
 
 pub struct Programs {
-    compilers: HashMap<Program, Arc<Compiler>>,
     /// Prints programs, and lowers what the guards add to them.
     pub opt_tool: Option<Program>,
-    /// What Valgrind took when it last ran.
-    pub valgrind_time: Mutex<Duration>,
-    pub workspace: Arc<Workspace>,
+    /// The hashes of the inputs whose whole run Valgrind has watched.
+    pub watched: Mutex<HashSet<u64>>,
     runs: Mutex<(HashMap<u128, Slot>, usize)>,
 }
 
@@ -76,24 +73,8 @@ impl Programs {
                 .find(|program| program.locate(&program.name).is_some())
         };
         let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
-        let guarded = FILLS.map(|fill| with_filled_heap(runner, fill)).into_iter().chain(under_valgrind(runner));
-        let for_linked = [LINKER, VALGRIND].into_iter().filter_map(|name| beside_runner(runner, name));
         pipelines.stages().try_for_each(|stage| toolbox.compiler_of(stage).map(drop))?;
-        let compiler = |program: Program| Ok((program.clone(), toolbox.compiler(&program)?));
-        let compilers =
-            own().chain(guarded).chain(for_linked).chain(opt_tool.clone()).map(compiler).collect::<Result<_>>()?;
-        Ok(Self {
-            compilers,
-            opt_tool,
-            valgrind_time: Mutex::default(),
-            workspace: toolbox.workspace.clone(),
-            runs: Mutex::default(),
-        })
-    }
-
-    pub fn run(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
-        let compiler = self.compilers.get(program).with_context(|| format!("`{program}` is in neither pipeline"))?;
-        compiler.runner.run(job, mode).map(Arc::new)
+        Ok(Self { opt_tool, watched: Mutex::default(), runs: Mutex::default() })
     }
 
     /// Where the run is remembered that this key stands for.
@@ -103,14 +84,14 @@ impl Programs {
         lock(&self.runs).0.entry(hasher.digest128()).or_default().clone()
     }
 
-    /// The same as `run`, unless it has been run on these bytes before.
-    pub fn run_once(&self, program: &Program, job: &Job, mode: ExecMode) -> Result<Arc<Run>> {
-        let slot = self.slot((program, job.arguments, job.input, mode == ExecMode::Plain));
+    /// Runs the job, unless it has been run on these bytes before.
+    pub fn run_once(&self, compiler: &Compiler, job: &Job, rigor: Rigor) -> Result<Arc<Run>> {
+        let slot = self.slot((&compiler.program, job.arguments, job.input, rigor == Rigor::Plain));
         let mut slot = lock(&slot);
         if let Some(run) = &*slot {
             return Ok(run.clone());
         }
-        let run = self.run(program, job, mode)?;
+        let run = Arc::new(compiler.runner.run(job, rigor)?);
         // One that we stopped might end under another limit.
         if run.ended_by_itself() {
             *slot = Some(run.clone());

@@ -1,16 +1,15 @@
 //! Compiles and runs a program, stage by stage.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
 use super::programs::Programs;
-use crate::exec::{ExecMode, Job, Limits, Run, Stdout, Tuning};
+use crate::compiler::Context;
+use crate::exec::{Job, Limits, Rigor, Run, Stdout, Tuning};
 use crate::model::{Command, Pipe, Pipelines, Program};
-use crate::support::cancel::Cancel;
 use crate::support::regex;
 use crate::trace::{Ending, Failure, Kind, Outcome};
 
@@ -21,12 +20,12 @@ pub(super) const MOST_OUTPUT_BYTES: usize = 32 << 20;
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub programs: &'a Programs,
-    pub mode: ExecMode,
+    pub rigor: Rigor,
     /// With a cutoff it is a search's, which wants an answer soon and no explanation.
     pub limits: Limits,
     /// Whether it runs a stage anew on bytes that it has had before.
     pub repeats: bool,
-    pub cancel: &'a Cancel,
+    pub cx: Context<'a>,
 }
 
 impl Trial<'_> {
@@ -51,10 +50,14 @@ impl Trial<'_> {
             stdout: Stdout::Kept,
             most_stdout,
             tuning,
-            ..Job::new(arguments, name, input, self.limits, self.cancel)
+            ..Job::new(arguments, name, input, self.limits, self.cx.cancel)
         };
-        let run = if self.repeats { Programs::run } else { Programs::run_once };
-        let run = run(self.programs, program, &job, self.mode)?;
+        let compiler = self.cx.toolbox.compiler(program)?;
+        let run = if self.repeats {
+            Arc::new(compiler.runner.run(&job, self.rigor)?)
+        } else {
+            self.programs.run_once(&compiler, &job, self.rigor)?
+        };
         if let Outcome::CannotTell(reason) = &run.outcome {
             bail!(Obstacle::Rejection(reason.clone()));
         }
@@ -95,7 +98,8 @@ impl Trial<'_> {
     /// `None` if the two agree. That the reference is steady and defined is for the guards to say.
     pub fn compare(self, pipelines: &Pipelines, input: &[u8]) -> Result<Option<Difference>> {
         let Pipelines { reference, suspect } = pipelines;
-        let (tested, trusted) = (self.compile(&suspect.compilers, input)?, self.compile(&reference.compilers, input)?);
+        let tested = self.compile(&suspect.compilers, input)?;
+        let trusted = self.compile(&reference.compilers, input)?;
         if self.is_in_search() && tested == trusted && suspect.runner == reference.runner {
             return Ok(None);
         }
@@ -104,8 +108,12 @@ impl Trial<'_> {
             bail!(Obstacle::BadReference(format!("the program {ending} under the reference")));
         }
         // A suspect that takes many times as long as its reference is not waited for.
-        let cutoff = self.limits.cutoff.map(|_| expected.elapsed * 4 + Duration::from_millis(100));
-        let actual = Self { limits: Limits { cutoff, ..self.limits }, ..self }.execute(&suspect.runner, &tested)?;
+        let limits = if self.is_in_search() {
+            self.limits.tight_beside(expected.elapsed).with_longer_cutoff(2)
+        } else {
+            self.limits
+        };
+        let actual = Self { limits, ..self }.execute(&suspect.runner, &tested)?;
         Ok(Difference::of(output_of(&expected), &actual))
     }
 }

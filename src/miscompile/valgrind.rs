@@ -5,9 +5,9 @@ use anyhow::{Result, bail};
 use super::obstacle::{Obstacle, unless_obstructed};
 use super::programs::under_valgrind;
 use super::trial::Trial;
-use crate::exec::{ExecMode, Limits};
+use crate::exec::Rigor;
 use crate::model::Pipe;
-use crate::support::{lock, regex};
+use crate::support::regex;
 use crate::trace::Ending;
 
 const SLOWDOWN: u32 = 30;
@@ -17,14 +17,13 @@ impl Trial<'_> {
     pub fn guard_with_valgrind(self, reference: &Pipe, input: &[u8]) -> Result<bool> {
         let Some(program) = under_valgrind(&reference.runner.program) else { return Ok(false) };
         let compiled = self.compile(&reference.compilers, input)?;
-        let limits = Limits { time: self.limits.time * SLOWDOWN, cutoff: None, ..self.limits };
-        let trial = Self { mode: ExecMode::Plain, limits, repeats: false, ..self };
+        let limits = self.limits.slowed(SLOWDOWN).with_cutoff(None);
+        let trial = Self { rigor: Rigor::Plain, limits, repeats: false, ..self };
         let (run, has_compiler) = match trial.linked_run(reference, &compiled)? {
             Some(run) => (Ok(run), false),
             None => (unless_obstructed(trial.execute(&reference.runner.with_program(program), &compiled))?, true),
         };
         let Ok(run) = run else { return Ok(false) };
-        *lock(&self.programs.valgrind_time) = run.elapsed;
         if let Some(error) = first_error_of_program(&run.stderr, has_compiler) {
             bail!(Obstacle::BadReference(format!(
                 "the program's own behaviour is not defined. Valgrind says: {error}"

@@ -54,6 +54,13 @@ impl Command {
         Self { flags: flags.to_vec(), ..self.clone() }
     }
 
+    /// The same with each of these flags, unless it has one of that name.
+    pub fn with_more_flags(&self, more: &[&str]) -> Self {
+        let is_new = |flag: &Flag| self.flags.iter().all(|own| own.name() != flag.name());
+        let more = more.iter().copied().map(Flag::new).filter(is_new);
+        self.with_flags(&Vec::from_iter(self.flags.iter().cloned().chain(more)))
+    }
+
     pub fn with_program(&self, program: Program) -> Self {
         Self { program, ..self.clone() }
     }

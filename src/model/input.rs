@@ -9,7 +9,7 @@ use crate::support::encoding;
 
 #[derive(Clone)]
 pub enum Input {
-    /// The flags of the case are empty.
+    /// The flags of the case are not looked at.
     Text(Case),
     Bytecode(Arc<[u8]>),
 }
@@ -31,6 +31,14 @@ impl Input {
         match self {
             Self::Text(case) => encoding::to_bytes(case.text()),
             Self::Bytecode(bytes) => Cow::Borrowed(bytes),
+        }
+    }
+
+    /// In bytes.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Text(case) => case.text().len(),
+            Self::Bytecode(bytes) => bytes.len(),
         }
     }
 

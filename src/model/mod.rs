@@ -11,8 +11,10 @@ mod program;
 mod rate;
 mod record;
 mod roles;
+mod section;
 mod shapes;
 pub mod shell;
+mod size;
 
 pub use command::{Command, INPUT, OUTPUT_FOLDER, TEMPORARY};
 pub use input::Input;
@@ -24,7 +26,9 @@ pub use program::{Confine, OTHER_COMPILERS, Program, is_compiler, is_interpreter
 pub use rate::Rate;
 pub use record::{Record, StoredFailure, body_lines, comment, inert, is_directive, read_inert, with_checksum};
 pub use roles::{
-    Role, as_single_flags, is_main_output, is_positional, loads_code, pass_names, retaining_passes, role,
-    takes_next_word,
+    ONE_THREAD, Role, as_single_flags, is_main_output, is_positional, loads_code, one_thread, pass_names,
+    retaining_passes, role, takes_next_word,
 };
+pub use section::{Details, Section, Style};
 pub use shapes::Shape;
+pub use size::{LARGE_BYTES, MANY_OPERATIONS};

@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::command::Command;
 use super::rate::Rate;
 use crate::support::{checksum, regex};
 
 const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 4;
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 20] = [
     "kind",
     "signal",
     "message",
@@ -31,6 +30,8 @@ const KEYS: [&str; 18] = [
     "cause",
     "misused-in",
     "freed-in",
+    "pass",
+    "command",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -44,6 +45,8 @@ pub struct StoredFailure {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub function: String,
     pub stage: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub pass: String,
     pub top_moves: bool,
     pub frames: Vec<String>,
     pub variants: Vec<String>,
@@ -68,18 +71,22 @@ pub struct Record {
     /// In MiB, for a failure that is running out of it.
     pub memory: Option<u64>,
     pub build: String,
+    /// The first RUN line has the command, and the others only check what that prints.
+    pub is_command_first: bool,
+    /// The version of the format that it was read in, or the oldest that has its kind of failure.
+    pub format: u32,
 }
 
 impl Record {
     pub fn parse(text: &str) -> Result<Option<Self>> {
         let mut lines = text.lines().filter(|line| !line.trim().is_empty()).map_while(comment);
         let Some(version) = lines.find_map(|line| line.strip_prefix(MARKER)).map(str::trim) else { return Ok(None) };
-        if !version.parse().is_ok_and(|version| (1..=NEWEST_VERSION).contains(&version)) {
+        let Some(format) = version.parse().ok().filter(|format| (1..=NEWEST_VERSION).contains(format)) else {
             bail!(
                 "its header has format {version}, and this mlir-crash reads up to {NEWEST_VERSION}; upgrade, or delete the header"
             );
-        }
-        let mut record = Self::default();
+        };
+        let mut record = Self { format, ..Self::default() };
         for (key, value) in lines.map_while(field) {
             record.set(key, value).with_context(|| {
                 format!("its header has a bad line, `{key}: {value}`; correct or delete the header")
@@ -97,6 +104,8 @@ impl Record {
             "file" => self.failure.file = value,
             "function" => self.failure.function = value,
             "stage" => self.failure.stage = value,
+            "pass" => self.failure.pass = value,
+            "command" => self.is_command_first = value == "first",
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
@@ -130,13 +139,8 @@ impl Record {
         self.failure.kind == "wrong-output"
     }
 
-    /// The whole reduced file.
-    pub fn file(&self, command: &Command, ir: &str) -> String {
-        self.file_under(&[command.run_line()], command.input_name.comment_mark, ir)
-    }
-
-    /// The same with these RUN lines, and with `mark` to begin a comment.
-    pub fn file_under(&self, run_lines: &[String], mark: &str, ir: &str) -> String {
+    /// The whole reduced file. `mark` begins a comment in its language.
+    pub fn file(&self, run_lines: &[String], mark: &str, ir: &str) -> String {
         let failure = &self.failure;
         let (rate, timeout) =
             (self.rate.to_string(), self.timeout.map(|time| time.as_secs_f64().to_string()).unwrap_or_default());
@@ -156,7 +160,8 @@ impl Record {
             &self.build,
             top,
         ];
-        let lists: [(&str, &[String]); 6] = [
+        let command = Vec::from_iter(self.is_command_first.then(|| "first".to_owned()));
+        let lists: [(&str, &[String]); 8] = [
             ("frame", &failure.frames),
             ("variant", &failure.variants),
             // Last, as the first release stops reading at a key that it does not know.
@@ -164,17 +169,17 @@ impl Record {
             ("cause", std::slice::from_ref(&failure.cause)),
             ("misused-in", &failure.misused_in),
             ("freed-in", &failure.freed_in),
+            ("pass", std::slice::from_ref(&failure.pass)),
+            ("command", &command),
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
         // A file has the oldest version that holds it, so that as many releases as possible can read it.
         let version = if ["!", "#"].contains(&mark) || (!self.name.is_empty() && !self.is_for_script()) {
             4
-        } else if self.is_of_wrong_output() {
-            3
-        } else if self.is_for_script() || mark != "//" {
-            2
+        } else if mark != "//" {
+            self.format.max(2)
         } else {
-            1
+            self.format.max(1)
         };
         let mut text = String::from_iter(run_lines.iter().map(|line| format!("{mark} RUN: {line}\n")));
         _ = writeln!(text, "{mark} {MARKER} {version}");
@@ -236,7 +241,6 @@ pub fn body_lines(text: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::program::Program;
     use super::*;
 
     #[test]
@@ -253,13 +257,14 @@ mod tests {
             failure,
             rate: Rate { failures: 3, runs: 4 },
             timeout: Some(Duration::from_millis(1500)),
+            format: 1,
             ..Default::default()
         };
-        let command = Command::new(Program::new("x-opt"), Vec::new());
-        let file = record.file(&command, "// RUN: old\nir\n");
+        let lines = ["x-opt %s".to_owned()];
+        let file = record.file(&lines, "//", "// RUN: old\nir\n");
         assert_eq!(Record::parse(&file).unwrap(), Some(record.clone()));
         assert_eq!(body_lines(&file).collect::<String>(), "ir\n");
-        assert_eq!(record.file(&command, &file), file);
+        assert_eq!(record.file(&lines, "//", &file), file);
         assert_eq!(Vec::from_iter(is_directive().find_iter(&file).map(|found| found.as_str())), ["RUN:"]);
     }
 

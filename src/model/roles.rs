@@ -120,3 +120,9 @@ pub fn takes_next_word(word: &str) -> bool {
     let writes_file = role(&flag) == Role::Output;
     flag.value().is_none() && (writes_file || loads_code(&flag) || matches!(name, "pass-pipeline" | "p" | "irdl-file"))
 }
+
+pub const ONE_THREAD: &str = "mlir-disable-threading";
+
+pub fn one_thread() -> Flag {
+    Flag::new(format!("--{ONE_THREAD}"))
+}

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use reducer_passes::Case;
 
-use crate::check::{Attempt, Evidence, Subject};
 use crate::model::body_lines;
+use crate::oracle::{Attempt, KnownFailure, TestCase};
 use crate::search::{Found, Observer, Selection};
 use crate::support::cancel::was_interrupted;
 
@@ -26,9 +26,7 @@ pub struct SinglePassRequest<'a> {
 
 /// The reproducer on the opt tool.
 pub struct SinglePass {
-    /// What it was reduced from.
-    pub subject: Subject,
-    pub result: Evidence,
+    pub result: KnownFailure,
     pub ops_after: Option<usize>,
     /// So it is also the reduction's result.
     pub skips_driver: bool,
@@ -36,7 +34,7 @@ pub struct SinglePass {
 
 pub struct Reduction {
     /// What was found to fail.
-    pub subject: Subject,
+    pub case: TestCase,
     /// The input as text, and the flags that it came with.
     pub original: Case,
     pub found: Found,
@@ -56,7 +54,8 @@ impl Reduction {
 
     /// From the input to the result. On a large input it settles for a coarse diff, rather than find the shortest.
     pub fn diff(&self) -> String {
-        let (before, after) = (body_lines(self.original.text()).collect::<String>(), self.found.result.ir());
+        let before = String::from_iter(body_lines(self.original.text()));
+        let after = self.found.result.ir();
         let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&before, &after);
         diff.unified_diff().header("input", "reduced").to_string()
     }

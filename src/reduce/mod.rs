@@ -1,7 +1,7 @@
-//! One reduction: finds the subject that fails, and hands its check and its printer to the search.
+//! One reduction: finds the test case that fails, and hands its check and its printer to the search.
 
+mod background;
 mod data;
-mod presumption;
 mod printing;
 mod reducer;
 mod reproduction;
@@ -9,6 +9,6 @@ mod single_pass;
 mod stages;
 
 pub use data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
-pub use printing::as_text;
+pub use printing::with_text_input;
 pub use reproduction::{Reproduction, reproduce};
 pub use stages::reduce;

@@ -2,35 +2,31 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context as _, Result, bail};
 use reducer_passes::{Case, Flag, Pipeline};
 
-use crate::check::Subject;
-use crate::compiler::{Printer, Syntax};
-use crate::exec::ExecMode;
+use crate::compiler::{Context, Printer, Syntax};
+use crate::exec::Rigor;
 use crate::model::Input;
+use crate::oracle::TestCase;
 use crate::search::Rewriter;
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, regex};
 
 /// Bytecode cannot be edited, so the compiler prints it.
-pub fn as_text(subject: &Subject, printer: Option<&Printer>, cancel: &Cancel) -> Result<Case> {
-    let flags = &subject.command.flags;
-    let ready = |case: &Case| {
-        let case = case.with_flags(flags.clone());
-        subject.pipelines().map_or(case.clone(), |pipelines| case.as_program(pipelines.reference.entry()))
-    };
-    if let Input::Text(case) = &subject.input {
-        return Ok(ready(case));
+pub fn with_text_input(case: &TestCase, printer: Option<&Printer>, cx: Context) -> Result<TestCase> {
+    if case.input.text().is_some() {
+        return Ok(case.clone());
     }
     let printer = printer.context("bytecode has to be printed to be reduced; name a tool that can with --printer")?;
-    let Some(Input::Text(case)) = printer.print(flags, &[], &subject.input.bytes(), Syntax::Custom, cancel)? else {
-        let run = subject.run(ExecMode::SpawnWithProbe, cancel)?;
-        let why = run.failure().map_or_else(|| run.complaint(), |_| "it fails before it can print".to_owned());
-        let program = &subject.command.program;
+    let printed = printer.print(&case.command.flags, &[], &case.input.bytes(), Syntax::Custom, cx.cancel)?;
+    let Some(input @ Input::Text(_)) = printed else {
+        let seen = case.observe(Rigor::NewProcess, cx)?;
+        let why = if seen.failure().is_some() { "it fails before it can print".to_owned() } else { seen.complaint() };
+        let program = &case.command.program;
         bail!("{program} cannot turn this bytecode into text ({why}); name a build that can with --printer");
     };
-    Ok(ready(&case))
+    Ok(TestCase { input, ..case.clone() })
 }
 
 impl Rewriter for Option<Printer> {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::data::Options;
-use crate::check::{Reproduced, Subjects};
-use crate::compiler::Printer;
+use crate::check::{self, Tester};
+use crate::compiler::{Context, Printer};
+use crate::oracle::TestCaseSource;
 use crate::search::{self, Found, HeadStart, Observer, Setup};
 use crate::support::cancel::Cancel;
 use crate::support::clock;
@@ -15,7 +16,7 @@ use crate::support::clock;
 const TIME_TO_REPRODUCE: Duration = Duration::from_secs(3);
 
 pub struct Reducer<'a> {
-    pub subjects: Subjects<'a>,
+    pub source: TestCaseSource<'a>,
     pub options: &'a Options,
     pub cancel: Cancel,
     /// For the first reproduction.
@@ -24,16 +25,24 @@ pub struct Reducer<'a> {
 }
 
 impl<'a> Reducer<'a> {
-    pub fn new(subjects: Subjects<'a>, options: &'a Options) -> Self {
+    pub fn new(source: TestCaseSource<'a>, options: &'a Options) -> Self {
         let started = clock::now();
         let cancel = Cancel::at(options.max_time.map(|time| started + time));
         let reproducing = Cancel::at(options.max_time.map(|time| started + time.max(TIME_TO_REPRODUCE)));
-        Self { subjects, options, cancel, reproducing, started }
+        Self { source, options, cancel, reproducing, started }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        self.source.toolbox.until(&self.cancel)
+    }
+
+    pub fn context_to_reproduce(&self) -> Context<'_> {
+        self.source.toolbox.until(&self.reproducing)
     }
 
     pub fn search(
         &self,
-        reproduced: Reproduced,
+        tester: Tester,
         printer: &Option<Printer>,
         mut head_start: HeadStart,
         observer: &dyn Observer,
@@ -43,16 +52,18 @@ impl<'a> Reducer<'a> {
             passes: &self.options.passes,
             rewriter: printer,
             observer,
-            pool: &self.subjects.toolbox.pool,
+            pool: &self.source.toolbox.pool,
             cancel: cancel.clone(),
             started: self.started,
         };
-        let given = reproduced.input.case.clone();
-        let (check, input) =
-            reproduced.into_check(&|name| self.options.passes.has(name), self.subjects.toolbox, &self.reproducing)?;
-        // The check may have advanced the IR. Then the generic form is good only for counting.
-        let outdated = head_start.generic.take_if(|_| input.case.text() != given.text());
-        let found = search::search(&setup, check, input, head_start)?;
+        let given = tester.known.case.candidate();
+        let cx = self.context_to_reproduce();
+        let tester = check::prepare(tester, &|name| self.options.passes.has(name), cx)?;
+        // From here on there is a result, which running out of time must not lose.
+        let input = tester.known.clone().with_header(cx)?.with_details(cx)?;
+        // Preparing may have advanced the IR. Then the generic form is good only for counting.
+        let outdated = head_start.generic.take_if(|_| input.case.candidate().text() != given.text());
+        let found = search::search(&setup, Box::new(tester), input, head_start)?;
         Ok(Found { ops_before: outdated.and_then(|generic| generic.operations()).or(found.ops_before), ..found })
     }
 }

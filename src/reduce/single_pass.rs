@@ -6,9 +6,10 @@ use reducer_passes::{Case, Flag, Level};
 
 use super::data::SinglePassRequest;
 use super::reducer::Reducer;
-use crate::check::{Calibration, Reproduced, Subject};
+use crate::check::{Calibration, Tester};
 use crate::compiler::Printer;
 use crate::descent::{self, Capture, Driver, LocationWatcher};
+use crate::oracle::TestCase;
 use crate::search::{Found, HeadStart};
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::resources::is_fatal;
@@ -17,18 +18,17 @@ use crate::trace::Signature;
 pub struct SinglePassStage<'a> {
     pub request: SinglePassRequest<'a>,
     reducer: &'a Reducer<'a>,
-    subject: &'a Subject,
+    case: &'a TestCase,
     printer: Option<&'a Printer>,
-    original: &'a Case,
+    original: Case,
     /// The input without its weights, if it has any. In that form it is quick to print and to copy.
     light: Option<Case>,
 }
 
-type OnOptTool = (Capture, Subject, Box<Reproduced>);
+type OnOptTool = (Capture, Tester);
 
 /// The opt tool's result, and what the driver's search can use of it.
 pub struct OptToolResult {
-    pub subject: Subject,
     pub found: Found,
     /// The driver's input in generic form.
     pub source: Case,
@@ -37,30 +37,30 @@ pub struct OptToolResult {
 }
 
 impl<'a> SinglePassStage<'a> {
-    /// `None` if the subject's program is no driver.
+    /// `None` if the case's program is no driver.
     pub fn of(
         reducer: &'a Reducer,
-        subject: &'a Subject,
+        case: &'a TestCase,
         printer: &'a Option<Printer>,
-        original: &'a Case,
         request: SinglePassRequest<'a>,
     ) -> Option<Self> {
-        let (program, printer) = (&subject.command.program, printer.as_ref());
+        let program = &case.command.program;
+        let printer = printer.as_ref();
+        let original = case.candidate();
         // A script may be a mere wrapper of an opt tool. Then nothing was asked for, and nothing is missed.
         let may_be_driver = program.family() != Some("opt") && request.skips_driver;
         let has_opt_tool = printer.is_some_and(|printer| printer.opt_tool().is_some());
-        let is_one_command = subject.criterion.runs_compiler() && subject.pipelines().is_none();
-        if !is_one_command || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
+        if !case.traits().has_one_command || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
             return None;
         }
         let size = HumanBytes(original.text().len() as u64);
         request.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
-        let light = reducer.options.passes.with_all_edits(original, Level::Bulk);
-        Some(Self { request, reducer, subject, printer, original, light })
+        let light = reducer.options.passes.with_all_edits(&original, Level::Bulk);
+        Some(Self { request, reducer, case, printer, original, light })
     }
 
     fn driver(&self) -> Result<Driver<'a>> {
-        Driver::new(self.subject, self.printer, self.reducer.subjects.toolbox)
+        Driver::new(self.case, self.printer, self.reducer.source.toolbox)
     }
 
     fn capture(&self, input: &Case, cancel: &Cancel) -> Result<Option<Capture>> {
@@ -77,32 +77,30 @@ impl<'a> SinglePassStage<'a> {
         let reproduce = || {
             let calibration = reproduce();
             match &calibration {
-                Ok(Calibration::Fails(reproduced)) if !reproduced.input.failure().was_stopped() => {
+                Ok(Calibration::Fails(tester)) if !tester.known.failure().was_stopped() => {
                     stage.request.observer.phase("getting the IR before the failing pass");
                 }
                 _ => cancel.cancel(),
             }
             calibration
         };
-        let capture = || stage.capture(stage.light.as_ref().unwrap_or(stage.original), &cancel);
-        let (calibration, capture) = stage.reducer.subjects.toolbox.pool.join(reproduce, capture);
+        let capture = || stage.capture(stage.light.as_ref().unwrap_or(&stage.original), &cancel);
+        let (calibration, capture) = stage.reducer.source.toolbox.pool.join(reproduce, capture);
         Ok((calibration?, capture))
     }
 
     /// `None` if the opt tool cannot be made to show the failure.
     pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<OptToolResult>> {
-        let toolbox = self.reducer.subjects.toolbox;
-        let Some((capture, subject, reproduced)) = self.reach_opt_tool(capture, wanted)? else { return Ok(None) };
-        self.request.observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
+        let Some((capture, tester)) = self.reach_opt_tool(capture, wanted)? else { return Ok(None) };
+        self.request.observer.phase(&format!("reducing under {}", tester.known.case.command.program.plain_name()));
         // Printed anew, it would lose its locations.
         let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
         let watcher = LocationWatcher::new(self.request.observer, &capture.reproducer);
-        let cancel = &self.reducer.cancel;
-        let found =
-            self.reducer.search(*reproduced, &subject.printer(toolbox, cancel)?, head_start, &watcher, cancel)?;
+        let printer = tester.known.case.printer(self.reducer.context())?;
+        let found = self.reducer.search(tester, &printer, head_start, &watcher, &self.reducer.cancel)?;
         let leads =
             if self.request.skips_driver { Vec::new() } else { descent::leads(&capture.source, &watcher.lines()) };
-        Ok(Some(OptToolResult { subject, found, source: capture.source, leads, early_stop: capture.early_stop }))
+        Ok(Some(OptToolResult { found, source: capture.source, leads, early_stop: capture.early_stop }))
     }
 
     /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
@@ -112,7 +110,7 @@ impl<'a> SinglePassStage<'a> {
             // After a stop, the driver's search still saves the input.
             Err(error) if is_fatal(&error) && !error.is::<Stopped>() => Err(error),
             Err(reason) => {
-                (self.reducer.subjects.toolbox.notify)(&format!("no single pass: {reason:#}"));
+                (self.reducer.source.toolbox.notify)(&format!("no single pass: {reason:#}"));
                 Ok(None)
             }
         }
@@ -120,16 +118,16 @@ impl<'a> SinglePassStage<'a> {
 
     fn replay(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<OnOptTool> {
         ensure!(!wanted.failure.was_stopped(), "a compile that has to be stopped writes no reproducer");
-        let (driver, cancel) = (self.driver()?, &self.reducer.cancel);
+        let driver = self.driver()?;
+        let cancel = &self.reducer.cancel;
         let replay = |capture: Option<Capture>| {
             let capture = capture.context("it does not fail in generic form on one thread")?;
-            let (subject, reproduced) =
-                descent::replay(&driver, self.reducer.subjects, &capture.reproducer, wanted, cancel)?;
-            Ok((capture, subject, reproduced))
+            let tester = descent::replay(&driver, self.reducer.source, &capture.reproducer, wanted, cancel)?;
+            Ok((capture, tester))
         };
         match replay(capture?) {
             // The failure may need the weights.
-            Err(error) if self.light.is_some() && !is_fatal(&error) => replay(self.capture(self.original, cancel)?),
+            Err(error) if self.light.is_some() && !is_fatal(&error) => replay(self.capture(&self.original, cancel)?),
             result => result,
         }
     }

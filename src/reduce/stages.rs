@@ -1,25 +1,24 @@
 //! The stages of a reduction: reproduce, descend to the opt tool if the command is a driver's, and search.
 
 use anyhow::Result;
-use reducer_passes::Case;
 
+use super::background::search_while_testing;
 use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
-use super::presumption::search_while_testing;
-use super::printing::as_text;
+use super::printing::with_text_input;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
-use crate::check::{Attempt, Calibration, Patience, Subject, Subjects, calibrate};
-use crate::model::Input;
+use crate::check::{Calibration, Patience, background_check, calibrate};
+use crate::oracle::{Attempt, TestCase, TestCaseSource};
 use crate::search::{self, Found, HeadStart, Observer};
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
 
 pub fn reduce(
-    subjects: Subjects,
+    source: TestCaseSource,
     options: &Options,
     observer: &dyn Observer,
     request: Option<SinglePassRequest>,
 ) -> Result<Ending> {
-    match Reducer::new(subjects, options).reduce_first_that_fails(observer, request) {
+    match Reducer::new(source, options).reduce_first_that_fails(observer, request) {
         Err(error) if error.is::<Stopped>() && !was_interrupted() => Ok(Ending::OutOfTime),
         result => result,
     }
@@ -27,8 +26,8 @@ pub fn reduce(
 
 impl Reducer<'_> {
     fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<SinglePassRequest>) -> Result<Ending> {
-        let reduction = self.subjects.first_that_fails(&self.reproducing, |subject, looks_for_rare_failure| {
-            self.reduce_subject(subject, observer, request, Patience { may_presume_hang: true, looks_for_rare_failure })
+        let reduction = self.source.first_that_fails(&self.reproducing, |case, looks_for_rare_failure| {
+            self.reduce_case(case, observer, request, Patience { may_presume_hang: true, looks_for_rare_failure })
         })?;
         Ok(match reduction {
             Ok(reduction) => Ending::Reduced(Box::new(reduction)),
@@ -36,74 +35,61 @@ impl Reducer<'_> {
         })
     }
 
-    fn reduce_subject(
+    fn reduce_case(
         &self,
-        mut subject: Subject,
+        case: TestCase,
         observer: &dyn Observer,
         request: Option<SinglePassRequest>,
         mut patience: Patience,
     ) -> Result<Result<Reduction, Attempt>> {
-        let (toolbox, reproducing) = (self.subjects.toolbox, &self.reproducing);
-        let printer = subject.printer(toolbox, reproducing)?;
-        let original = as_text(&subject, printer.as_ref(), reproducing)?;
-        subject.input = Input::Text(original.with_flags(Vec::new()));
-        let stage = request.and_then(|request| SinglePassStage::of(self, &subject, &printer, &original, request));
+        let cx = self.context_to_reproduce();
+        let printer = case.printer(cx)?;
+        let case = with_text_input(&case, printer.as_ref(), cx)?;
+        let original = case.candidate();
+        let stage = request.and_then(|request| SinglePassStage::of(self, &case, &printer, request));
 
         let mut head_start = HeadStart::default();
-        let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, reproducing);
+        let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, cx.cancel);
         patience.may_presume_hang &= stage.is_none();
-        let reproduce = || calibrate(&subject, &original, toolbox, patience, print_generic, reproducing);
+        let reproduce = || calibrate(&case, patience, print_generic, cx);
         let (calibration, capture) = SinglePassStage::capture_during(stage.as_ref(), reproduce)?;
-        let mut reproduced = match calibration {
-            Calibration::Fails(reproduced) => *reproduced,
-            Calibration::DoesNotFail(run) => return Ok(Err(Attempt { subject, run })),
+        let mut tester = match calibration {
+            Calibration::Fails(tester) => *tester,
+            Calibration::DoesNotFail(seen) => return Ok(Err(Attempt { case, seen: *seen })),
         };
 
         if let Some(pattern) = self.options.passes.keep.in_vain(head_start.generic.as_ref().unwrap_or(&original)) {
-            toolbox
+            cx.toolbox
                 .notify_once(format!("--keep `{pattern}` matches the name of no operation or attribute in the input"));
         }
 
         let mut single_pass = None;
         if let Some(stage) = &stage
-            && let Some(on_opt_tool) = stage.reduce(capture, &reproduced.input.signature)?
+            && let Some(on_opt_tool) = stage.reduce(capture, &tester.known.signature)?
         {
-            let (result, skips_driver) = (on_opt_tool.found.result.clone(), stage.request.skips_driver);
-            single_pass = Some(SinglePass {
-                subject: on_opt_tool.subject,
-                result,
-                ops_after: on_opt_tool.found.ops_after,
-                skips_driver,
-            });
+            let skips_driver = stage.request.skips_driver;
+            let result = on_opt_tool.found.result.clone();
+            single_pass = Some(SinglePass { result, ops_after: on_opt_tool.found.ops_after, skips_driver });
             if skips_driver {
                 let found = Found { ops_before: on_opt_tool.source.operations(), ..on_opt_tool.found };
-                return Ok(Ok(reduced(&subject, &original, found, single_pass)));
+                return Ok(Ok(Reduction { case: case.clone(), original, found, single_pass }));
             }
-            reproduced.stop_tests_early(on_opt_tool.early_stop);
+            tester.early_stop = on_opt_tool.early_stop;
             head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads };
         }
         if stage.is_some() {
-            observer.phase(&format!("reducing under {}", subject.command.program.plain_name()));
+            observer.phase(&format!("reducing under {}", case.command.program.plain_name()));
         }
-        let presumption = reproduced.presumption.take();
+        let background = background_check(&tester);
         let search =
-            |observer: &dyn Observer, cancel: &Cancel| self.search(reproduced, &printer, head_start, observer, cancel);
-        let found = match presumption {
-            Some(presumption) => search_while_testing(presumption, observer, self, search)?,
+            |observer: &dyn Observer, cancel: &Cancel| self.search(tester, &printer, head_start, observer, cancel);
+        let found = match background {
+            Some(check) => search_while_testing(check, observer, self, search)?,
             None => Some(search(observer, &self.cancel)?),
         };
         match found {
-            Some(found) => Ok(Ok(reduced(&subject, &original, found, single_pass))),
-            None => self.reduce_subject(
-                subject.clone(),
-                observer,
-                request,
-                Patience { may_presume_hang: false, ..patience },
-            ),
+            Some(found) => Ok(Ok(Reduction { case: case.clone(), original, found, single_pass })),
+            None => self.reduce_case(case.clone(), observer, request, Patience { may_presume_hang: false, ..patience }),
         }
     }
-}
-
-fn reduced(subject: &Subject, original: &Case, found: Found, single_pass: Option<SinglePass>) -> Reduction {
-    Reduction { subject: subject.clone(), original: original.clone(), found, single_pass }
 }

@@ -6,11 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::check::{Evidence, Subject};
-use crate::exec::Run;
 use crate::explain::{Explanation, ReducedNeeds};
-use crate::miscompile::Miscompile;
-use crate::model::{INPUT, pass_names};
+use crate::model::{INPUT, Section};
+use crate::oracle::{Attempt, KnownFailure, Observation};
 use crate::reduce::{Reduction, SinglePass};
 use crate::trace::{Failure, Match, Outcome, Rules};
 use crate::verdict::Judgement;
@@ -19,17 +17,25 @@ pub fn print(value: &impl serde::Serialize) -> Result<()> {
     super::output::print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
 }
 
-pub fn run(subject: &Subject, run: &Run, comparison: Option<&Match>, notes: &[String], rules: &Rules) -> Value {
+pub fn run(
+    attempt: &Attempt,
+    details: &[Section],
+    comparison: Option<&Match>,
+    notes: &[String],
+    rules: &Rules,
+) -> Value {
+    let Attempt { case, seen } = attempt;
     json!({
-        "outcome": run.outcome.name(),
-        "signal": run.failure().and_then(|failure| failure.signal.as_ref()),
-        "fingerprint": run.failure().map(|failure| failure.fingerprint(rules)),
-        "stage": run.failure().and_then(|failure| failure.stage),
-        "diagnostic": matches!(run.outcome, Outcome::Error).then(|| run.complaint()),
-        "command": subject.line(INPUT),
+        "outcome": seen.outcome.name(),
+        "signal": seen.failure().and_then(|failure| failure.signal.as_ref()),
+        "fingerprint": seen.failure().map(|failure| failure.fingerprint(rules)),
+        "stage": seen.failure().and_then(|failure| failure.stage),
+        "diagnostic": matches!(seen.outcome, Outcome::Error).then(|| seen.complaint()),
+        "command": case.line(INPUT),
+        "details": details,
         "match": comparison,
         "notes": notes,
-        "seconds": run.elapsed.as_secs_f64(),
+        "seconds": seen.elapsed.as_secs_f64(),
     })
 }
 
@@ -41,9 +47,10 @@ pub fn reduction(
     elapsed: Duration,
     rules: &Rules,
 ) -> Value {
-    let (found, result) = (&reduction.found, &reduction.found.result);
-    let other = |(other, path): (&Evidence, &PathBuf)| json!({"fingerprint": other.failure().fingerprint(rules), "output": path.to_string_lossy()});
-    json!({
+    let found = &reduction.found;
+    let result = &found.result;
+    let other = |(other, path): (&KnownFailure, &PathBuf)| json!({"fingerprint": other.failure().fingerprint(rules), "output": path.to_string_lossy()});
+    let mut object = json!({
         "fingerprint": result.failure().fingerprint(rules),
         "tests": tests,
         "output": output.to_string_lossy(),
@@ -51,9 +58,10 @@ pub fn reduction(
         "ops_after": found.ops_after,
         "bytes_before": reduction.original.text().len(),
         "bytes_after": result.ir().len(),
-        "command": result.line(INPUT),
-        "wrong_output": result.miscompile.as_deref().map(wrong_output),
-        "rate_before": result.input_rate,
+        "command": result.case.line(INPUT),
+        "wrong_output": null,
+        "details": result.details.sections,
+        "rate_before": found.input_rate,
         "rate_after": result.rate,
         "seconds": elapsed.as_secs_f64(),
         "stopped_by": reduction.stopped_by(),
@@ -61,31 +69,23 @@ pub fn reduction(
         "passes": found.passes,
         "history": found.history.iter().map(|(time, operations)| (time.as_secs_f64(), operations)).collect::<Vec<_>>(),
         "other_failures": found.other_failures.iter().zip(others).map(other).collect::<Vec<_>>(),
-    })
-}
-
-fn wrong_output(miscompile: &Miscompile) -> Value {
-    let (pipelines, [expected, actual]) = (&miscompile.pipelines, miscompile.difference.excerpts());
-    json!({
-        "reference": pipelines.reference.line(INPUT),
-        "suspect": pipelines.suspect.line(INPUT),
-        "passes": pass_names(&pipelines.extra_passes()),
-        "expected": expected,
-        "actual": actual,
-        "ir_after": miscompile.ir_after,
-        "guards": miscompile.guards,
-    })
+    });
+    for (key, value) in &result.details.json {
+        object[key] = value.clone();
+    }
+    object
 }
 
 pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> Value {
-    let (output, command) = (output.map(Path::to_string_lossy), single.result.command.line(INPUT));
+    let output = output.map(Path::to_string_lossy);
+    let command = single.result.case.line(INPUT);
     json!({"output": output, "command": command, "ops_after": single.ops_after})
 }
 
 /// For an input that does not fail.
-pub fn no_reduction(run: &Run, tests: usize) -> Value {
-    let diagnostic = matches!(run.outcome, Outcome::Error).then(|| run.complaint());
-    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": run.outcome.name(), "diagnostic": diagnostic})
+pub fn no_reduction(seen: &Observation, tests: usize) -> Value {
+    let diagnostic = matches!(seen.outcome, Outcome::Error).then(|| seen.complaint());
+    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": seen.outcome.name(), "diagnostic": diagnostic})
 }
 
 pub fn explanation(
@@ -97,16 +97,18 @@ pub fn explanation(
 ) -> Value {
     let mut object = json!(explanation);
     object["reduced"] = json!(reduced);
-    (object["fingerprint"], object["builds"]) = (json!(failure.fingerprint(rules)), json!(builds));
+    object["fingerprint"] = json!(failure.fingerprint(rules));
+    object["builds"] = json!(builds);
     object
 }
 
 /// For an input that does not fail.
-pub fn no_explanation(run: &Run) -> Value {
+pub fn no_explanation(seen: &Observation) -> Value {
     let mut object = json!(Explanation::default());
     for key in ["title", "fingerprint", "reduced"] {
         object[key] = Value::Null;
     }
-    (object["builds"], object["outcome"]) = (json!([]), json!(run.outcome.name()));
+    object["builds"] = json!([]);
+    object["outcome"] = json!(seen.outcome.name());
     object
 }

@@ -2,12 +2,11 @@
 
 use super::public;
 use crate::explain::{Explanation, Need};
-use crate::miscompile::Miscompile;
-use crate::model::{InputName, Rate};
+use crate::model::{InputName, Rate, Section, Style};
 use crate::reproducer::EXPLANATION_HEADING;
 use crate::support::secrets::{Secrets, mask_by_shape};
 use crate::support::{checksum, code, regex};
-use crate::trace::{Failure, Kind, Rules};
+use crate::trace::{Failure, Rules};
 
 /// A block with more is folded.
 const MOST_OPEN_LINES: usize = 12;
@@ -17,8 +16,8 @@ pub struct Bug<'a> {
     pub explanation: &'a Explanation,
     pub rate: Rate,
     pub build: &'a str,
-    /// With `name` for its input.
-    pub command: &'a str,
+    /// As `TestCase::shell_lines`, with `name` for their input.
+    pub commands: &'a [(&'a str, String)],
     /// `input.mlir`, or the like in the input's language.
     pub name: &'a str,
     /// The reduced file, which the explanation is of, and the same without its header.
@@ -69,6 +68,19 @@ impl Page {
         self.text += &format!("{}{caveat}:\n\n{}", code(name), fenced(tag, &ir));
     }
 
+    fn section(&mut self, section: &Section) {
+        let Section { heading, text, .. } = section;
+        let tag = match section.style {
+            Style::Phrase => return self.prose(&format!("\n{heading}: {text}.\n")),
+            Style::Output => "text",
+            Style::Ir => "mlir",
+            Style::Diff => "diff",
+            Style::Command => "sh",
+        };
+        let text = public::without_weights(text).unwrap_or_else(|| text.clone());
+        self.prose(&format!("\n{heading}:\n\n{}", fenced(tag, &text)));
+    }
+
     fn finish(self) -> String {
         checksum::appended(&self.text)
     }
@@ -78,17 +90,21 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
     let header_lines = bug.file.lines().count().saturating_sub(bug.ir.lines().count());
     let failure = bug.failure;
     let found = &renumbered(bug.explanation, bug.name, header_lines);
-    let commands = bug.reached_by.iter().map(|driver| driver.command).chain([bug.command]);
+    let commands =
+        bug.reached_by.iter().map(|driver| driver.command).chain(bug.commands.iter().map(|(_, line)| line.as_str()));
     let mut page = Page::new(commands, bug.side_files);
-    page.prose(&(top(found, bug.build) + "Command:\n\n"));
-    page.command(bug.command);
+    page.prose(&top(found, bug.build));
+    for (number, (label, line)) in bug.commands.iter().enumerate() {
+        let heading = if bug.commands.len() == 1 { "Command".to_owned() } else { format!("The {label}") };
+        page.prose(&format!("{}{heading}:\n\n", if number > 0 { "\n" } else { "" }));
+        page.command(line);
+    }
     page.prose(&(unless_steady(bug.rate) + "\n"));
     page.input(bug.name, bug.ir);
     page.prose(&explanation(found));
-    if failure.kind != Kind::Script {
-        let signal = failure.signal.as_ref().map(|signal| format!(", {signal}")).unwrap_or_default();
-        page.prose(&format!("\n## The failure ({}{signal})\n\n{}", failure.kind, last_words_and_trace(failure, found)));
-    }
+    let signal = failure.signal.as_ref().map(|signal| format!(", {signal}")).unwrap_or_default();
+    page.prose(&format!("\n## The failure ({}{signal})\n\n{}", failure.kind, last_words_and_trace(failure, found)));
+    found.details.iter().for_each(|section| page.section(section));
     if let Some(cause) = &failure.cause {
         page.prose("\nIts cause, seen with a guard page after each allocation and freed memory made inaccessible:\n");
         for (heading, frames) in cause.traces(rules) {
@@ -106,30 +122,6 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         let content = public::without_weights(content).unwrap_or_else(|| content.clone());
         page.prose(&format!("\n{}:\n\n{}", code(name), folded_if_long("The file", "", &content)));
     }
-    page.finish()
-}
-
-pub fn miscompile(miscompile: &Miscompile, found: &Explanation, rate: Rate, build: &str, ir: &str) -> String {
-    let pipelines = &miscompile.pipelines;
-    let [expected, actual] = miscompile.difference.excerpts().map(|output| fenced("text", &output));
-    let [reference, suspect] = [&pipelines.reference, &pipelines.suspect].map(|pipe| pipe.line("input.mlir"));
-    let mut page = Page::new([reference.as_str(), &suspect], &[]);
-    page.prose(&top(found, build));
-    page.input("input.mlir", ir);
-    page.prose("\nThe reference:\n\n");
-    page.command(&reference);
-    page.prose(&format!("\nIt prints what is expected:\n\n{expected}\nThe suspect:\n\n"));
-    page.command(&suspect);
-    page.prose(&format!("{}\nIts actual output:\n\n{actual}", unless_steady(rate)));
-    if let Some(after) = &miscompile.ir_after {
-        let diff = similar::TextDiff::from_lines(ir, after).unified_diff().context_radius(usize::MAX / 4).to_string();
-        page.prose(&format!("\nThe IR before and after {}:\n\n{}", code(&miscompile.culprit()), fenced("diff", &diff)));
-    }
-    page.prose(&explanation(found));
-    page.prose(&format!(
-        "\nThese guards found no undefined behaviour in the program: {}.\n",
-        miscompile.guard_summary()
-    ));
     page.finish()
 }
 
@@ -174,20 +166,11 @@ fn explanation(found: &Explanation) -> String {
 
 /// In the words of the compiler and of gdb, which people search for.
 fn last_words_and_trace(failure: &Failure, found: &Explanation) -> String {
-    let (place, message) = (found.source.as_ref().unwrap_or(&failure.file), &failure.message);
-    let last_words = match failure.kind {
-        Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", failure.function),
-        Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
-        Kind::FatalError => format!("LLVM ERROR: {message}"),
-        Kind::Signal if failure.cause.is_none() => {
-            format!("Program received signal {}", failure.signal.as_deref().unwrap_or(""))
-        }
-        _ => found.error.as_ref().unwrap_or(message).clone(),
-    };
-    let last_words = last_words.replace("LLVM ERROR: uncaught ", "terminating due to uncaught exception of type ");
+    let place = found.source.as_ref().unwrap_or(&failure.file);
+    let as_printed = failure.as_printed(place);
     // Our readers take a trace in gdb's form for that of a crash, and for where it always is.
-    let is_plain_crash = matches!(failure.kind, Kind::Signal | Kind::Assertion | Kind::Unreachable | Kind::FatalError)
-        && failure.cause.is_none();
+    let is_plain_crash = as_printed.is_some() && failure.cause.is_none();
+    let last_words = as_printed.unwrap_or_else(|| found.error.as_ref().unwrap_or(&failure.message).clone());
     let frame = |(number, frame): (usize, &String)| {
         let (function, place) = frame.split_at(frame.find(" at ").unwrap_or(frame.len()));
         match function.strip_prefix("? ") {
@@ -234,6 +217,7 @@ mod tests {
     use pulldown_cmark::{Event, Parser, Tag};
 
     use super::*;
+    use crate::trace::Kind;
 
     #[test]
     fn users_text_stays_text_and_homes_are_left_out() {
@@ -245,7 +229,7 @@ mod tests {
                 failure: &failure,
                 rate: Rate::default(),
                 build: "<b>1`</b>",
-                command: "x-opt input.mlir",
+                commands: &[("run", "x-opt input.mlir".into())],
                 name: "input.mlir",
                 explanation: &Explanation { diagnostics: vec!["```\n<b>".into()], ..Explanation::default() }
                     .with_title(&failure, "", "", &Rules::default()),

@@ -9,8 +9,7 @@ use indicatif::HumanBytes;
 
 use super::output::harmless;
 use crate::explain::{Explanation, Need, ReducedNeeds};
-use crate::miscompile::Miscompile;
-use crate::model::{Pipelines, body_lines};
+use crate::model::{self, Section, body_lines};
 use crate::reduce::{Reduction, SinglePass};
 use crate::search::{PassTally, Progress};
 use crate::support::{count, quote, shorten};
@@ -84,21 +83,16 @@ pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> String {
     let mut text = listing(&single.result.ir());
     text.extend(single.ops_after.map(|number| field("single pass", count(number, "operation"))));
     let name = output.map_or("input.mlir".into(), |output| quote(&output.to_string_lossy()));
-    text + &field("run", single.result.command.line(&name)) + "\n"
+    text + &field("run", single.result.case.line(&name)) + "\n"
 }
 
 pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Duration, rules: &Rules) -> String {
     let result = &reduction.found.result;
     let ir = result.ir();
     let mut text = listing(&ir);
-    if let Some((after, miscompile)) =
-        result.miscompile.as_ref().and_then(|found| Some((found.ir_after.as_ref()?, found)))
-    {
-        text += &format!("{DIM}after {}:{DIM:#}\n{}", harmless(&miscompile.culprit()), listing(after.trim_end()));
-    }
     text += &field("failure", result.failure().headline(rules));
     text += &context(result.failure(), rules);
-    text.extend(result.miscompile.as_deref().map(outputs));
+    text += &sections(&result.details.sections);
     let operations = reduction
         .found
         .ops_before
@@ -107,8 +101,8 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     let bytes = format!("{} -> {}", HumanBytes(reduction.original.text().len() as u64), HumanBytes(ir.len() as u64));
     text += &field("size", format!("{}{bytes}", operations.unwrap_or_default()));
     text += &field("took", format!("{:.1} s, {}", elapsed.as_secs_f64(), count(tests, "test")));
-    if !result.input_rate.is_steady() || !result.rate.is_steady() {
-        text += &field("rate", format!("failed in {} runs before, {} after", result.input_rate, result.rate));
+    if !reduction.found.input_rate.is_steady() || !result.rate.is_steady() {
+        text += &field("rate", format!("failed in {} runs before, {} after", reduction.found.input_rate, result.rate));
     }
     if result.failure().is_weak() {
         text += &field("note", "there are no frames, so the match is weak");
@@ -122,10 +116,7 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     }
     text += &field("output", output.display());
     let input = quote(&output.to_string_lossy());
-    match &result.miscompile {
-        Some(miscompile) => text + &pipelines(&miscompile.pipelines, &input),
-        None => text + &field("run", result.command.line(&input)),
-    }
+    text + &String::from_iter(result.case.shell_lines(&input).iter().map(|(label, line)| field(label, line)))
 }
 
 /// For a reduction that was cut short before it had caught up with an earlier one.
@@ -136,16 +127,21 @@ pub fn earlier_result(ir: &str, reduction: &Reduction, output: &Path) -> String 
     listing(ir) + &field("note", note) + &field("output", output.display())
 }
 
-pub fn pipelines(pipelines: &Pipelines, input: &str) -> String {
-    field("reference", pipelines.reference.line(input)) + &field("suspect", pipelines.suspect.line(input))
-}
-
-fn outputs(miscompile: &Miscompile) -> String {
+/// Each is a field, with its label on its first line.
+pub fn sections(sections: &[Section]) -> String {
     let mut text = String::new();
-    for (name, output) in ["expected", "actual"].into_iter().zip(miscompile.difference.excerpts()) {
-        text.extend(output.lines().enumerate().map(|(index, line)| field(if index == 0 { name } else { "" }, line)));
+    for section in sections {
+        for (index, line) in section.text.lines().take(MOST_IR_LINES).enumerate() {
+            let label = harmless(if index == 0 { &section.label } else { "" });
+            let line = shorten(line, 2000);
+            text += &match section.style {
+                model::Style::Diff => format!("{DIM}{label:<12}{DIM:#}{}", diff_line(&line)),
+                _ => field(&label, line),
+            };
+        }
+        text.extend(section.text.lines().nth(MOST_IR_LINES).map(|_| field("", "...")));
     }
-    text + &field("guards", miscompile.guard_summary())
+    text
 }
 
 pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement], rules: &Rules) -> String {
@@ -159,6 +155,7 @@ pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement],
         ("input", found.verifies.map(|verifies| if verifies { "verifies" } else { "does not verify" }.to_owned())),
     ];
     text.extend(facts.into_iter().filter_map(|(name, value)| Some(field(name, value?))));
+    text += &sections(&found.details);
     text.extend(found.llvm_passes.iter().map(|line| field("in LLVM", line)));
     text.extend(found.diagnostics.iter().map(|line| field("diagnostic", line)));
     text.extend(

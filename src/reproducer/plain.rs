@@ -34,7 +34,10 @@ impl Reproducer {
             return Some(with_checksum(&String::from_iter(lines.into_iter().chain(remarks)), "//", ir));
         }
         if let (Some(record), Some([only])) = (&self.record, first.map(|first| &first.stages[..])) {
-            return Some(record.file(only, ir));
+            let own_lines = ir.lines().map_while(comment).filter_map(|line| line.strip_prefix("RUN: "));
+            let lines =
+                if record.is_command_first { own_lines.map(str::to_owned).collect() } else { vec![only.run_line()] };
+            return Some(record.file(&lines, only.input_name.comment_mark, ir));
         }
         let name = first.map_or_else(|| self.input_name(), |first| first.stages[0].input_name.clone());
         let mark = name.comment_mark;

@@ -50,7 +50,10 @@ impl Reproducer {
         self.record = Record::parse(&text)?;
         if !choices.has_command() && choices.script.is_none() {
             let origin = if self.record.is_some() { Origin::Header } else { Origin::File };
-            let mut all = lit::invocations(&text, &self.path, origin)?;
+            let is_command_first = self.record.as_ref().is_some_and(|record| record.is_command_first);
+            let first_line = text.lines().find(|line| directives::has_run_line(line));
+            let commands = if is_command_first { first_line.unwrap_or_default() } else { &text };
+            let mut all = lit::invocations(commands, &self.path, origin)?;
             if all.is_empty() && !resource::has_block(&text) {
                 all = guesses::in_comments(&text);
                 self.notes.extend(all.first().map(|first| format!("took the command `{first}` from a comment")));

@@ -10,7 +10,8 @@ use anyhow::Result;
 use reducer_passes::Case;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::check::{Answer, Check};
+use crate::check::Check;
+use crate::oracle::Answer;
 use crate::support::cancel::Cancel;
 use crate::support::{clock, lock};
 

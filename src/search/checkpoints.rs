@@ -9,7 +9,8 @@ use reducer_passes::Case;
 
 use super::cache::{Cache, key};
 use super::setup::Observer;
-use crate::check::{Check, Effort, Evidence};
+use crate::check::{Check, Effort};
+use crate::oracle::KnownFailure;
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::{clock, lock};
 
@@ -27,7 +28,7 @@ struct Mailbox {
 
 pub struct Checkpoints<'a> {
     observer: &'a dyn Observer,
-    saved: Mutex<Evidence>,
+    saved: Mutex<KnownFailure>,
     has_confirmed: AtomicBool,
     mailbox: Mutex<Mailbox>,
     closed: Condvar,
@@ -35,7 +36,7 @@ pub struct Checkpoints<'a> {
 
 impl<'a> Checkpoints<'a> {
     /// Saves the input as it came, which is the one file that is known to fail. It has not been run under a header.
-    pub fn new(observer: &'a dyn Observer, input: &Evidence) -> Result<Self> {
+    pub fn new(observer: &'a dyn Observer, input: &KnownFailure) -> Result<Self> {
         observer.save(input)?;
         Ok(Self {
             observer,
@@ -106,32 +107,32 @@ impl<'a> Checkpoints<'a> {
         let length = |case: &Case| {
             (case.text().len(), case.flags().iter().flat_map(|flag| flag.words()).map(str::len).sum::<usize>())
         };
-        let saved = lock(&self.saved).case.clone();
+        let saved = lock(&self.saved).case.candidate();
         let has_more_operations = || saved.operations().zip(case.operations()).is_some_and(|(saved, own)| own > saved);
         let is_smaller = length(case) < length(&saved) && !(saved.flags() == case.flags() && has_more_operations());
         let gains_header = !self.has_confirmed.load(Relaxed) && key(case) == key(&saved);
         if !is_smaller && !gains_header {
             return Ok(false);
         }
-        let Some(evidence) = check.confirm(case, Effort::Quick, cancel)? else { return Ok(false) };
+        let Some(known) = check.confirm(case, Effort::Quick, cancel)? else { return Ok(false) };
         // Under the lock, so that a save that was cancelled cannot land after the final one.
         let mut saved = lock(&self.saved);
         cancel.check()?;
-        self.observer.save(&evidence)?;
-        *saved = evidence;
+        self.observer.save(&known)?;
+        *saved = known;
         self.has_confirmed.store(true, Relaxed);
         Ok(true)
     }
 
-    pub fn keep(&self, evidence: &Evidence) -> Result<()> {
+    pub fn keep(&self, known: &KnownFailure) -> Result<()> {
         let mut saved = lock(&self.saved);
-        self.observer.save(evidence)?;
-        *saved = evidence.clone();
+        self.observer.save(known)?;
+        *saved = known.clone();
         self.has_confirmed.store(true, Relaxed);
         Ok(())
     }
 
-    pub fn saved(&self) -> Evidence {
+    pub fn saved(&self) -> KnownFailure {
         lock(&self.saved).clone()
     }
 }

@@ -10,14 +10,14 @@ use std::sync::Arc;
 use reducer_passes::{Case, Level, Odds, Pass, Proposals};
 
 use super::keep::Keep;
-use crate::check::{Answer, Hints};
+use crate::check::Hints;
+use crate::model::LARGE_BYTES;
+use crate::oracle::Answer;
 
 /// Up to this many edits with poor odds are tried one by one from the start.
 const FEW_EDITS: usize = 12;
 /// While a sweep over the structure leaves more operations than this and still wins, details can wait.
 const FEW_OPERATIONS: usize = 7;
-/// Above this, a test takes as long as its case is large. So the first sweep tries only what takes off a tenth.
-const LARGE_BYTES: usize = 128 << 10;
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -132,7 +132,9 @@ impl Cursor {
             };
             let chunk = work.chunks[0].edits.clone();
             let case = work.proposals.apply(&[&work.accepted[..], &work.edits[chunk]].concat());
-            let (bytes, is_first_sweep) = (self.best.text().len(), self.pass >= self.swept);
+            let bytes = self.best.text().len();
+            let is_first_sweep = self.pass >= self.swept;
+            // A test of a large case takes long, so the first sweep tries only what takes off a tenth.
             let can_wait = |case: &Case| {
                 is_first_sweep && bytes > LARGE_BYTES && (bytes / 10 * 9..bytes).contains(&case.text().len())
             };
@@ -159,7 +161,7 @@ impl Cursor {
     pub fn record(&mut self, candidate: &Case, answer: Answer) {
         let Some(work) = &mut self.work else { return };
         let chunk = work.chunks[0].clone();
-        if answer == Answer::Same {
+        if answer == Answer::Interesting {
             Arc::make_mut(&mut work.accepted).extend(&work.edits[chunk.edits]);
             work.chunks.pop_front();
             if chunk.is_first_half {
@@ -259,7 +261,11 @@ mod tests {
             tests += 1;
             cursor.record(
                 &case,
-                if needed.iter().all(|word| case.text().contains(word)) { Answer::Same } else { Answer::Other },
+                if needed.iter().all(|word| case.text().contains(word)) {
+                    Answer::Interesting
+                } else {
+                    Answer::Uninteresting
+                },
             );
         }
         (cursor.best.text().to_owned(), tests)
@@ -283,7 +289,10 @@ mod tests {
         let mut cursor = Cursor::new(Case::new(&text, Vec::new()), passes.clone(), Memory::default(), Hints::default());
         while let Some(Candidate { case, .. }) = cursor.next().filter(|_| cursor.best.text().len() > LARGE_BYTES) {
             assert!(case.text().len() < cursor.best.text().len() / 10 * 9);
-            cursor.record(&case, if case.text().contains("needle") { Answer::Same } else { Answer::Other });
+            cursor.record(
+                &case,
+                if case.text().contains("needle") { Answer::Interesting } else { Answer::Uninteresting },
+            );
         }
         let solid = format!("w0x\n{}\nw1x\n", "needle ".repeat(LARGE_BYTES / 6));
         assert!(!search(&solid, passes, &["needle".to_owned()]).0.contains('w'));

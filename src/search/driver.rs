@@ -1,7 +1,7 @@
 //! Runs the plan until its result is confirmed.
 //!
-//! The plan trusts the check's fast tests. Confirmation has the last word, and where that brings a surprise, the check
-//! is recalibrated and the search goes on from the best case that still holds.
+//! The plan trusts the check's fast tests. Confirmation has the last word, and where that brings a surprise, the result
+//! is audited and the search goes on from the best case that still holds.
 
 use std::time::Duration;
 
@@ -13,22 +13,22 @@ use super::checkpoints::Checkpoints;
 use super::setup::{HeadStart, Setup};
 use super::state::Search;
 use super::tally::PassTally;
-use crate::check::{Check, Effort, Evidence, Surprise};
+use crate::check::{Check, Effort};
+use crate::model::{MANY_OPERATIONS, Rate};
+use crate::oracle::KnownFailure;
 use crate::support::cancel::{Cancel, unless_stopped, was_interrupted};
 
-pub(super) const MAX_RESTARTS: usize = 8;
-/// Most failures need far fewer.
-const MANY_OPERATIONS: usize = 12;
-
 pub struct Found {
-    pub result: Evidence,
+    pub result: KnownFailure,
+    /// How often the input fails.
+    pub input_rate: Rate,
     pub ops_before: Option<usize>,
     pub ops_after: Option<usize>,
     pub passes: Vec<PassTally>,
     /// When the number of operations changed, and to what.
     pub history: Vec<(Duration, usize)>,
     /// The smallest input for each other failure that turned up.
-    pub other_failures: Vec<Evidence>,
+    pub other_failures: Vec<KnownFailure>,
     /// It was cancelled before its fixed point.
     pub was_stopped: bool,
     /// Nothing could be confirmed, so the result is the input as it came.
@@ -37,7 +37,7 @@ pub struct Found {
 
 /// The input, or the best case that has been confirmed thoroughly.
 struct Fallback {
-    evidence: Evidence,
+    known: KnownFailure,
     operations: Option<usize>,
     is_input: bool,
 }
@@ -45,7 +45,7 @@ struct Fallback {
 impl Fallback {
     fn is_smaller_than(&self, case: &Case, operations: Option<usize>) -> bool {
         // Advancing the IR can lengthen it, for the sake of a command that is better than the input's.
-        let own = &self.evidence.case;
+        let own = self.known.case.candidate();
         if self.is_input && own.flags() != case.flags() {
             return false;
         }
@@ -56,28 +56,29 @@ impl Fallback {
     }
 }
 
-pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, head_start: HeadStart) -> Result<Found> {
-    let input = Evidence { header: None, ..input };
+pub fn search(setup: &Setup, check: Box<dyn Check>, input: KnownFailure, head_start: HeadStart) -> Result<Found> {
+    let input = KnownFailure { header: None, ..input };
     let checkpoints = Checkpoints::new(setup.observer, &input)?;
-    let mut search = Search::new(setup, check, &checkpoints, input.case.clone());
+    let mut search = Search::new(setup, check, &checkpoints, input.case.candidate());
     search.remember_generic_form(head_start.generic);
     search.leads = head_start.leads;
-    checkpoints.offer(&input.case, &search.cache);
-    let mut fallback = Fallback { evidence: input, operations: None, is_input: true };
+    checkpoints.offer(&search.input, &search.cache);
+    let mut fallback = Fallback { known: input, operations: None, is_input: true };
     let ended = checkpoints.while_saving(|| run_until_confirmed(&mut search, &mut fallback));
     let was_stopped = unless_stopped(ended)?.is_none();
     let (ops_after, other_failures) = if was_stopped {
         unless_stopped(salvage(&mut search))?;
-        let count = search.count_operations(&checkpoints.saved().case, &Cancel::grace(Duration::from_millis(200)));
+        let count =
+            search.count_operations(&checkpoints.saved().case.candidate(), &Cancel::grace(Duration::from_millis(200)));
         (unless_stopped(count)?.flatten(), Vec::new())
     } else {
         (fallback.operations, unless_stopped(search.cache.check.other_failures(&setup.cancel))?.unwrap_or_default())
     };
     let (passes, history) = search.tally.finish();
-    let (result, ops_before) = (checkpoints.saved(), search.input_operations);
     Ok(Found {
-        result,
-        ops_before,
+        result: checkpoints.saved(),
+        input_rate: search.cache.check.input_rate(),
+        ops_before: search.input_operations,
         ops_after,
         passes,
         history,
@@ -89,29 +90,51 @@ pub fn search(setup: &Setup, check: Box<dyn Check>, input: Evidence, head_start:
 
 /// Ends with `fallback` saved.
 fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<()> {
-    for restarts in 0..=MAX_RESTARTS {
+    loop {
         search.run_plan()?;
         search.checkpoints.pause();
         if fallback.is_input {
             fallback.operations = search.input_operations;
         }
-        let (found, may_restart) = (search.best.clone(), restarts < MAX_RESTARTS);
-        let start = match promote(search, &found, fallback)? {
-            Promotion::Confirmed if may_restart => reason_to_go_on(search, fallback)?,
-            Promotion::Confirmed | Promotion::NoSmaller => None,
+        let found = search.best.clone();
+        let has_new_check = match promote(search, &found, fallback)? {
+            Promotion::NoSmaller => false,
+            Promotion::Confirmed => {
+                let rate = fallback.known.rate;
+                let is_suspicious =
+                    !rate.is_steady() || fallback.operations.is_some_and(|count| count > MANY_OPERATIONS);
+                is_suspicious && audit(search, &fallback.known.case.candidate(), Some(rate))?
+            }
             Promotion::Refuted => {
-                let has_recent_step = promote_recent_step(search, fallback)?;
-                let is_recalibrated = may_restart && search.recalibrate(Surprise::NotConfirmed(&found))?;
-                if !has_recent_step {
-                    fall_back(search, &found, is_recalibrated, fallback)?;
-                }
-                is_recalibrated.then(|| fallback.evidence.case.clone())
+                let has_new_check = audit(search, &found, None)?;
+                fall_back(search, &found, has_new_check, fallback)?;
+                has_new_check
             }
         };
-        let Some(start) = start else { break };
-        search.restart_from(start);
+        if !has_new_check {
+            return Ok(());
+        }
+        search.restart_from(fallback.known.case.candidate());
     }
-    Ok(())
+}
+
+/// Returns whether there is a new check.
+fn audit(search: &mut Search, result: &Case, rate: Option<Rate>) -> Result<bool> {
+    let better = search.cache.check.audit_result(result, rate, &search.setup.cancel)?;
+    Ok(search.replace_check(better))
+}
+
+/// Saves the best case that holds up, after `refuted` did not. Under a new check that one gets another chance.
+fn fall_back(search: &mut Search, refuted: &Case, has_new_check: bool, fallback: &mut Fallback) -> Result<()> {
+    if (has_new_check && holds_up(search, refuted, fallback)?) || promote_recent_step(search, fallback)? {
+        return Ok(());
+    }
+    // The last checkpoint has had only a quick confirmation, which the same flaw may have got through.
+    let checkpoint = search.checkpoints.saved().case.candidate();
+    if ![refuted, &fallback.known.case.candidate()].map(key).contains(&key(&checkpoint)) {
+        promote(search, &checkpoint, fallback)?;
+    }
+    search.checkpoints.keep(&fallback.known)
 }
 
 /// Promotes the latest step that holds up, among those with at most a few operations more than the last.
@@ -121,8 +144,7 @@ fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<b
     let operations = |case: &Case| case.size().generic_operations();
     for step in steps.iter().skip(1).take_while(|step| operations(step) <= operations(&steps[0]) + FEW_MORE) {
         if let Some(case) = search.as_result(step)?
-            && search.cache.check.confirm(&case, Effort::Quick, &search.setup.cancel)?.is_some()
-            && promote(search, &case, fallback)? != Promotion::Refuted
+            && holds_up(search, &case, fallback)?
         {
             return Ok(true);
         }
@@ -130,17 +152,10 @@ fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<b
     Ok(false)
 }
 
-/// Saves the best case that holds up, after `refuted` did not. Under a new check that one gets another chance.
-fn fall_back(search: &Search, refuted: &Case, has_new_check: bool, fallback: &mut Fallback) -> Result<()> {
-    if has_new_check && promote(search, refuted, fallback)? != Promotion::Refuted {
-        return Ok(());
-    }
-    // The last checkpoint has had only a quick confirmation, which the same flaw may have got through.
-    let checkpoint = search.checkpoints.saved().case;
-    if ![refuted, &fallback.evidence.case].map(key).contains(&key(&checkpoint)) {
-        promote(search, &checkpoint, fallback)?;
-    }
-    search.checkpoints.keep(&fallback.evidence)
+/// Promotes a case that is more likely not to hold up, so it has the quick confirmation first.
+fn holds_up(search: &Search, case: &Case, fallback: &mut Fallback) -> Result<bool> {
+    let has_failed_once = search.cache.check.confirm(case, Effort::Quick, &search.setup.cancel)?.is_some();
+    Ok(has_failed_once && promote(search, case, fallback)? != Promotion::Refuted)
 }
 
 #[derive(PartialEq)]
@@ -154,35 +169,21 @@ enum Promotion {
 /// Confirms the case, saves it and makes it the fallback. The input takes the place of a case that is larger.
 fn promote(search: &Search, case: &Case, fallback: &mut Fallback) -> Result<Promotion> {
     let cancel = &search.setup.cancel;
-    let (mut case, mut operations) = (case.clone(), search.count_operations(case, cancel)?);
+    let mut operations = search.count_operations(case, cancel)?;
+    let mut case = case.clone();
     if fallback.is_smaller_than(&case, operations) {
         if !fallback.is_input {
-            return search.checkpoints.keep(&fallback.evidence).map(|()| Promotion::NoSmaller);
+            return search.checkpoints.keep(&fallback.known).map(|()| Promotion::NoSmaller);
         }
-        (case, operations) = (fallback.evidence.case.clone(), fallback.operations);
+        case = fallback.known.case.candidate();
+        operations = fallback.operations;
     }
-    let Some(evidence) = search.cache.check.confirm(&case, Effort::Thorough, cancel)? else {
+    let Some(known) = search.cache.check.confirm(&case, Effort::Thorough, cancel)? else {
         return Ok(Promotion::Refuted);
     };
-    search.checkpoints.keep(&evidence)?;
-    *fallback = Fallback { evidence, operations, is_input: false };
+    search.checkpoints.keep(&known)?;
+    *fallback = Fallback { known, operations, is_input: false };
     Ok(Promotion::Confirmed)
-}
-
-/// After a confirmed result: where to search on from, if something about it has led to a new check.
-fn reason_to_go_on(search: &mut Search, result: &Fallback) -> Result<Option<Case>> {
-    let case = &result.evidence.case;
-    let surprise = if !result.evidence.rate.is_steady() {
-        Some(Surprise::Unsteady(case))
-    } else {
-        result.operations.filter(|&count| count > MANY_OPERATIONS).map(|_| Surprise::StuckAtLarge(case))
-    };
-    if let Some(surprise) = surprise
-        && search.recalibrate(surprise)?
-    {
-        return Ok(Some(case.clone()));
-    }
-    Ok(None)
 }
 
 /// After an early stop: a last, short try to save the best case, in custom syntax if that holds.

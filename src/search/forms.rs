@@ -7,21 +7,21 @@ use reducer_passes::{Case, Flag, Level, Pass};
 use super::cache::{Key, key};
 use super::setup::Rewriter;
 use super::state::{Phase, Search};
-use crate::check::Surprise;
+
 use crate::compiler::Syntax;
+use crate::model::{LARGE_BYTES, Rate};
+use crate::oracle::Answer;
+use crate::oracle::sampling::Stakes;
 use crate::support::cancel::Cancel;
 
 const GENERIC: &str = "generic-form";
 pub const LOCATIONS: &[&str] = &["--mlir-print-debuginfo"];
-/// Newer builds can print IR that crashes their verifier.
-const UNVERIFIED: &[&str] =
-    &["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false", "--mlir-print-assume-verified"];
 
 /// The generic form of the input, unless that is large and about to lose its bulk.
 pub fn early_generic_form(rewriter: &dyn Rewriter, case: &Case, cancel: &Cancel) -> Option<Case> {
-    const LARGE: usize = 1 << 16;
     let has_edits = |pass: &Pass| pass.suits(case) && pass.propose(case, 0).is_some_and(|edits| !edits.is_empty());
-    if case.text().len() > LARGE && Pass::all().iter().any(|pass| pass.level() == Level::Bulk && has_edits(pass)) {
+    if case.text().len() > LARGE_BYTES && Pass::all().iter().any(|pass| pass.level() == Level::Bulk && has_edits(pass))
+    {
         return None;
     }
     rewriter.print(case, &[], Syntax::Generic, None, cancel).ok()?
@@ -64,23 +64,21 @@ impl Search<'_> {
     }
 
     pub fn adopt_generic_form(&mut self) -> Result<()> {
-        let (given, cancel) = (self.best.clone(), &self.setup.cancel);
-        let early = self.forms.early_generic.take().filter(|(key, _)| *key == text_key(&given));
-        let generic =
-            match early.map(|(_, generic)| generic.with_flags(given.flags().to_vec())).or_else(|| given.reprinted()) {
-                Some(generic) => Some(generic),
-                None => self.print(&given, &[], Syntax::Generic, cancel)?,
-            };
-        // In a few lines, text passes do as well, and leave custom syntax.
-        let is_large_verifier_crash = self.hints().fails_in_verifier && given.text().lines().count() > 40;
-        let print_flags = match generic {
-            Some(generic) if self.try_generic_form(&generic, &[])? => return Ok(()),
-            Some(_) => LOCATIONS,
-            None if is_large_verifier_crash => UNVERIFIED,
-            None => return Ok(()),
+        let given = self.best.clone();
+        let cancel = &self.setup.cancel;
+        let generic = match self.forms.early_generic.take() {
+            Some((key, early)) if key == text_key(&given) => Some(early.with_flags(given.flags().to_vec())),
+            _ => given.reprinted(),
         };
-        if let Some(generic) = self.print(&given, &flags(print_flags), Syntax::Generic, cancel)? {
-            self.try_generic_form(&generic, print_flags)?;
+        let generic = match generic {
+            Some(generic) => Some(generic),
+            None => self.print(&given, &[], Syntax::Generic, cancel)?,
+        };
+        let Some(generic) = generic else { return Ok(()) };
+        if !self.try_generic_form(&generic, &[])?
+            && let Some(with_locations) = self.print(&given, &flags(LOCATIONS), Syntax::Generic, cancel)?
+        {
+            self.try_generic_form(&with_locations, LOCATIONS)?;
         }
         Ok(())
     }
@@ -91,19 +89,25 @@ impl Search<'_> {
         self.forms.is_generic = true;
         self.forms.is_generic = self.adopt_form(GENERIC, generic)?;
         if self.forms.is_generic {
-            (self.forms.phase, self.forms.print_flags) = (Phase::Operations, flags(print_flags));
+            self.forms.phase = Phase::Operations;
+            self.forms.print_flags = flags(print_flags);
         }
         Ok(self.forms.is_generic)
     }
 
-    /// Takes the same IR in another spelling, if it shows the failure. If it does not, the failure depends on more
-    /// than the IR, and the check may learn from that.
+    /// Takes the same IR in another spelling, if it shows the failure. If it does not, that may be chance, so the
+    /// rejection is audited.
     pub fn adopt_form(&mut self, name: &'static str, case: &Case) -> Result<bool> {
-        while !self.adopt(name, case)? {
-            if !self.recalibrate_within_bounds(Surprise::FormMatters(case))? {
-                return Ok(false);
-            }
+        if self.adopt(name, case)? {
+            return Ok(true);
         }
-        Ok(true)
+        // Without generic form the search is many times as slow, so this case is worth more than one test.
+        let copies = vec![case.clone(); Stakes::Candidate.runs_to_rule_out(Rate::default())];
+        let surer = self.cache.check.audit_rejections(&copies, &self.setup.cancel)?;
+        let has_passed = self.replace_check(surer);
+        if has_passed {
+            self.settle(name, case, Answer::Interesting);
+        }
+        Ok(has_passed)
     }
 }

@@ -1,5 +1,6 @@
 //! The search for the smallest input and command that pass a `Check`. It knows no crash and no process.
 
+mod audit;
 mod cache;
 mod catalog;
 mod checkpoints;
@@ -8,7 +9,6 @@ mod custom;
 mod driver;
 mod forms;
 mod keep;
-mod luck;
 mod plan;
 #[cfg(test)]
 mod properties;

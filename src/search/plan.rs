@@ -11,7 +11,7 @@ use super::cache::key;
 use super::rewrites::{self, Recipe, Rewrite, Situation};
 use super::setup::Setup;
 use super::state::{Phase, Search};
-use crate::check::Surprise;
+
 use crate::compiler::Syntax;
 
 enum Step {
@@ -28,8 +28,8 @@ enum Step {
     FollowLeads,
     CountOperations,
     GenericForm,
-    StartRetests,
-    LookForLayoutLuck,
+    StartAudit,
+    FinishAudit,
     CustomSyntax,
 }
 
@@ -53,11 +53,11 @@ const PLAN: &[(Phase, &[Step])] = &[
         Phase::Operations,
         &[
             Step::Sweeps(&[Structure, Detail, Spelling], &rewrites::CLEANUPS),
-            Step::StartRetests,
+            Step::StartAudit,
             Step::Observe(&[Output, Detail]),
             Step::Rewrites(&rewrites::CLEANUPS),
             COMMAND,
-            Step::LookForLayoutLuck,
+            Step::FinishAudit,
         ],
     ),
     (Phase::Operations, &[Step::CustomSyntax]),
@@ -98,10 +98,11 @@ impl Search<'_> {
             Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
-            Step::StartRetests => self.start_retests().map(|()| false),
-            Step::LookForLayoutLuck => {
-                Ok(self.depends_on_address_layout()? && self.recalibrate_within_bounds(Surprise::LayoutMatters)?)
+            Step::StartAudit => {
+                self.start_audit();
+                Ok(false)
             }
+            Step::FinishAudit => self.finish_audit(),
             Step::CustomSyntax => self.return_to_custom_syntax().map(|()| false),
         }
     }
@@ -121,7 +122,7 @@ impl Search<'_> {
     /// What was observed holds for one case only, so each win calls for another run.
     fn run_observed(&mut self, levels: &[Level]) -> Result<bool> {
         let mut has_won = false;
-        while let Some(observed) = self.cache.check.observe(&self.best, &self.setup.cancel)? {
+        while let Some(observed) = self.cache.check.observe_values(&self.best, &self.setup.cancel)? {
             self.best = observed;
             if !self.run_passes(levels)? {
                 break;
@@ -159,9 +160,9 @@ impl Search<'_> {
             }
         }
         for batch in recipes.chunks(self.setup.pool.current_num_threads()) {
-            let (setup, best, print_flags, cutoff) =
-                (self.setup, &self.best, &self.forms.print_flags, self.hints().cutoff);
-            let cook = |(_, recipe): &(_, Recipe)| cook(recipe, best, print_flags, cutoff, setup);
+            let cutoff = self.hints().cutoff;
+            let cook =
+                |(_, recipe): &(_, Recipe)| cook(recipe, &self.best, &self.forms.print_flags, cutoff, self.setup);
             let cases: Vec<Option<Case>> =
                 self.setup.pool.install(|| batch.par_iter().map(cook).collect::<Result<_>>())?;
             for ((rewrite, _), case) in batch.iter().zip(cases) {
@@ -186,7 +187,7 @@ fn cook(
     cutoff: Option<Duration>,
     setup: &Setup,
 ) -> Result<Option<Case>> {
-    let (rewriter, cancel) = (setup.rewriter, &setup.cancel);
+    let Setup { rewriter, cancel, .. } = setup;
     let run =
         |passes: &[_], cutoff| rewriter.print(best, &[passes, print_flags].concat(), Syntax::Generic, cutoff, cancel);
     Ok(match recipe {

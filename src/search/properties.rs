@@ -11,11 +11,14 @@ use reducer_passes::{Case, Flag, Pipeline};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::catalog::Selection;
-use super::driver::{Found, MAX_RESTARTS, search};
+use super::driver::{Found, search};
 use super::setup::{Observer, Rewriter, Setup};
-use crate::check::{Answer, Check, Effort, Evidence, Hints, Surprise, sampling};
+use super::state::MAX_NEW_CHECKS;
+use crate::check::{Check, Effort, Hints};
 use crate::compiler::Syntax;
-use crate::model::{Command, Program, Rate};
+use crate::model::Rate;
+use crate::oracle::testing;
+use crate::oracle::{Answer, KnownFailure, sampling};
 use crate::support::cancel::Cancel;
 use crate::support::{clock, lock, thread_pool};
 use crate::trace::{Failure, Kind, Signature};
@@ -43,22 +46,13 @@ struct Fake {
     last_call: usize,
     cancel: Cancel,
     calls: Arc<AtomicUsize>,
-    recalibrations: Arc<AtomicUsize>,
+    audits: Arc<AtomicUsize>,
 }
 
 impl Fake {
     fn new(needed: &BTreeSet<usize>, temper: Temper, seed: u64) -> Self {
-        let (cancel, calls, recalibrations) = Default::default();
-        Self {
-            needed: needed.clone(),
-            temper,
-            seed,
-            generation: 0,
-            last_call: usize::MAX,
-            cancel,
-            calls,
-            recalibrations,
-        }
+        let (cancel, calls, audits) = Default::default();
+        Self { needed: needed.clone(), temper, seed, generation: 0, last_call: usize::MAX, cancel, calls, audits }
     }
 
     fn shows(&self, case: &Case) -> bool {
@@ -80,25 +74,14 @@ impl Fake {
     }
 }
 
-fn evidence(case: &Case, rate: Rate) -> Evidence {
-    let (command, signature) =
-        (Command::new(Program::mlir_opt(), case.flags().to_vec()), Signature::of(&Failure::new(Kind::Signal, "")));
-    Evidence {
-        case: case.clone(),
-        command,
-        signature,
-        rate,
-        input_rate: rate,
-        build: String::new(),
-        header: None,
-        miscompile: None,
-    }
+fn known(case: &Case, rate: Rate) -> KnownFailure {
+    KnownFailure::new(testing::case(case), Signature::of(&Failure::new(Kind::Signal, "")), rate)
 }
 
 impl Check for Fake {
     fn test(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
         self.count_call(cancel)?;
-        let answer = |shows| Ok(if shows { Answer::Same } else { Answer::Other });
+        let answer = |shows| Ok(if shows { Answer::Interesting } else { Answer::Uninteresting });
         let mut runs = 0..;
         match self.temper {
             Temper::Flaky => {
@@ -109,19 +92,27 @@ impl Check for Fake {
         }
     }
 
-    fn confirm(&self, case: &Case, _: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
+    fn confirm(&self, case: &Case, _: Effort, cancel: &Cancel) -> Result<Option<KnownFailure>> {
         self.count_call(cancel)?;
-        Ok(self.shows(case).then(|| evidence(case, if self.temper == Temper::Flaky { FLAKY } else { Rate::ONCE })))
+        Ok(self.shows(case).then(|| known(case, if self.temper == Temper::Flaky { FLAKY } else { Rate::ONCE })))
     }
 
     /// It never runs out of new checks to offer, so any bound is the search's own.
-    fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
+    fn audit_result(&self, _: &Case, _: Option<Rate>, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
         self.count_call(cancel)?;
-        if matches!(why, Surprise::NotConfirmed(_) | Surprise::Unsteady(_)) {
-            self.recalibrations.fetch_add(1, Relaxed);
-        }
+        self.audits.fetch_add(1, Relaxed);
         let next = Self { generation: self.generation + 1, ..self.clone() };
         Ok((self.temper != Temper::Steady).then(|| Box::new(next) as _))
+    }
+
+    fn audit_rejections(&self, rejected: &[Case], cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
+        self.count_call(cancel)?;
+        let next = Self { generation: self.generation + 1, ..self.clone() };
+        Ok(rejected.iter().any(|case| self.shows(case)).then(|| Box::new(next) as _))
+    }
+
+    fn input_rate(&self) -> Rate {
+        Rate::ONCE
     }
 
     fn hints(&self) -> Hints {
@@ -148,8 +139,8 @@ impl Rewriter for Surroundings {
 }
 
 impl Observer for Surroundings {
-    fn save(&self, evidence: &Evidence) -> Result<()> {
-        lock(&self.0).push(evidence.case.clone());
+    fn save(&self, known: &KnownFailure) -> Result<()> {
+        lock(&self.0).push(known.case.candidate());
         Ok(())
     }
 }
@@ -168,22 +159,22 @@ fn run(fake: &Fake, is_generic: bool, jobs: usize) -> Found {
         cancel: fake.cancel.clone(),
         started: clock::now(),
     };
-    let found = search(&setup, Box::new(fake.clone()), evidence(&input, Rate::ONCE), Default::default()).unwrap();
+    let found = search(&setup, Box::new(fake.clone()), known(&input, Rate::ONCE), Default::default()).unwrap();
 
     let saved = lock(&surroundings.0);
     assert!(saved.iter().all(|case| fake.shows(case)), "every save passes the check");
     assert!(saved.is_sorted_by(|a, b| a.text().len() >= b.text().len()), "no save is larger than the one before");
-    assert_eq!(saved.last().unwrap().text(), found.result.case.text());
-    assert!(fake.recalibrations.load(Relaxed) <= MAX_RESTARTS);
+    assert_eq!(saved.last().unwrap().text(), found.result.case.candidate().text());
+    assert!(fake.audits.load(Relaxed) <= MAX_NEW_CHECKS + 1);
     found
 }
 
 fn outcome(found: &Found) -> (String, Vec<Flag>) {
-    (found.result.case.text().to_owned(), found.result.case.flags().to_vec())
+    (found.result.case.candidate().text().to_owned(), found.result.case.candidate().flags().to_vec())
 }
 
 fn is_minimal(found: &Found, fake: &Fake) -> bool {
-    let case = &found.result.case;
+    let case = &found.result.case.candidate();
     case.text().matches("t.op").count() == fake.needed.len() && case.flags().len() == 1
 }
 
@@ -225,6 +216,6 @@ proptest! {
         needed in needed(), temper in tempers(), is_generic: bool, seed: u64, jobs in 1..5usize, last_call in 0..80usize,
     ) {
         let fake = Fake { last_call, ..Fake::new(&needed, temper, seed) };
-        prop_assert!(fake.shows(&run(&fake, is_generic, jobs).result.case));
+        prop_assert!(fake.shows(&run(&fake, is_generic, jobs).result.case.candidate()));
     }
 }

@@ -12,7 +12,7 @@ use rayon::ThreadPool;
 
 use super::cache::{self, Cache, Key};
 use super::cursor::{Candidate, Cursor};
-use crate::check::Answer;
+use crate::oracle::Answer;
 use crate::support::cancel::{Cancel, Stopped};
 
 pub enum Event<'a> {
@@ -139,11 +139,11 @@ impl Scheduler {
     }
 
     fn guess(&mut self, candidate: &Candidate) -> Answer {
-        if *self.trend(candidate) > 0 { Answer::Same } else { Answer::Other }
+        if *self.trend(candidate) > 0 { Answer::Interesting } else { Answer::Uninteresting }
     }
 
     fn learn(&mut self, candidate: &Candidate, answer: Answer) {
         let trend = self.trend(candidate);
-        *trend = (*trend + if answer == Answer::Same { 1 } else { -1 }).clamp(-3, 3);
+        *trend = (*trend + if answer == Answer::Interesting { 1 } else { -1 }).clamp(-3, 3);
     }
 }

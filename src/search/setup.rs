@@ -9,8 +9,8 @@ use reducer_passes::{Case, Flag, Pipeline};
 
 use super::catalog::Selection;
 use super::tally::Progress;
-use crate::check::Evidence;
 use crate::compiler::Syntax;
+use crate::oracle::KnownFailure;
 use crate::support::cancel::Cancel;
 
 pub struct Setup<'a> {
@@ -67,7 +67,7 @@ pub trait Observer: Sync {
         true
     }
 
-    fn save(&self, _: &Evidence) -> Result<()> {
+    fn save(&self, _: &KnownFailure) -> Result<()> {
         Ok(())
     }
 }

@@ -13,12 +13,17 @@ use super::cursor::{Cursor, Memory};
 use super::scheduler::{Event, Scheduler};
 use super::setup::Setup;
 use super::tally::Tally;
-use crate::check::{Answer, Check, Hints, Surprise};
+use crate::check::{Check, Hints};
+use crate::model::LARGE_BYTES;
+use crate::oracle::Answer;
 
-/// Whatever a check does, a search takes a new one no more often than this between its restarts.
-const MAX_RECALIBRATIONS: usize = 8;
+/// Whatever a check does, a search takes a new one no more often than this.
+pub const MAX_NEW_CHECKS: usize = 8;
 const RECENT_STEPS: usize = 24;
-const MAX_MISSES: usize = 12;
+const MAX_REJECTED: usize = 12;
+
+/// What an audit comes to: a better check, or none.
+pub type MaybeCheck = Option<Box<dyn Check>>;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
@@ -41,12 +46,12 @@ pub struct Forms {
     pub print_flags: Vec<Flag>,
     /// The last case before generic form.
     pub before_generic: Option<Case>,
-    /// Under `Hints::result_needs_luck`: the last wins in generic form, the latest first.
+    /// The last wins in generic form, the latest first.
     pub recent_steps: VecDeque<Case>,
     /// Since the last win: valid cases with fewer operations, which did not show the failure.
-    pub misses: Vec<Case>,
-    /// The answers for those, while they are tested again.
-    pub retests: Option<Receiver<Result<Answer>>>,
+    pub rejected: Vec<Case>,
+    /// The outcome of their audit, while that runs.
+    pub audit: Option<Receiver<Result<MaybeCheck>>>,
     /// Of the best case, from when it was in generic form, if nothing but its spelling can have changed since.
     pub operations: Option<usize>,
     /// The generic form of the text with this key, printed ahead of need.
@@ -72,7 +77,7 @@ pub struct Search<'a> {
     /// Those of `HeadStart`, until they have been tried.
     pub leads: Vec<Case>,
     memory: Memory,
-    recalibrations: usize,
+    new_checks: usize,
 }
 
 impl<'a> Search<'a> {
@@ -90,12 +95,14 @@ impl<'a> Search<'a> {
             has_restarted: false,
             leads: Vec::new(),
             memory: Memory::default(),
-            recalibrations: 0,
+            new_checks: 0,
         }
     }
 
     pub fn restart_from(&mut self, case: Case) {
-        (self.best, self.forms, self.recalibrations, self.tally.operations) = (case, Forms::default(), 0, None);
+        self.best = case;
+        self.forms = Forms::default();
+        self.tally.operations = None;
         self.has_restarted = true;
     }
 
@@ -107,27 +114,25 @@ impl<'a> Search<'a> {
         self.cache.test(case, key(case), &self.setup.cancel)
     }
 
-    /// The one remedy for evidence that contradicts the check. Returns whether there is a new check.
-    pub fn recalibrate(&mut self, why: Surprise) -> Result<bool> {
-        let Some(check) = self.cache.check.recalibrate(why, &self.setup.cancel)? else { return Ok(false) };
-        (self.cache, self.memory.exhausted) = (Cache::new(check), Arc::default());
+    /// Goes on with the check that an audit has given, if it has. Returns whether there is a new check.
+    pub fn replace_check(&mut self, check: MaybeCheck) -> bool {
+        let Some(check) = check else { return false };
+        if self.new_checks == MAX_NEW_CHECKS {
+            return false;
+        }
+        self.new_checks += 1;
+        self.cache = Cache::new(check);
+        self.memory.exhausted = Arc::default();
         self.forms.tried_on_cases.clear();
-        Ok(true)
-    }
-
-    /// `recalibrate`, for a surprise in the middle of the plan.
-    pub fn recalibrate_within_bounds(&mut self, why: Surprise) -> Result<bool> {
-        let is_new = self.recalibrations < MAX_RECALIBRATIONS && self.recalibrate(why)?;
-        self.recalibrations += usize::from(is_new);
-        Ok(is_new)
+        true
     }
 
     /// Takes a case that no pass of the library proposed, if it shows the failure.
     pub fn adopt(&mut self, name: &'static str, case: &Case) -> Result<bool> {
         self.tally.test(name);
-        let has_won = self.test(case)? == Answer::Same;
-        self.settle(name, has_won.then_some(case));
-        Ok(has_won)
+        let answer = self.test(case)?;
+        self.settle(name, case, answer);
+        Ok(answer == Answer::Interesting)
     }
 
     /// Runs the chosen passes of these levels to their fixed point. Returns whether any won.
@@ -158,10 +163,10 @@ impl<'a> Search<'a> {
                     self.tally.test(pass);
                 }
                 Event::Answered(candidate, answer) => {
-                    if answer == Answer::Other {
-                        self.note_miss(&candidate.case);
+                    if answer == Answer::Uninteresting {
+                        self.note_rejection(&candidate.case);
                     }
-                    self.settle(candidate.pass.name(), (answer == Answer::Same).then_some(&candidate.case));
+                    self.settle(candidate.pass.name(), &candidate.case, answer);
                 }
                 Event::Waiting => self.show_progress(pass),
             }
@@ -171,30 +176,32 @@ impl<'a> Search<'a> {
         Ok(end)
     }
 
-    fn note_miss(&mut self, case: &Case) {
-        let (misses, operations) = (&mut self.forms.misses, |case: &Case| case.size().generic_operations());
-        let is_known = |miss: &Case| miss.text() == case.text();
-        // An empty module has nothing to be lucky with.
-        let is_worth_retest = (2..operations(&self.best)).contains(&operations(case));
-        if misses.len() < MAX_MISSES && is_worth_retest && !misses.iter().any(is_known) {
-            misses.push(case.clone());
+    fn note_rejection(&mut self, case: &Case) {
+        let operations = |case: &Case| case.size().generic_operations();
+        // An empty module reads no stray memory.
+        let is_worth_audit = (2..operations(&self.best)).contains(&operations(case));
+        let rejected = &mut self.forms.rejected;
+        if is_worth_audit && rejected.len() < MAX_REJECTED && rejected.iter().all(|other| other.text() != case.text()) {
+            rejected.push(case.clone());
         }
     }
 
     /// Takes note of one answer, and of its case if it has won.
-    fn settle(&mut self, name: &'static str, winner: Option<&Case>) {
-        self.tally.answer(name, winner.is_some());
-        if let Some(case) = winner {
+    pub fn settle(&mut self, name: &'static str, case: &Case, answer: Answer) {
+        let has_won = answer == Answer::Interesting;
+        tracing::info!(pass = name, bytes = case.text().len(), %answer, "candidate");
+        self.tally.answer(name, has_won);
+        if has_won {
             self.best = case.clone();
-            self.forms.misses.clear();
+            self.forms.rejected.clear();
             self.checkpoints.offer(case, &self.cache);
             self.setup.observer.improve(case);
-            if self.forms.is_generic {
-                self.tally.size(case);
-                self.forms.recent_steps.push_front(case.clone());
-                let wanted = if self.hints().result_needs_luck { RECENT_STEPS } else { 0 };
-                self.forms.recent_steps.truncate(wanted);
-            }
+        }
+        if has_won && self.forms.is_generic {
+            self.tally.size(case);
+            self.forms.recent_steps.push_front(case.clone());
+            // Large cases would take much memory, and are far from the result.
+            self.forms.recent_steps.truncate(if case.text().len() > LARGE_BYTES { 1 } else { RECENT_STEPS });
         }
         self.show_progress(name);
     }

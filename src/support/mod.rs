@@ -15,7 +15,7 @@ mod text;
 
 pub use sync::lock;
 pub(crate) use text::regex;
-pub use text::{code, count, file_name, quote, shorten};
+pub use text::{code, count, diff_lines, file_name, quote, shorten};
 
 /// Takes a line for the user, who is to know of it but asked for something else.
 pub type Notify = std::sync::Arc<dyn Fn(&str) + Send + Sync>;

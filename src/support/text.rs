@@ -44,6 +44,13 @@ pub fn quote(word: &str) -> String {
     }
 }
 
+/// The lines of a unified diff with this many of context, without the headings. On a large text it settles for a coarse one.
+pub fn diff_lines(before: &str, after: &str, context: usize) -> String {
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(before, after);
+    let text = diff.unified_diff().context_radius(context).to_string();
+    text.split_inclusive('\n').skip(1).collect()
+}
+
 #[cfg(test)]
 mod tests {
     proptest::proptest! {

@@ -1,7 +1,8 @@
 //! Matching by names, for failures of two builds. One build names, inlines or hides what another shows.
 
-use super::failure::{Failure, Kind};
+use super::failure::Failure;
 use super::frame::Frame;
+use super::kind::Kind;
 use super::rules::{Rules, Weight};
 use super::signature::Signature;
 

@@ -1,7 +1,8 @@
 //! What a misuse of the heap is called, and what tells one from another.
 
-use super::failure::{Cause, Failure, Kind};
+use super::failure::{Cause, Failure};
 use super::frame::Frame;
+use super::kind::Kind;
 use super::rules::Rules;
 
 /// Beginnings of the functions that free IR on behalf of their callers.

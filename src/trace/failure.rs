@@ -4,30 +4,12 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::frame::Frame;
+use super::kind::{Detail, Kind};
 use super::rules::{Rules, Weight};
-use crate::support::{regex, shorten};
+use crate::support::{code, regex, shorten};
 
 /// Nameless frames may be plumbing, so a reduction looks this far for a name.
 pub(super) const FARTHEST: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Kind {
-    Signal,
-    Assertion,
-    Unreachable,
-    FatalError,
-    Sanitizer,
-    HeapCorruption,
-    StackOverflow,
-    Hang,
-    Deadlock,
-    OutOfMemory,
-    Diagnostic,
-    Script,
-    WrongOutput,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
@@ -37,23 +19,6 @@ pub enum Stage {
     Verify,
     Pass,
     Print,
-}
-
-impl Kind {
-    /// A build without assertions has neither of these checks.
-    pub fn needs_assertions(self) -> bool {
-        matches!(self, Self::Assertion | Self::Unreachable)
-    }
-
-    /// Whether a build without assertions may fail like this, where one with them fails as `checked`.
-    pub fn may_follow_skipped(self, checked: Self) -> bool {
-        checked.needs_assertions() && self.is_memory_fault()
-    }
-
-    /// A bad pointer shows as either, by the luck of the heap.
-    pub fn is_memory_fault(self) -> bool {
-        matches!(self, Self::Signal | Self::HeapCorruption)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +33,8 @@ pub struct Failure {
     /// The function that it names, with template arguments.
     pub function: String,
     pub stage: Option<Stage>,
+    /// The pass that is at fault, without dashes, where the observation itself shows that.
+    pub pass: Option<String>,
     /// Innermost first, without the machinery of signals and aborts. Of a hang, those that all samples share.
     pub frames: Vec<Frame>,
     /// Of a hang, every function that any sample showed.
@@ -132,6 +99,7 @@ impl Failure {
             line: None,
             function,
             stage: None,
+            pass: None,
             frames,
             also_seen,
             is_wild_jump: false,
@@ -226,7 +194,7 @@ impl Failure {
             // One bad store has a program print something else on one build, and die on the next.
             Kind::WrongOutput => self.kind.to_string(),
             Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
-            _ => super::particulars::without_particulars(&self.message),
+            _ => super::particulars::without_particulars(&self.message) + self.pass.as_deref().unwrap_or_default(),
         }
     }
 
@@ -269,7 +237,51 @@ impl Failure {
             _ if self.gist().is_empty() => self.kind.to_string(),
             kind => format!("{kind} `{}`", shorten(&self.message, 100)),
         };
-        what + &self.whereabouts(rules).unwrap_or_default()
+        let after =
+            self.pass.as_ref().filter(|_| self.kind != Kind::WrongOutput).map(|pass| format!(" after --{pass}"));
+        what + &self.whereabouts(rules).or(after).unwrap_or_default()
+    }
+
+    /// A crash in the words of the compiler or of gdb. `place` is its source line.
+    pub fn as_printed(&self, place: &str) -> Option<String> {
+        let message = &self.message;
+        Some(match self.kind {
+            Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", self.function),
+            Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
+            Kind::FatalError => match message.strip_prefix("uncaught ") {
+                Some(exception) => format!("terminating due to uncaught exception of type {exception}"),
+                None => format!("LLVM ERROR: {message}"),
+            },
+            Kind::Signal if self.cause.is_none() => format!("Program received signal {}", self.signal.as_deref()?),
+            _ => return None,
+        })
+    }
+
+    /// For `Outcome::Uncounted`.
+    pub fn why_uncounted(&self, rules: &Rules) -> String {
+        if self.kind == Kind::Hang {
+            return "it times out, and a hang is not what is looked for; raise --timeout".to_owned();
+        }
+        format!("it ends in {}, which --kinds leaves out", self.headline(rules))
+    }
+
+    /// What follows the culprit in a title, as in "crashes with SIGSEGV". The user's text is between backticks.
+    pub fn predicate(&self) -> String {
+        const LONGEST_MESSAGE: usize = 70;
+        let row = self.kind.row();
+        let detail = match row.detail {
+            Detail::None => None,
+            Detail::Signal => self.signal.as_ref().map(|signal| format!(" with {signal}")),
+            Detail::OurMessage => Some(format!(": {}", self.message)),
+            Detail::TheirMessage if self.message.is_empty() => None,
+            Detail::TheirMessage => {
+                // LLVM's assertions end in their reason, which says more than their condition.
+                let reason = regex!(r#"&& "(.+)"$"#).captures(&self.message).and_then(|found| found.get(1));
+                let text = reason.map_or(self.message.as_str(), |reason| reason.as_str());
+                Some(format!(" {}", code(&shorten(text, LONGEST_MESSAGE))))
+            }
+        };
+        row.verb.to_owned() + &detail.unwrap_or_default()
     }
 
     /// ` in mlir::foo`, or ` under mlir::foo` if the frames above that have no names.
@@ -287,8 +299,10 @@ impl Failure {
         let text = format!("{} {}{instance} {signal:?} {core:?}", self.kind, self.gist());
         let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
         let label = self.core(rules).into_iter().find_map(Frame::name).and_then(|name| name.rsplit("::").next());
-        let label: String = label
-            .map_or(self.kind.to_string(), |name| name.chars().filter(char::is_ascii_alphanumeric).take(32).collect());
+        let label: String = match label {
+            Some(name) => name.chars().filter(char::is_ascii_alphanumeric).take(32).collect(),
+            None => self.kind.to_string(),
+        };
         let names = self.weighed(rules).into_iter().filter_map(|(frame, _)| frame.name());
         Fingerprint {
             // The crash can be elsewhere in each run.
@@ -349,7 +363,7 @@ impl Stage {
 }
 
 #[cfg(test)]
-pub(super) fn sample(kind: Kind, frames: &str) -> Failure {
+pub fn sample(kind: Kind, frames: &str) -> Failure {
     Failure {
         frames: frames.split(", ").filter(|frame| !frame.is_empty()).map(Frame::parse).collect(),
         ..Failure::new(kind, "")

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::failure::{Failure, Kind, Stage, cycle};
+use super::failure::{Failure, Stage, cycle};
 use super::frame::{Frame, RawFrame, Stack};
+use super::kind::Kind;
 use super::rules::Rules;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use nix::sys::signal::Signal;
 use regex::Captures;
 
-use super::failure::{Failure, Kind};
+use super::failure::Failure;
+use super::kind::Kind;
 use crate::support::{file_name, regex};
 
 /// The failure that the first such line tells of, without frames.

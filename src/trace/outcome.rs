@@ -6,8 +6,9 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 
 use super::complaints::python_exception;
-use super::failure::{Cause, Failure, Kind};
+use super::failure::{Cause, Failure};
 use super::formats::{self, markup, probe};
+use super::kind::Kind;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
 use super::{log, messages};
@@ -51,11 +52,11 @@ impl RawRun {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Ok,
-    /// The compiler declined in an orderly way.
+    /// The compiler exits with an error, in an orderly way.
     Error,
     Failed(Box<Failure>),
-    /// The time ran out, and a hang is not what we look for.
-    TimedOut,
+    /// It fails, but in a way that the user has said not to look for.
+    Uncounted(Box<Failure>),
     /// A user's script could not judge, or we kept the compiler from doing something. This says which.
     CannotTell(String),
 }
@@ -92,14 +93,10 @@ impl Outcome {
 
     /// The contract's word for it.
     pub fn name(&self) -> &'static str {
-        match (self, self.failure().map(|failure| failure.kind)) {
-            (Self::Ok, _) => "ok",
-            (Self::TimedOut, _) => "hang",
-            (_, Some(Kind::Script)) => "script",
-            (_, Some(Kind::WrongOutput)) => "wrong-output",
-            (_, None | Some(Kind::Diagnostic)) => "error",
-            (_, Some(Kind::Hang | Kind::Deadlock)) => "hang",
-            _ => "crash",
+        match self {
+            Self::Ok => "ok",
+            Self::Error | Self::CannotTell(_) => "error",
+            Self::Failed(failure) | Self::Uncounted(failure) => failure.kind.row().outcome,
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use super::failure::{Cause, FARTHEST, Failure, Kind};
+use super::failure::{Cause, FARTHEST, Failure};
 use super::frame::Frame;
+use super::kind::Kind;
 use super::rules::{Rules, Weight};
 use crate::model::StoredFailure;
 
@@ -38,6 +39,8 @@ impl Signature {
 
     pub fn matches(&self, seen: &Failure, closeness: Closeness, rules: &Rules) -> bool {
         match closeness {
+            // One misuse of the heap crashes here or there.
+            _ if self.failure.cause.is_some() && seen.cause.is_some() => self.is_same_bug(&Self::of(seen), rules),
             Closeness::Exact => self.is_exactly(seen, rules),
             Closeness::PlainRun => self.is_confirmed_by_plain_run(seen, rules),
             Closeness::SameBug => self.is_same_bug(&Self::of(seen), rules),
@@ -111,6 +114,11 @@ impl Signature {
         seen.kind.is_memory_fault() && self.variants.iter().any(is_seen)
     }
 
+    /// Whether runs of one input may crash in different places.
+    pub fn moves(&self) -> bool {
+        self.top_moves || self.failure.cause.is_some()
+    }
+
     /// For a crash that moves: the same, but in the form that these runs show most.
     pub fn as_mostly_seen(&self, seen: &[&Failure], rules: &Rules) -> Self {
         // LLVM's own trace may be cut short or missing, so a run is held against the fullest one that it fits.
@@ -134,6 +142,8 @@ impl Signature {
             file: failure.file.clone(),
             function: failure.function.clone(),
             stage: failure.stage.map(|stage| stage.to_string()).unwrap_or_default(),
+            // A miscompile's pass is in its RUN lines.
+            pass: failure.pass.clone().filter(|_| failure.kind != Kind::WrongOutput).unwrap_or_default(),
             top_moves: self.top_moves,
             variants: self.variants.iter().map(variant).collect(),
             frames: frames_to_store(failure, rules),
@@ -152,6 +162,7 @@ impl Signature {
             file: stored.file.clone(),
             function: stored.function.clone(),
             stage: stored.stage.parse().ok(),
+            pass: (!stored.pass.is_empty()).then(|| stored.pass.clone()),
             frames: frames(&stored.frames),
             cause: (!stored.cause.is_empty()).then(|| Box::new(cause)),
             ..Failure::new(stored.kind.parse().ok().with_context(unknown)?, &stored.message)

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::failure::{Failure, Kind, Stage};
+use super::failure::{Failure, Stage};
 use super::frame::Frame;
+use super::kind::Kind;
 use super::rules::{Rules, Weight};
 use crate::support::count;
 

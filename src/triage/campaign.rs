@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 
 use super::buckets::{self, Index};
 use super::scan::{self, Shard};
+use super::sorter::Sorter;
 use super::specimen;
 use super::store::{self, Specimen, Store};
-use super::tester::Tester;
-use crate::check::Subjects;
 use crate::compiler::Toolbox;
+use crate::oracle::TestCaseSource;
 use crate::reduce::Options;
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::count;
@@ -32,10 +32,10 @@ pub struct Campaign<'a> {
 impl Campaign<'_> {
     pub fn run(&self) -> Result<Index> {
         let files = scan::findings(self.folders, self.output, self.shard)?;
-        let tester = Tester::new(self.toolbox, self.tool, &self.choices);
-        tester.ensure_command_is_accepted(&files)?;
+        let sorter = Sorter::new(self.toolbox, self.tool, &self.choices);
+        sorter.ensure_command_is_accepted(&files)?;
         let mut store = Store::open(Outputs::new(files.clone(), Vec::new()).folder(self.output))?;
-        let tested = tester.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
+        let tested = sorter.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
         let groups = store.groups();
         for (number, (group, members)) in groups.iter().enumerate() {
             let is_current = |specimen: &Specimen| {
@@ -54,8 +54,8 @@ impl Campaign<'_> {
                 ));
             }
             let reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
-            let subjects = Subjects { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
-            let specimen = specimen::of(members[0], subjects, self.reduction.as_ref())?;
+            let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
+            let specimen = specimen::of(members[0], source, self.reduction.as_ref())?;
             store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;
         }
         buckets::conclude(&store, &self.toolbox.settings.rules, tested)
@@ -89,4 +89,43 @@ pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::trace::Rules) -> 
         }
     }
     buckets::conclude(&store, rules, 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::fake::{Fake, Reply};
+    use crate::oracle::testing::Builds;
+
+    #[test]
+    fn findings_are_grouped_by_what_plain_runs_show_and_are_run_once() {
+        let fake = Fake::new(|call| match call.text.split_whitespace().next().unwrap_or_default() {
+            "fold" => Reply::Crashes("fold, rewrite, run"),
+            "plain" if !call.rigor.is_fork() => Reply::Crashes("print, dump, write"),
+            "fork" if call.rigor.is_fork() => Reply::Crashes("stray, read, run"),
+            _ => Reply::Succeeds,
+        });
+        let builds = Builds::new(fake.clone(), fake);
+        let found = builds.folder.path().join("found");
+        std::fs::create_dir(&found).unwrap();
+        for text in ["fold 1", "fold 2", "plain", "fork", "fine"] {
+            std::fs::write(found.join(format!("{text}.mlir")), text).unwrap();
+        }
+        let campaign = Campaign {
+            toolbox: &builds.toolbox,
+            folders: &[found],
+            output: &builds.folder.path().join("out"),
+            tool: None,
+            choices: Choices { is_finding: true, command: vec![builds.path("old-opt")], ..Choices::default() },
+            shard: None,
+            reduction: None,
+            on_progress: &|_, _| (),
+        };
+        let first = campaign.run().unwrap();
+        let buckets = first.buckets.iter().map(|bucket| (bucket.fingerprint.frames[0].as_str(), bucket.count));
+        assert_eq!(Vec::from_iter(buckets), [("fold", 2), ("print", 1)]);
+        assert_eq!((first.tested, first.not_failing.len()), (5, 2));
+        let second = campaign.run().unwrap();
+        assert!(second.tested == 0 && second.buckets.iter().all(|bucket| !bucket.new));
+    }
 }

@@ -6,9 +6,9 @@
 mod buckets;
 mod campaign;
 mod scan;
+mod sorter;
 mod specimen;
 mod store;
-mod tester;
 
 pub use buckets::{Bucket, Index};
 pub use campaign::{Campaign, merge};

@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 
 use super::store::{Finding, Specimen};
-use crate::check::{Evidence, Shown, Subject, Subjects};
 use crate::compiler::Toolbox;
+use crate::exec::Rigor;
 use crate::explain::Explainer;
-use crate::model::{Rate, pass_names};
+use crate::model::{Input, Rate, pass_names};
+use crate::oracle::{KnownFailure, TestCaseSource};
 use crate::reduce::{self, Ending, Options, Reduction};
 use crate::search::Observer;
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
@@ -18,17 +19,18 @@ struct Quiet;
 impl Observer for Quiet {}
 
 /// The reduced form of a group's smallest member; the member itself if that is not wanted or cannot be had.
-pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> Result<Specimen> {
-    let (rules, signature) = (&subjects.toolbox.settings.rules, finding.signature()?);
+pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>) -> Result<Specimen> {
+    let rules = &source.toolbox.settings.rules;
+    let signature = finding.signature()?;
     let is_its_failure = |other: &Signature| {
         signature.is_same_bug(other, rules) || signature.failure.has_callers_of(&other.failure, rules)
     };
-    let (note, was_tried) = match options.map(|options| reduce::reduce(subjects, options, &Quiet, None)) {
+    let (note, was_tried) = match options.map(|options| reduce::reduce(source, options, &Quiet, None)) {
         Some(Ok(Ending::Reduced(reduction))) if reduction.found.was_stopped && was_interrupted() => {
             return Err(Stopped.into());
         }
         Some(Ok(Ending::Reduced(reduction))) if is_its_failure(&reduction.found.result.signature) => {
-            return reduced(finding, &reduction, subjects);
+            return reduced(finding, &reduction, source);
         }
         Some(Ok(Ending::Reduced(_))) => {
             ("not reduced: it failed in another way when it was run again".to_owned(), true)
@@ -39,8 +41,8 @@ pub fn of(finding: &Finding, subjects: Subjects, options: Option<&Options>) -> R
         Some(Err(error)) => (format!("not reduced: {error:#}"), true),
         None => ("not reduced".to_owned(), false),
     };
-    let (subject, evidence) = unreduced(finding, signature, subjects)?;
-    Ok(Specimen { was_tried, note, ..explained(finding, &subject, &evidence, false, subjects.toolbox)? })
+    let known = unreduced(finding, signature, source)?;
+    Ok(Specimen { was_tried, note, ..explained(finding, &known, false, source.toolbox)? })
 }
 
 /// A reduction that was cut short or not asked for does not displace a smaller reproducer of the same setup. That one
@@ -54,8 +56,9 @@ pub fn or_earlier(new: Specimen, earlier: Option<Specimen>, finding: &Finding) -
     }
 }
 
-fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Result<Specimen> {
-    let (result, is_finished) = (&reduction.found.result, !reduction.found.was_stopped);
+fn reduced(finding: &Finding, reduction: &Reduction, source: TestCaseSource) -> Result<Specimen> {
+    let result = &reduction.found.result;
+    let is_finished = !reduction.found.was_stopped;
     Ok(Specimen {
         was_tried: is_finished,
         is_reduced: true,
@@ -63,63 +66,48 @@ fn reduced(finding: &Finding, reduction: &Reduction, subjects: Subjects) -> Resu
         diff: reduction.diff(),
         ops_before: reduction.found.ops_before,
         ops_after: reduction.found.ops_after,
-        ..explained(finding, &reduction.subject, result, is_finished, subjects.toolbox)?
+        ..explained(finding, result, is_finished, source.toolbox)?
     })
 }
 
-fn unreduced(finding: &Finding, signature: Signature, subjects: Subjects) -> Result<(Subject, Evidence)> {
-    let (toolbox, cancel) = (subjects.toolbox, Cancel::default());
-    let subject = subjects.all(&cancel)?.nth(finding.subject);
-    let subject = subject.with_context(|| format!("{} changed; run triage again", finding.path))??;
-    let printer = if subject.input.text().is_some() { None } else { subject.printer(toolbox, &cancel)? };
-    let case = match reduce::as_text(&subject, printer.as_ref(), &cancel) {
+fn unreduced(finding: &Finding, signature: Signature, source: TestCaseSource) -> Result<KnownFailure> {
+    let cancel = Cancel::default();
+    let cx = source.toolbox.until(&cancel);
+    let case = source.all(&cancel)?.nth(finding.case_number);
+    let case = case.with_context(|| format!("{} changed; run triage again", finding.path))??;
+    let printer = if case.input.text().is_some() { None } else { case.printer(cx)? };
+    let mut case = match reduce::with_text_input(&case, printer.as_ref(), cx) {
         Ok(case) => case,
         Err(error) if is_fatal(&error) => return Err(error),
         Err(_) => {
             let text = format!("// The input is bytecode that cannot be printed: {}\n", finding.path);
-            reducer_passes::Case::new(&text, subject.command.flags.clone())
+            case.with_input(Input::from_text(&text))
         }
     };
-    let record = subject.record(&signature, Rate::ONCE, &toolbox.settings.rules, &cancel)?;
-    let evidence = Evidence {
-        build: record.build.clone(),
-        miscompile: None,
-        case,
-        command: subject.command.anchored(),
-        signature,
-        rate: Rate::ONCE,
-        input_rate: Rate::ONCE,
-        header: Some(record),
-    };
-    Ok((subject, evidence))
+    // Only an observation tells which of the case's oracles has found the failure, and what there is to show of it.
+    if !signature.failure.kind.is_of_process() {
+        case = case.observe(Rigor::Fork, cx)?.focus.unwrap_or(case);
+    }
+    KnownFailure::new(case, signature, Rate::ONCE).with_header(cx)?.with_details(cx)
 }
 
-fn explained(
-    finding: &Finding,
-    subject: &Subject,
-    evidence: &Evidence,
-    finds_needs: bool,
-    toolbox: &Toolbox,
-) -> Result<Specimen> {
-    let (shown, cancel) = (Shown::of_result(subject, evidence, toolbox)?, &Cancel::default());
-    let explanation = Explainer { toolbox, finds_needs, cancel }.explain(&shown, None)?;
+fn explained(finding: &Finding, known: &KnownFailure, finds_needs: bool, toolbox: &Toolbox) -> Result<Specimen> {
+    let cancel = Cancel::default();
+    let explanation = Explainer { cx: toolbox.until(&cancel), finds_needs }.explain(&known.as_saved(), None)?;
+    let name = &known.case.command.input_name;
     // Half an explanation must not be stored as a whole one.
     cancel.check()?;
     Ok(Specimen {
         explanation: Some(explanation),
         source: finding.source(),
-        file: evidence.file(),
-        ir: evidence.ir(),
-        command: evidence.command.line(&evidence.command.input_name.with_stem("input")),
-        extension: evidence
-            .command
-            .input_name
-            .if_it_matters()
-            .map(|_| evidence.command.input_name.extension().to_owned()),
-        passes: pass_names(&evidence.command.flags),
-        build: evidence.build.clone(),
-        failure: evidence.signature.store(&toolbox.settings.rules),
-        rate: evidence.rate,
+        file: known.file(),
+        ir: known.ir(),
+        command: known.case.line(&name.with_stem("input")),
+        extension: name.if_it_matters().map(|_| name.extension().to_owned()),
+        passes: pass_names(&known.case.command.flags),
+        build: known.build.clone(),
+        failure: known.signature.store(&toolbox.settings.rules),
+        rate: known.rate,
         ..Specimen::default()
     })
 }

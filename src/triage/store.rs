@@ -29,13 +29,14 @@ pub struct Finding {
     pub hash: String,
     /// A hash of the command, the build and the settings. When it changes, the file is tested again.
     pub setup: String,
-    /// `crash`, `hang`, `ok`, `error` or `unreadable`.
+    /// As `Outcome::name`, or `unreadable`.
     pub outcome: String,
     pub detail: String,
     /// Equal for equal fingerprints, and empty without a failure.
     pub group: String,
     /// Which of the file's commands failed, from 0.
-    pub subject: usize,
+    #[serde(rename = "subject")]
+    pub case_number: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<StoredFailure>,
 }

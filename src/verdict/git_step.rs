@@ -9,8 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use wait_timeout::ChildExt;
 
-use crate::check::Subject;
 use crate::compiler::Toolbox;
+use crate::oracle::TestCase;
 use crate::support::cancel::Cancel;
 use crate::support::files;
 
@@ -71,14 +71,15 @@ impl Step {
     }
 
     /// A warning if the compiler is the very one that the step before judged, on another commit.
-    pub fn staleness(&self, subject: &Subject) -> Result<Option<String>> {
+    pub fn staleness(&self, case: &TestCase, toolbox: &Toolbox) -> Result<Option<String>> {
         let (Some(folder), Some(commit)) = (&self.folder, &self.commit) else { return Ok(None) };
-        let (path, identity) = (folder.join("last-step"), subject.compiler.identity(&subject.command, subject.limits)?);
+        let path = folder.join("last-step");
+        let identity = toolbox.compiler(&case.command.program)?.identity(&case.command, case.limits)?;
         let last = fs::read_to_string(&path).unwrap_or_default();
         fs::write(&path, format!("{commit} {identity}")).with_context(|| format!("cannot write {}", path.display()))?;
         let stale_since = last.split_once(' ').filter(|(old_commit, old)| old_commit != commit && *old == identity);
         Ok(stale_since.map(|(old_commit, _)| {
-            format!("warning: {} did not change since commit {old_commit}. If the commits between touch it, check that --build rebuilds it", subject.command.program)
+            format!("warning: {} did not change since commit {old_commit}. If the commits between touch it, check that --build rebuilds it", case.command.program)
         }))
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::rejection::Rejection;
-use crate::check::Subject;
+use crate::oracle::TestCase;
 use crate::trace::Fingerprint;
 
 /// From the most reassuring to the least.
@@ -42,7 +42,7 @@ pub struct Judgement {
     pub diagnostic: Option<String>,
     /// What was run in the end.
     #[serde(skip)]
-    pub subject: Option<Subject>,
+    pub case: Option<TestCase>,
     #[serde(skip)]
     pub(super) rejection: Option<Rejection>,
 }
@@ -57,7 +57,7 @@ impl Judgement {
             reason: reason.into(),
             fingerprint: None,
             diagnostic: None,
-            subject: None,
+            case: None,
             rejection: None,
         }
     }

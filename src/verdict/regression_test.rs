@@ -2,33 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use reducer_passes::Flag;
 
 use super::judgement::Verdict;
-use crate::check::Subject;
-use crate::exec::ExecMode;
-use crate::model::{Command, Program, body_lines, is_directive};
-use crate::support::cancel::Cancel;
-use crate::support::{checksum, encoding, regex, secrets};
+use crate::compiler::Context;
+use crate::exec::Rigor;
+use crate::model::{Command, Input, Program, body_lines, is_directive};
+use crate::oracle::TestCase;
+use crate::support::{checksum, regex, secrets};
 use crate::trace::{Outcome, diagnostics};
 
-/// `title` says what the bug was. The test is tried on the subject's build before it is returned.
-pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Result<String> {
-    ensure!(subject.criterion.runs_compiler(), "it is judged by a script, and a lit test needs the compiler's command");
-    ensure!(subject.command.input_name.comment_mark == "//", "only an input with `//` comments can become a test");
-    let text = subject.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
+/// `title` says what the bug was. The test is tried on the case's build before it is returned.
+pub fn regression_test(case: &TestCase, verdict: Verdict, title: &str, cx: Context) -> Result<String> {
+    ensure!(case.traits().runs_compiler, "it is judged by a script, and a lit test needs the compiler's command");
+    ensure!(case.command.input_name.comment_mark == "//", "only an input with `//` comments can become a test");
+    let text = case.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let ir: String = body_lines(text).filter_map(without_directive).collect();
     let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
-    if let Some(pipelines) = subject.pipelines() {
-        let pipelines = pipelines.try_map(|stage, _| Ok(for_lit(stage)))?;
-        let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n")).concat();
+    // Where the command alone does not show the failure, the oracle's own lines are the test.
+    let for_test = case.with_commands(&for_lit);
+    let lines = for_test.oracle.run_lines(&for_test);
+    if lines.len() > 1 && verdict == Verdict::Fixed {
+        let lines = String::from_iter(lines.iter().map(|line| format!("// RUN: {line}\n")));
         return Ok(test_file(&lines, &title, &ir));
     }
-    let mut flags = subject.command.printing().flags;
+    let mut flags = case.command.printing().flags;
     flags.retain(|flag| flag.name() != "verify-diagnostics");
     let run = |flags: &[Flag], text: &str| {
-        subject.output(flags, &encoding::to_bytes(text), ExecMode::Plain, &Cancel::default())
+        case.with_command(case.command.with_flags(flags)).with_input(Input::from_text(text)).output(Rigor::Plain, cx)
     };
     let first = run(&flags, &ir)?;
 
@@ -38,7 +40,7 @@ pub fn regression_test(subject: &Subject, verdict: Verdict, title: &str) -> Resu
     } else {
         (format!("{}{ir}", checks(&String::from_utf8_lossy(&first.stdout))), " | FileCheck %s")
     };
-    let command = for_lit(&subject.command.with_flags(&flags));
+    let command = for_lit(&case.command.with_flags(&flags));
     let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
     let test = test_file(&format!("// RUN: {}{pipe}\n", command.run_line()), &title, &body);
     let trial = run(&flags, &test)?;

@@ -1,13 +1,13 @@
-//! Why a compiler declined an input. A build that no longer knows a flag or a syntax also stops crashing, and that
+//! Why a compiler rejected an input. A build that no longer knows a flag or a syntax also stops crashing, and that
 //! must not pass for a fix.
 
 use anyhow::Result;
 use reducer_passes::Flag;
 
-use crate::check::Subject;
-use crate::exec::{ExecMode, Run};
-use crate::model::{Role, is_main_output, role};
-use crate::support::cancel::Cancel;
+use crate::compiler::Context;
+use crate::exec::{Rigor, Stdout};
+use crate::model::{Input, Role, is_main_output, role};
+use crate::oracle::{Observation, TestCase};
 use crate::trace::{Outcome, diagnostics, is_about_command};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,39 +38,22 @@ const VOCABULARY: [&str; 12] = [
 ];
 
 impl Rejection {
-    pub fn of(subject: &Subject, run: &Run) -> Result<Self> {
-        if is_about_command(&run.stderr) {
+    pub fn of(case: &TestCase, seen: &Observation, cx: Context) -> Result<Self> {
+        if is_about_command(seen.stderr()) {
             return Ok(Self::Command);
         }
-        let subject = &subject.changed();
+        let run = |case: TestCase| case.run(Stdout::Discarded, Rigor::NewProcess, cx);
         // Without its passes the command only parses and verifies.
-        let context: Vec<Flag> = subject
-            .command
-            .flags
-            .iter()
-            .filter(|flag| role(flag) == Role::Context || is_main_output(flag))
-            .cloned()
-            .collect();
-        let reading = subject.run_on(
-            &context,
-            &subject.input.bytes(),
-            ExecMode::SpawnWithProbe,
-            subject.limits,
-            &Cancel::default(),
-        )?;
+        let is_for_reading = |flag: &&Flag| role(flag) == Role::Context || is_main_output(flag);
+        let flags = Vec::from_iter(case.command.flags.iter().filter(is_for_reading).cloned());
+        let reading = run(case.with_command(case.command.with_flags(&flags)))?;
         let is_readable = !matches!(reading.outcome, Outcome::Error)
-            || reading.complaint() != run.complaint() && diagnostics(&reading.stderr).next().is_none();
-        let stderr = if is_readable { &run.stderr } else { &reading.stderr };
+            || reading.complaint() != seen.complaint() && diagnostics(&reading.stderr).next().is_none();
+        let stderr = if is_readable { seen.stderr() } else { &reading.stderr };
         let Some(error) = diagnostics(stderr).find(|found| found.severity == "error") else { return Ok(Self::Silent) };
         Ok(if is_readable {
             // An error that the command also gives on an empty input is not about this one.
-            let idle = subject.run_on(
-                &subject.command.flags,
-                b"",
-                ExecMode::SpawnWithProbe,
-                subject.limits,
-                &Cancel::default(),
-            )?;
+            let idle = run(case.with_input(Input::from_text("")))?;
             let is_about_nothing =
                 diagnostics(&idle.stderr).any(|found| found.severity == "error" && found.message == error.message);
             if is_about_nothing { Self::Command } else { Self::Pass }

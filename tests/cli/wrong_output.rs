@@ -206,7 +206,7 @@ fn the_addresses_of_printed_memrefs_do_not_count() {
     with_more(&scratch, print);
     let declaration = "func.func private @printMemrefI32(memref<*xi32>) attributes {llvm.emit_c_interface}\n";
     scratch.write("in.mlir", scratch.read("in.mlir") + declaration);
-    scratch.run(&format!("run in.mlir {}", against(&pipeline("--cse")))).exits(1).says("prints the same");
+    scratch.run(&format!("run in.mlir {}", against(&pipeline("--cse")))).exits(1).says("run to the end and agree");
     scratch.reduce(&format!("in.mlir {NO_PASSES} --max-time 0.001 {}", against(&pipeline(HOIST))));
     lit(&scratch, "out.mlir").exits(1);
     scratch.write("cured.mlir", scratch.read("out.mlir").replace(HOIST, "--cse"));
@@ -247,7 +247,7 @@ fn a_compilers_crash_or_error_is_no_wrong_output_and_no_fix() {
     let crashing = format!("{} %s | {}", bug("assert"), pipeline("").replace("%s", ""));
     let options = format!("{ARITHMETIC} --reference '{}' --suspect \"{crashing}\"", pipeline(""));
     assert_eq!(scratch.run(&format!("run {options} --json")).exits(0).json()["outcome"], "crash");
-    scratch.run(&format!("reduce {options} -o out.mlir")).exits(2).says("another failure than wrong output");
+    scratch.run(&format!("reduce {options} -o out.mlir")).exits(2).says("this is no wrong output");
     scratch.run(&format!("check {options}")).exits(1).says(": different: ");
     scratch.run(&format!("check {PROGRAM} {}", against(&pipeline("--no-such-pass")))).exits(3).says("declines");
     let unlowered = format!("mlir-opt-22 %s | {}", runner());

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::protocol::option;
-use crate::{guard, quarantine, settings, sys};
+use crate::{guarded_heap, quarantine, settings, sys};
 
 const ALIGNMENT: usize = 16;
 /// What the forgiving heap adds to each block, for an overflow to do no harm in.
@@ -19,8 +19,8 @@ static IS_FORGIVING: AtomicBool = AtomicBool::new(false);
 /// Call this when the compiler is about to read its input. All that it has allocated until then stays where it is.
 pub fn switch_on() {
     IS_FORGIVING.store(settings::has(option::FORGIVING_HEAP), Relaxed);
-    if settings::has(option::GUARDED_HEAP) && guard::arena().is_none() {
-        guard::switch_on(settings::number(option::TRACE_FREES));
+    if settings::has(option::GUARDED_HEAP) && guarded_heap::arena().is_none() {
+        guarded_heap::switch_on(settings::number(option::TRACE_FREES));
     }
 }
 
@@ -58,7 +58,7 @@ fn own() -> Option<&'static Allocator> {
 }
 
 fn guarded(size: usize, alignment: usize) -> Option<*mut c_void> {
-    guard::arena().filter(|_| alignment.is_power_of_two())?.allocate(size, alignment.max(ALIGNMENT))
+    guarded_heap::arena().filter(|_| alignment.is_power_of_two())?.allocate(size, alignment.max(ALIGNMENT))
 }
 
 fn with_slack(size: usize) -> usize {
@@ -98,7 +98,7 @@ pub extern "C" fn posix_memalign(result: &mut *mut c_void, alignment: usize, siz
 }
 
 fn guarded_size(pointer: *mut c_void) -> Option<usize> {
-    Some(guard::arena()?.block_at(pointer as usize)?.1.size())
+    Some(guarded_heap::arena()?.block_at(pointer as usize)?.1.size())
 }
 
 /// # Safety
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn malloc_usable_size(pointer: *mut c_void) -> usize {
 pub unsafe extern "C" fn realloc(old: *mut c_void, size: usize) -> *mut c_void {
     // SAFETY: the caller vouches for `old`, and no more is copied than both blocks hold.
     unsafe {
-        if guard::arena().is_none() && !IS_FORGIVING.load(Relaxed) {
+        if guarded_heap::arena().is_none() && !IS_FORGIVING.load(Relaxed) {
             return own().map_or(null_mut(), |own| (own.realloc)(old, size));
         }
         let new = malloc(size);
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn realloc(old: *mut c_void, size: usize) -> *mut c_void {
 /// As for `free(3)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn free(pointer: *mut c_void) {
-    if pointer.is_null() || guard::arena().is_some_and(|arena| arena.free(pointer)) {
+    if pointer.is_null() || guarded_heap::arena().is_some_and(|arena| arena.free(pointer)) {
         return;
     }
     let Some(own) = own() else { return };

@@ -11,7 +11,7 @@
 
 mod abi;
 mod confine;
-mod guard;
+mod guarded_heap;
 mod heap;
 mod landlock;
 mod late;

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use crate::abi::{self, context};
 use crate::protocol::CANNOT_REPORT;
 use crate::settings::REPORT;
-use crate::{guard, heap, late, modules, serve, sys, terminate};
+use crate::{guarded_heap, heap, late, modules, serve, sys, terminate};
 
 const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
 const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
@@ -112,7 +112,7 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
     }
     // SAFETY: the kernel passes a `ucontext_t`.
     let (pc, sp) = unsafe { (*registers.add(context::PC), *registers.add(context::SP)) };
-    let misused = guard::arena().filter(|_| is_fault).and_then(|arena| arena.misuse_at(info.address));
+    let misused = guarded_heap::arena().filter(|_| is_fault).and_then(|arena| arena.misuse_at(info.address));
     let how = match (info.address, misused) {
         (address, _) if is_fault && address == pc => "wild",
         (_, Some((misuse, _))) => misuse,

@@ -1,57 +1,57 @@
 //! Everything in a reproducer that might fail: each stage of each of its invocations, on each form of its input.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context as _, Result, bail};
 
-use super::comparison::Comparison;
-use super::kinds;
-use super::sandbox;
-use super::script;
-use super::subject::Subject;
+use super::case::{Observation, Origin, TestCase};
+use super::{kinds, sandbox};
 use crate::compiler::{Toolbox, locate, pipelines_on};
-use crate::exec::{ExecMode, Limits, Run, Tuning, can_confine, default_memory_limit};
-use crate::miscompile::Programs;
+use crate::exec::{Limits, Rigor, Tuning, can_confine, default_memory_limit};
 use crate::model::{Command, Confine, Input, Invocation, Pipelines, Program, loads_code};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::trace::Outcome;
 
 #[derive(Clone, Copy)]
-pub struct Subjects<'a> {
+pub struct TestCaseSource<'a> {
     pub toolbox: &'a Toolbox,
     pub reproducer: &'a Reproducer,
     /// `--tool`
     pub tool: Option<&'a str>,
 }
 
-/// A subject, and a run that tells how it fares.
+/// A case, and what has been seen of it.
 pub struct Attempt {
-    pub subject: Subject,
-    pub run: Run,
+    pub case: TestCase,
+    pub seen: Observation,
 }
 
 impl Attempt {
     /// Of two that do not fail, the one to tell the user of: a rejection says more than a success.
-    pub fn more_telling(earlier: Option<Self>, later: Self) -> Self {
+    fn more_telling(earlier: Option<Self>, later: Self) -> Self {
         let Some(earlier) = earlier else { return later };
-        if earlier.subject.is_verbatim != later.subject.is_verbatim {
-            return if later.subject.is_verbatim { earlier } else { later };
+        if earlier.case.origin.is_verbatim != later.case.origin.is_verbatim {
+            return if later.case.origin.is_verbatim { earlier } else { later };
         }
-        let is_later = matches!(earlier.run.outcome, Outcome::Ok) && !matches!(later.run.outcome, Outcome::Ok);
+        let is_later = matches!(earlier.seen.outcome, Outcome::Ok) && !matches!(later.seen.outcome, Outcome::Ok);
         let (mut kept, other) = if is_later { (later, earlier) } else { (earlier, later) };
         // Whichever command lacked a part, that part may be what fails.
-        let left_out = &mut kept.subject.left_out;
-        left_out.extend(other.subject.left_out.into_iter().filter(|part| !left_out.contains(part)).collect::<Vec<_>>());
+        let left_out = &mut Arc::make_mut(&mut kept.case.origin).left_out;
+        for part in &other.case.origin.left_out {
+            if !left_out.contains(part) {
+                left_out.push(part.clone());
+            }
+        }
         kept
     }
 }
 
-impl<'a> Subjects<'a> {
+impl<'a> TestCaseSource<'a> {
     /// The first stage of each invocation, in the order to try them.
-    pub fn first_stages(self) -> Result<Box<dyn Iterator<Item = Result<Subject>> + 'a>> {
-        let (reproducer, name) = (self.reproducer, self.reproducer.name());
+    pub fn first_stages(self) -> Result<Box<dyn Iterator<Item = Result<TestCase>> + 'a>> {
+        let reproducer = self.reproducer;
+        let name = reproducer.name();
         let Some(input) = &reproducer.input else {
             let notes: String = reproducer.notes.iter().map(|note| format!("; {note}")).collect();
             bail!("{name} holds no IR to run{notes}");
@@ -63,15 +63,7 @@ impl<'a> Subjects<'a> {
         if invocations.is_empty() {
             bail!("{name} has no RUN line or other command; give one after `--`, as in `-- mlir-opt --canonicalize`");
         }
-        let from_file = invocations.iter().filter(|invocation| !invocation.is_typed).flat_map(|given| &given.stages);
-        for flag in from_file
-            .filter(|stage| stage.program.confine != Confine::Nothing && can_confine())
-            .flat_map(|stage| &stage.flags)
-            .filter(|flag| loads_code(flag))
-        {
-            let flag = Vec::from_iter(flag.words()).join(" ");
-            self.toolbox.notify_once(format!("{name} loads a plugin, which runs inside the confined compiler: {flag}"));
-        }
+        self.tell_of_plugins(&invocations);
         let mut forms = vec![(input, false)];
         if let Some(verbatim) = &reproducer.verbatim {
             forms.insert(usize::from(!reproducer.is_verbatim_first), (verbatim, true));
@@ -79,56 +71,71 @@ impl<'a> Subjects<'a> {
         Ok(Box::new(forms.into_iter().flat_map(move |(input, is_verbatim)| {
             invocations.clone().into_iter().map(move |given| {
                 let input = given.source.as_ref().map_or(input, |source| &source.input);
-                Ok(Subject { is_verbatim, ..self.subject(&given.stages, 0, &given.left_out, input.clone())? })
+                let origin = Origin { left_out: given.left_out.clone(), is_verbatim, ..Origin::default() };
+                self.case(&given.stages, origin, input.clone())
             })
         })))
     }
 
+    fn tell_of_plugins(self, invocations: &[Invocation]) {
+        let from_file = invocations.iter().filter(|invocation| !invocation.is_typed).flat_map(|given| &given.stages);
+        let confined = from_file.filter(|stage| stage.program.confine != Confine::Nothing && can_confine());
+        for flag in confined.flat_map(|stage| &stage.flags).filter(|flag| loads_code(flag)) {
+            let name = self.reproducer.name();
+            let flag = Vec::from_iter(flag.words()).join(" ");
+            self.toolbox.notify_once(format!("{name} loads a plugin, which runs inside the confined compiler: {flag}"));
+        }
+    }
+
     /// The two pipelines as they will run, if their outputs are to be compared. That runs the compiled program, which
     /// a file may not ask for.
-    pub fn pipelines(self) -> Result<Option<Pipelines>> {
+    fn pipelines(self) -> Result<Option<Pipelines>> {
         let is_trusted =
             self.toolbox.settings.trusts_files || self.reproducer.invocations.iter().all(|given| given.is_typed);
         if !is_trusted {
             return Ok(None);
         }
-        let on_tool =
-            |pipelines| self.tool.map_or(Ok(Pipelines::clone(&pipelines)), |tool| pipelines_on(tool, &pipelines));
-        self.reproducer.pipelines()?.map(on_tool).transpose()
+        match (self.reproducer.pipelines()?, self.tool) {
+            (Some(pipelines), Some(tool)) => pipelines_on(tool, &pipelines).map(Some),
+            (pipelines, _) => Ok(pipelines),
+        }
     }
 
-    fn comparison(self, pipelines: Pipelines, input: &Input) -> Result<Subject> {
-        let (mut left_out, first) = (Vec::new(), Vec::from_iter(pipelines.stages().take(1).cloned()));
+    fn comparison(self, pipelines: Pipelines, input: &Input) -> Result<TestCase> {
+        let mut left_out = Vec::new();
         for given in &self.reproducer.invocations {
             left_out.extend(given.left_out.iter().cloned());
-            left_out.extend(given.side.is_none().then(|| format!("its command `{given}` is not run")));
+            if given.side.is_none() {
+                left_out.push(format!("its command `{given}` is not run"));
+            }
         }
         left_out.sort();
         left_out.dedup();
-        let programs = Arc::new(Programs::new(&pipelines, self.toolbox)?);
-        let subject = self.subject(&first, 0, &left_out, input.clone())?;
-        Ok(Subject { criterion: Arc::new(Comparison { pipelines, programs }), ..subject })
+        let first = Vec::from_iter(pipelines.stages().take(1).cloned());
+        let case = self.case(&first, Origin { left_out, ..Origin::default() }, input.clone())?;
+        Ok(case.under(kinds::for_pipelines(pipelines, self.toolbox)?))
     }
 
-    /// The stage that reads what `subject` prints. `None` at the end of the pipe, and if it stops at `subject`.
-    pub fn next_stage(self, subject: &Subject, cancel: &Cancel) -> Result<Option<Subject>> {
-        if subject.later_stages.is_empty() {
+    /// The stage that reads what `case` prints. `None` at the end of the pipe, and if it stops at `case`.
+    pub fn next_stage(self, case: &TestCase, cancel: &Cancel) -> Result<Option<TestCase>> {
+        let origin = &*case.origin;
+        if origin.later_stages.is_empty() {
             return Ok(None);
         }
-        let run = subject.output(&subject.command.flags, &subject.input.bytes(), ExecMode::SpawnWithProbe, cancel)?;
+        let run = case.output(Rigor::NewProcess, self.toolbox.until(cancel))?;
         // A compiler that prints nothing has written a file instead, and the next stage would succeed on no input.
-        let has_no_result = run.stdout.is_empty() && subject.command.program.compiles_whole_programs();
+        let has_no_result = run.stdout.is_empty() && case.command.program.compiles_whole_programs();
         if !matches!(run.outcome, Outcome::Ok) || has_no_result {
             return Ok(None);
         }
-        let input = Input::from_bytes(&run.stdout);
-        let next = self.subject(&subject.later_stages, subject.stage + 1, &subject.left_out, input)?;
-        Ok(Some(Subject { is_verbatim: subject.is_verbatim, ..next }))
+        let next = Origin { stage: origin.stage + 1, ..origin.clone() };
+        self.case(&origin.later_stages, next, Input::from_bytes(&run.stdout)).map(Some)
     }
 
     /// All stages that can be reached. Each is made when it is asked for, as that runs the one before it.
-    pub fn all(self, cancel: &'a Cancel) -> Result<impl Iterator<Item = Result<Subject>> + 'a> {
-        let (mut first_stages, mut last) = (self.first_stages()?, None::<Subject>);
+    pub fn all(self, cancel: &'a Cancel) -> Result<impl Iterator<Item = Result<TestCase>> + 'a> {
+        let mut first_stages = self.first_stages()?;
+        let mut last: Option<TestCase> = None;
         Ok(std::iter::from_fn(move || {
             let next = last.take().and_then(|last| self.next_stage(&last, cancel).transpose());
             let next = next.or_else(|| first_stages.next())?;
@@ -137,13 +144,17 @@ impl<'a> Subjects<'a> {
         }))
     }
 
-    /// The first subject that fails under `run`; else the most telling of the others.
-    pub fn reproduce(self, cancel: &'a Cancel, mut run: impl FnMut(&Subject) -> Result<Run>) -> Result<Attempt> {
+    /// The first case that fails under `observe`; else the most telling of the others.
+    pub fn reproduce(
+        self,
+        cancel: &'a Cancel,
+        mut observe: impl FnMut(&TestCase) -> Result<Observation>,
+    ) -> Result<Attempt> {
         let mut miss = None;
-        for subject in self.all(cancel)? {
-            let subject = subject?;
-            let attempt = Attempt { run: run(&subject)?, subject };
-            if attempt.run.failure().is_some() {
+        for case in self.all(cancel)? {
+            let case = case?;
+            let attempt = Attempt { seen: observe(&case)?, case };
+            if attempt.seen.failure().is_some() {
                 return Ok(attempt);
             }
             miss = Some(Attempt::more_telling(miss, attempt));
@@ -151,20 +162,20 @@ impl<'a> Subjects<'a> {
         miss.context("there is no command to run")
     }
 
-    /// The first subject on which `attempt` finds a failure; else the most telling of the others. Where there are several,
+    /// The first case in which `attempt` finds a failure; else the most telling of the others. Where there are several,
     /// each gets two runs before any gets the many that a rare failure takes. `attempt` is told whether it may take those.
     pub fn first_that_fails<T>(
         self,
         cancel: &'a Cancel,
-        mut attempt: impl FnMut(Subject, bool) -> Result<Result<T, Attempt>>,
+        mut attempt: impl FnMut(TestCase, bool) -> Result<Result<T, Attempt>>,
     ) -> Result<Result<T, Attempt>> {
         let stages: usize = self.reproducer.invocations.iter().map(|invocation| invocation.stages.len()).sum();
         let is_alone = (stages <= 1 && self.reproducer.verbatim.is_none()) || self.reproducer.sides().is_some();
         let mut miss = None;
         for looks_for_rare_failure in if is_alone { &[true][..] } else { &[false, true] } {
             miss = None;
-            for subject in self.all(cancel)? {
-                match attempt(subject?, *looks_for_rare_failure)? {
+            for case in self.all(cancel)? {
+                match attempt(case?, *looks_for_rare_failure)? {
                     Ok(found) => return Ok(Ok(found)),
                     Err(attempt) => miss = Some(Attempt::more_telling(miss, attempt)),
                 }
@@ -173,9 +184,18 @@ impl<'a> Subjects<'a> {
         miss.map(Err).context("there is no command to run")
     }
 
-    /// Another command on another input, under the same criterion and settings.
-    pub fn alone(self, command: Command, input: Input) -> Result<Subject> {
-        Ok(self.subject(&[command], 0, &[], input)?.changed())
+    /// Another command on another input, under the same oracles and settings.
+    pub fn alone(self, command: Command, input: Input) -> Result<TestCase> {
+        Ok(self.case(&[command], Origin::default(), input)?.changed())
+    }
+
+    /// The first command as the reproducer gives it, for a failure that is known only from a header or a report. Its
+    /// compiler need not be here, so the case is not for running.
+    pub fn as_stated(self) -> Result<TestCase> {
+        let first = self.reproducer.invocations.first().map(|given| given.stages[0].clone());
+        let command = first.unwrap_or_else(|| Command::new(Program::mlir_opt(), Vec::new()));
+        let input = self.reproducer.input.clone().unwrap_or_else(|| Input::from_text(""));
+        self.unchecked_case(command, Origin::default(), input)
     }
 
     /// What a verdict is said to be on: `--tool`, or else the script that has no need of one.
@@ -197,7 +217,7 @@ impl<'a> Subjects<'a> {
         }
         let given = &self.reproducer.invocations;
         if self.reproducer.is_for_script {
-            return given.iter().map(|invocation| script::prepare(invocation, self.tool)).collect();
+            return given.iter().map(|invocation| kinds::prepare_script(invocation, self.tool)).collect();
         }
         let prepare =
             |invocation: &Invocation| locate::prepare(invocation, self.tool, self.toolbox.settings.trusts_files);
@@ -214,38 +234,40 @@ impl<'a> Subjects<'a> {
     }
 
     /// For the first of `commands`.
-    fn subject(self, commands: &[Command], stage: usize, left_out: &[String], input: Input) -> Result<Subject> {
+    fn case(self, commands: &[Command], origin: Origin, input: Input) -> Result<TestCase> {
         let (command, later_stages) = commands.split_first().context("there is no command to run")?;
-        let subject = Subject {
-            compiler: self.toolbox.compiler_of(command)?,
-            command: command.clone(),
+        self.toolbox.compiler_of(command)?;
+        let origin = Origin { later_stages: later_stages.to_vec(), ..origin };
+        let mut case = self.unchecked_case(command.clone(), origin, input)?;
+        for part in sandbox::keep_within_bounds(&mut case, self.toolbox)? {
+            self.toolbox.notify_once(part.clone());
+            Arc::make_mut(&mut case.origin).left_out.push(part);
+        }
+        Ok(case)
+    }
+
+    fn unchecked_case(self, command: Command, origin: Origin, input: Input) -> Result<TestCase> {
+        let chosen = kinds::choose(self.reproducer, &command, &origin, &self.toolbox.settings)?;
+        Ok(TestCase {
             limits: self.limits(&command.program, &input),
-            tuning: Tuning { is_as_given: true, ..Tuning::default() },
+            command,
             input,
-            criterion: kinds::criterion(self.reproducer, &self.toolbox.settings)?,
-            stage,
-            later_stages: later_stages.to_vec(),
-            left_out: left_out.to_vec(),
-            is_verbatim: false,
-        };
-        let subject = sandbox::within_bounds(subject, self.toolbox)?;
-        subject.left_out[left_out.len()..].iter().for_each(|part| self.toolbox.notify_once(part.clone()));
-        Ok(subject)
+            tuning: Tuning { is_as_given: true, ..Tuning::default() },
+            oracle: chosen.first,
+            other_oracles: chosen.others,
+            counts_crashes: chosen.counts_crashes,
+            origin: origin.into(),
+        })
     }
 
     fn limits(self, program: &Program, input: &Input) -> Limits {
-        let (settings, record) = (&self.toolbox.settings, self.reproducer.record.as_ref());
-        let kibibytes = input.text().map_or_else(|| input.bytes().len(), str::len) as u64 >> 10;
-        let default = Duration::from_secs(if self.reproducer.is_for_script {
-            // A script may have a timeout of its own to wait for.
-            300
-        } else if program.is_driver() {
-            // A whole compile takes seconds for a few lines, and many minutes for a model.
-            (60 + kibibytes).min(1800)
+        let settings = &self.toolbox.settings;
+        let record = self.reproducer.record.as_ref();
+        let default = if self.reproducer.is_for_script {
+            Limits::SCRIPT_TIMEOUT
         } else {
-            // Ten seconds tell a hang from a healthy run on a test-sized input. A model needs longer just to parse.
-            (10 + 2 * (kibibytes >> 10)).min(300)
-        });
+            Limits::default_timeout(program, input.len())
+        };
         let memory = settings.memory_limit.or(record.and_then(|record| record.memory));
         Limits {
             time: settings.timeout.or(record.and_then(|record| record.timeout)).unwrap_or(default),

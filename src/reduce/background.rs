@@ -1,5 +1,5 @@
-//! A search that begins before a slow test of the input is through: the whole timeout of a hang, or Valgrind. Nothing
-//! is saved until it is.
+//! A search that begins before a slow test of the input has finished: the whole timeout of a hang, or Valgrind. Nothing
+//! is saved until it has.
 
 use std::sync::Mutex;
 
@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow};
 use reducer_passes::Case;
 
 use super::reducer::Reducer;
-use crate::check::{Evidence, Presumption};
+use crate::check::BackgroundCheck;
+use crate::oracle::KnownFailure;
 use crate::search::{Found, Observer, Progress};
 use crate::support::cancel::Cancel;
 use crate::support::lock;
@@ -20,7 +21,7 @@ struct Gate<'a> {
 
 enum State {
     /// With the last save.
-    Closed(Option<Box<Evidence>>),
+    Closed(Option<Box<KnownFailure>>),
     Open,
 }
 
@@ -28,7 +29,7 @@ impl Gate<'_> {
     fn open(&self) -> Result<()> {
         let mut state = lock(&self.state);
         match std::mem::replace(&mut *state, State::Open) {
-            State::Closed(Some(evidence)) => self.observer.save(&evidence),
+            State::Closed(Some(known)) => self.observer.save(&known),
             _ => Ok(()),
         }
     }
@@ -47,10 +48,10 @@ impl Observer for Gate<'_> {
         matches!(*lock(&self.state), State::Open)
     }
 
-    fn save(&self, evidence: &Evidence) -> Result<()> {
+    fn save(&self, known: &KnownFailure) -> Result<()> {
         match &mut *lock(&self.state) {
-            State::Closed(last) => *last = Some(Box::new(evidence.clone())),
-            State::Open => self.observer.save(evidence)?,
+            State::Closed(last) => *last = Some(Box::new(known.clone())),
+            State::Open => self.observer.save(known)?,
         }
         Ok(())
     }
@@ -58,15 +59,16 @@ impl Observer for Gate<'_> {
 
 /// `None` if the input turns out not to be as was presumed. `search` takes its observer and what cancels it.
 pub fn search_while_testing(
-    presumption: Presumption,
+    check: BackgroundCheck,
     observer: &dyn Observer,
     reducer: &Reducer,
     search: impl FnOnce(&dyn Observer, &Cancel) -> Result<Found>,
 ) -> Result<Option<Found>> {
-    let (testing, searching) = (reducer.reproducing.detached(), reducer.cancel.detached());
+    let testing = reducer.reproducing.detached();
+    let searching = reducer.cancel.detached();
     let gate = Gate { observer, state: Mutex::new(State::Closed(None)) };
     let test_input = || {
-        let holds = presumption(&testing).and_then(|holds| if holds { gate.open().map(|()| true) } else { Ok(false) });
+        let holds = check(&testing).and_then(|holds| if holds { gate.open().map(|()| true) } else { Ok(false) });
         if !matches!(holds, Ok(true)) {
             searching.cancel();
         }

@@ -1,51 +1,55 @@
-//! Runs each new or changed finding once, through fork servers.
+//! Runs each new or changed finding, and puts it into a group by its fingerprint.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context as _, Result, bail};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::store::{Finding, Store};
-use crate::check::sampling::Stakes;
-use crate::check::{Attempt, Subject, Subjects};
-use crate::compiler::Toolbox;
-use crate::exec::{ExecMode, Run};
+use crate::compiler::{Context, Toolbox};
+use crate::exec::Rigor;
 use crate::model::Rate;
+use crate::oracle::sampling::Stakes;
+use crate::oracle::{Attempt, Observation, TestCase, TestCaseSource, heaps, repeat};
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
 use crate::support::{files, lock};
-use crate::trace::{Failure, Outcome, Signature, is_about_command};
+use crate::trace::{Closeness, Failure, Outcome, Signature, is_about_command};
 
 const HANG: &str = "hang";
 
-pub struct Tester<'a> {
+pub struct Sorter<'a> {
     toolbox: &'a Toolbox,
     tool: Option<&'a str>,
     choices: &'a Choices,
+    /// The groups on which a fork and a plain run have agreed.
+    confirmed: Mutex<HashSet<String>>,
+    /// The groups whose crash comes of no misuse of the heap.
     without_cause: Mutex<HashSet<String>>,
 }
 
-impl<'a> Tester<'a> {
+impl<'a> Sorter<'a> {
     pub fn new(toolbox: &'a Toolbox, tool: Option<&'a str>, choices: &'a Choices) -> Self {
-        Self { toolbox, tool, choices, without_cause: Mutex::default() }
+        Self { toolbox, tool, choices, confirmed: Mutex::default(), without_cause: Mutex::default() }
     }
 
     /// A mistyped command must not pass for a campaign without bugs.
     pub fn ensure_command_is_accepted(&self, paths: &[PathBuf]) -> Result<()> {
         let (Some(path), false) = (paths.first(), self.choices.command.is_empty()) else { return Ok(()) };
-        let (reproducer, cancel) = (Reproducer::from_bytes(path, b"", self.choices)?, Cancel::default());
-        let subjects = Subjects { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
-        for idle in subjects.all(&cancel)? {
+        let reproducer = Reproducer::from_bytes(path, b"", self.choices)?;
+        let cancel = Cancel::default();
+        let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
+        for idle in source.all(&cancel)? {
             let idle = idle?;
             if let Some(flag) = idle.command.question() {
                 bail!("under --{flag} the compiler reads no input, so nothing was changed; drop that flag");
             }
-            let run = idle.output(&idle.command.flags, b"", ExecMode::Forked, &cancel)?;
+            let run = idle.changed().output(Rigor::Fork, self.toolbox.until(&cancel))?;
             if matches!(run.outcome, Outcome::Error) && is_about_command(&run.stderr) {
                 bail!("the compiler rejects the command, so nothing was changed: {}", run.complaint());
             }
@@ -76,7 +80,8 @@ impl<'a> Tester<'a> {
         // Files with one command go together, so that one server serves them all.
         let mut pending: Vec<Finding> = pending.into_iter().map(|(finding, _)| finding).collect();
         pending.sort_by(|a, b| a.setup.cmp(&b.setup));
-        let (done, total) = (AtomicUsize::new(0), pending.len());
+        let done = AtomicUsize::new(0);
+        let total = pending.len();
         let run = |finding| {
             let finding = self.run(finding)?;
             if finding.outcome != HANG {
@@ -111,16 +116,19 @@ impl<'a> Tester<'a> {
     fn survey(&self, path: &Path, store: &Store) -> Result<(Finding, bool)> {
         let blank = Finding { path: path.to_string_lossy().into_owned(), ..Finding::default() };
         let describe = || {
-            let (toolbox, bytes) = (self.toolbox, files::read(path)?);
+            let toolbox = self.toolbox;
+            let bytes = files::read(path)?;
             path.to_str().context("its name is not UTF-8; rename it")?;
             let reproducer = Reproducer::from_bytes(path, &bytes, self.choices)?;
-            let subjects = Subjects { toolbox, reproducer: &reproducer, tool: self.tool }.first_stages()?;
-            let commands: Vec<String> = subjects.map(|subject| self.identity(&subject?)).collect::<Result<_>>()?;
+            let source = TestCaseSource { toolbox, reproducer: &reproducer, tool: self.tool }.first_stages()?;
+            let commands: Vec<String> = source.map(|case| self.identity(&case?)).collect::<Result<_>>()?;
             let settings = &toolbox.settings;
             let patterns: Vec<&str> =
                 settings.error.iter().chain(&settings.rules.ignored).map(|pattern| pattern.as_str()).collect();
-            let setup = (commands, settings.timeout, settings.memory_limit, patterns, settings.rules.depth);
-            let (hash, setup) = (xxh3_64(&bytes), xxh3_64(&serde_json::to_vec(&setup)?));
+            let setup =
+                (commands, settings.timeout, settings.memory_limit, patterns, settings.rules.depth, &settings.kinds);
+            let hash = xxh3_64(&bytes);
+            let setup = xxh3_64(&serde_json::to_vec(&setup)?);
             Ok(Finding {
                 bytes: bytes.len() as u64,
                 hash: format!("{hash:016x}"),
@@ -136,72 +144,100 @@ impl<'a> Tester<'a> {
         Ok((stored.cloned().unwrap_or(finding), is_pending))
     }
 
-    /// Changes with the commands of the subject's pipe, and with each of their builds.
-    fn identity(&self, subject: &Subject) -> Result<String> {
-        if !subject.criterion.runs_compiler() {
+    /// Changes with the commands of the case's pipe, and with each of their builds.
+    fn identity(&self, case: &TestCase) -> Result<String> {
+        if !case.traits().runs_compiler {
             return Ok(String::new());
         }
-        let mut identity = subject.compiler.identity(&subject.command, subject.limits)?;
-        for stage in &subject.later_stages {
-            identity += &self.toolbox.compiler_of(stage)?.identity(stage, subject.limits)?;
+        let mut identity = self.toolbox.compiler(&case.command.program)?.identity(&case.command, case.limits)?;
+        for stage in &case.origin.later_stages {
+            identity += &self.toolbox.compiler_of(stage)?.identity(stage, case.limits)?;
         }
-        Ok(identity + &subject.command.line(""))
+        Ok(identity + &case.command.line(""))
     }
 
     fn run(&self, finding: Finding) -> Result<Finding> {
         let attempt = || {
-            let (toolbox, cancel, mut tried) = (self.toolbox, Cancel::default(), 0);
-            let (rules, reproducer) =
-                (&toolbox.settings.rules, Reproducer::read(Path::new(&finding.path), self.choices)?);
-            let subjects = Subjects { toolbox, reproducer: &reproducer, tool: self.tool };
-            let attempt = subjects.reproduce(&cancel, |subject| {
+            let cancel = Cancel::default();
+            let cx = self.toolbox.until(&cancel);
+            let reproducer = Reproducer::read(Path::new(&finding.path), self.choices)?;
+            let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
+            let mut tried = 0;
+            let attempt = source.reproduce(&cancel, |case| {
                 tried += 1;
-                let run =
-                    subject.provoke_fast(Stakes::Reproduction.runs_to_rule_out(Rate::default()), rules, &cancel)?;
-                self.with_cause(subject, run, &cancel)
+                self.with_cause(case, self.observe(case, cx)?, cx)
             })?;
-            let outcome = attempt.run.outcome.name().to_owned();
-            let Some(failure) = attempt.run.failure() else {
+            let outcome = attempt.seen.outcome.name().to_owned();
+            let Some(failure) = attempt.seen.failure() else {
                 // A run that proves nothing is not current for any setup, so the next triage repeats it.
-                let has_answer = !matches!(attempt.run.outcome, Outcome::CannotTell(_));
+                let has_answer = !matches!(attempt.seen.outcome, Outcome::CannotTell(_));
                 let setup = if has_answer { finding.setup.clone() } else { String::new() };
-                return Ok(Finding { outcome, setup, detail: why_not_failing(&attempt), ..finding.clone() });
+                return Ok(Finding { outcome, setup, detail: why_not_failing(&attempt, cx), ..finding.clone() });
             };
-            let (group, failure) = (self.group(&attempt.subject, failure), Some(Signature::of(failure).store(rules)));
-            Ok(Finding { outcome, group, failure, subject: tried - 1, ..finding.clone() })
+            let group = self.group(&attempt.case, failure);
+            tracing::info!(finding.path, group, "sorted");
+            let failure = Some(Signature::of(failure).store(cx.rules()));
+            Ok(Finding { outcome, group, failure, case_number: tried - 1, ..finding.clone() })
         };
         or_unreadable(finding.clone(), attempt())
     }
 
+    /// A fork is believed about a failure that a plain run has shown too, in this or an earlier finding. That there is
+    /// none is believed only of a plain run.
+    fn observe(&self, case: &TestCase, cx: Context) -> Result<Observation> {
+        let forked = case.observe(Rigor::Fork, cx)?;
+        let group = forked.failure().map(|failure| self.group(case, failure));
+        let is_confirmed = group.as_ref().is_some_and(|group| lock(&self.confirmed).contains(group));
+        // A plain run of a hang would take another whole timeout, and show no frames.
+        let is_hang = matches!(&forked.outcome, Outcome::Failed(how) | Outcome::Uncounted(how) if how.was_stopped());
+        if is_confirmed || is_hang || (group.is_some() && !forked.rigor.is_fork()) {
+            return Ok(forked);
+        }
+        let plain = case.observe(Rigor::Plain, cx)?;
+        match (forked.failure(), plain.failure()) {
+            (None, None) => return Ok(plain),
+            (Some(failure), Some(plainly))
+                if Signature::of(failure).matches(plainly, Closeness::PlainRun, cx.rules()) =>
+            {
+                lock(&self.confirmed).extend(group);
+                return Ok(forked);
+            }
+            _ => {}
+        }
+        let again = repeat::provoke(case, Stakes::Candidate.runs_to_rule_out(Rate::default()), cx)?;
+        Ok(if again.failure().is_some() { again } else { plain })
+    }
+
     /// A crash that has come of no misuse of the heap in one finding is not searched for one in the next.
-    fn with_cause(&self, subject: &Subject, run: Run, cancel: &Cancel) -> Result<Run> {
-        let group = run.failure().map(|failure| self.group(subject, failure));
-        let Some(group) = group.filter(|group| !lock(&self.without_cause).contains(group)) else { return Ok(run) };
-        let run = subject.with_cause(run, ExecMode::Forked, &self.toolbox.settings.rules, cancel)?;
-        if run
-            .failure()
-            .is_some_and(|failure| failure.depends_on_heap.is_some() && failure.cause.is_none() && !failure.is_weak())
-        {
+    fn with_cause(&self, case: &TestCase, seen: Observation, cx: Context) -> Result<Observation> {
+        let Some(group) = seen.failure().map(|failure| self.group(case, failure)) else { return Ok(seen) };
+        if lock(&self.without_cause).contains(&group) {
+            return Ok(seen);
+        }
+        let seen = heaps::with_cause(seen, Rigor::Fork, cx)?;
+        let has_none =
+            |failure: &Failure| failure.depends_on_heap.is_some() && failure.cause.is_none() && !failure.is_weak();
+        if seen.failure().is_some_and(has_none) {
             lock(&self.without_cause).insert(group);
         }
-        Ok(run)
+        Ok(seen)
     }
 
     /// Failures without frames look alike, so only those of one command are put together.
-    fn group(&self, subject: &Subject, failure: &Failure) -> String {
+    fn group(&self, case: &TestCase, failure: &Failure) -> String {
         let id = failure.fingerprint(&self.toolbox.settings.rules).id;
-        if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(subject.command.line("").as_bytes()) as u16) } else { id }
+        if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(case.command.line("").as_bytes()) as u16) } else { id }
     }
 }
 
-fn why_not_failing(attempt: &Attempt) -> String {
-    let own = match &attempt.run.outcome {
-        Outcome::Error => Some(attempt.run.complaint()),
-        Outcome::TimedOut => Some("it times out; raise --timeout".to_owned()),
+fn why_not_failing(attempt: &Attempt, cx: Context) -> String {
+    let own = match &attempt.seen.outcome {
+        Outcome::Error => Some(attempt.seen.complaint()),
+        Outcome::Uncounted(failure) => Some(failure.why_uncounted(cx.rules())),
         Outcome::CannotTell(reason) => Some(reason.clone()),
         Outcome::Ok | Outcome::Failed(_) => None,
     };
-    own.into_iter().chain(attempt.subject.left_out.iter().cloned()).collect::<Vec<_>>().join("; ")
+    own.into_iter().chain(attempt.case.origin.left_out.iter().cloned()).collect::<Vec<_>>().join("; ")
 }
 
 /// A file's trouble is listed and does not stop the job; an interrupt or a full disk does.

@@ -1,24 +1,23 @@
 //! `--test SCRIPT`: the user's own test, as C-Reduce, llvm-reduce and circt-reduce take it.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use reducer_passes::{Case, Flag};
+use anyhow::{Context as _, Result, bail, ensure};
+use reducer_passes::Flag;
 
-use super::evidence::Evidence;
-use super::seam::{Answer, Check, Effort, Hints, Surprise};
-use super::subject::Criterion;
-use super::target::Target;
-use crate::compiler::{Compiler, Printer, Toolbox, locate};
-use crate::exec::{ExecMode, Job, Limits, Run};
-use crate::model::{Command, Invocation, Program, Record};
+use super::crash;
+use crate::compiler::{Context, Printer, locate};
+use crate::exec::{Job, Rigor, Run};
+use crate::model::{Invocation, Program, Record};
+use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
 use crate::reproducer::Reproducer;
-use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
-use crate::trace::{Ending, Failure, Kind, Outcome};
+use crate::trace::{Ending, Failure, Kind, Likeness, Match, Outcome, Signature};
 
+/// A script does more than run a compiler, and its time varies more.
+const LONGER_CUTOFF: u32 = 5;
 const TOOL_VARIABLE: &str = "MLIR_CRASH_TOOL";
 
 /// The script's invocation as it will run, with `--tool` in its environment.
@@ -46,10 +45,11 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>) -> Result<Invocation
     Ok(invocation)
 }
 
+#[derive(Clone)]
 pub struct Script {
     /// The names under which the script finds each candidate: of the file that was first reduced, and of this one.
     input_names: Vec<String>,
-    rejects_empty_file: AtomicBool,
+    rejects_empty_file: Arc<AtomicBool>,
 }
 
 impl Script {
@@ -60,30 +60,50 @@ impl Script {
         let first = recorded.map_or_else(|| own.replace(".reduced.", "."), str::to_owned);
         let mut input_names = vec![first, own.into_owned()];
         input_names.dedup();
-        Self { input_names, rejects_empty_file: AtomicBool::new(false) }
+        Self { input_names, rejects_empty_file: Arc::default() }
     }
 
-    fn run(&self, script: &Compiler, job: Job) -> Result<Run> {
-        match script
-            .runner
-            .run(&Job { name: &self.input_names[0], as_script: Some(&self.input_names[1..]), ..job }, ExecMode::Plain)
-        {
+    fn run(&self, case: &TestCase, input: &[u8], cx: Context) -> Result<Run> {
+        let arguments = case.command.arguments();
+        let limits = case.limits.with_longer_cutoff(LONGER_CUTOFF);
+        let job = Job::new(&arguments, &self.input_names[0], input, limits, cx.cancel);
+        let job = Job { as_script: Some(&self.input_names[1..]), ..job };
+        match case.compiler(cx)?.runner.run(&job, Rigor::Plain) {
             Err(error) if !is_fatal(&error) => Err(error).with_context(|| {
-                let name = &script.program.name;
+                let name = &case.command.program.name;
                 format!("the test `{name}` needs a first line such as `#!/bin/sh`, with no carriage return")
             }),
             result => result,
         }
     }
+
+    /// A script that ignores its argument would have us reduce every input to nothing.
+    fn ensure_empty_file_is_rejected(&self, case: &TestCase, cx: Context) -> Result<()> {
+        if !self.rejects_empty_file.load(Relaxed) {
+            ensure!(
+                self.run(case, b"", cx)?.ending != Ending::Exited(0),
+                "the test `{}` exits 0 on an empty file too. It must judge the file that it gets as its argument, \
+                 which is also {} in its working folder, and exit 0 only if that shows the failure",
+                case.command.program.name,
+                self.input_names[0]
+            );
+            self.rejects_empty_file.store(true, Relaxed);
+        }
+        Ok(())
+    }
 }
 
-impl Criterion for Script {
-    fn observe(&self, script: &Compiler, job: &Job, _: ExecMode) -> Result<Run> {
-        let run = self.run(script, *job)?;
+impl Oracle for Script {
+    fn observe(&self, case: &TestCase, _: Rigor, cx: Context) -> Result<Observation> {
+        let run = self.run(case, &case.input.bytes(), cx)?;
         let cannot_tell =
-            |why: &str| Outcome::CannotTell(format!("the test `{}` cannot tell: {why}", script.program.name));
+            |why: &str| Outcome::CannotTell(format!("the test `{}` cannot tell: {why}", case.command.program.name));
         let outcome = match run.ending {
-            Ending::Exited(0) => Outcome::Failed(Box::new(Failure::new(Kind::Script, "the test exits 0"))),
+            Ending::Exited(0) => {
+                self.ensure_empty_file_is_rejected(case, cx)?;
+                let failure = Failure::new(Kind::Script, "the test exits 0");
+                return Ok(crash::read(run, case).failing(failure, case, self.clone()));
+            }
             Ending::Exited(125..=127) | Ending::Signalled(_) => cannot_tell(&run.last_words()),
             Ending::Exited(_) => Outcome::Ok,
             Ending::OverMemoryLimit { .. } => cannot_tell("it goes over --memory-limit"),
@@ -91,68 +111,34 @@ impl Criterion for Script {
                 cannot_tell("it does not end within --timeout")
             }
         };
-        if outcome.failure().is_some() && !self.rejects_empty_file.load(Relaxed) {
-            ensure!(
-                self.run(script, Job { input: b"", ..*job })?.ending != Ending::Exited(0),
-                "the test `{}` exits 0 on an empty file too. It must judge the file that it gets as its argument, \
-                 which is also {} in its working folder, and exit 0 only if that shows the failure",
-                script.program.name,
-                self.input_names[0]
-            );
-            self.rejects_empty_file.store(true, Relaxed);
-        }
-        Ok(Run { outcome, ..run })
+        Ok(crash::read(Run { outcome, ..run }, case))
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { runs_compiler: false, has_one_command: false, success: "the test finds no failure", ..Traits::DEFAULT }
+    }
+
+    fn compare(&self, _: Option<&Signature>, _: &Failure) -> Option<Match> {
+        Some(Match { likeness: Likeness::Same, reason: String::new() })
     }
 
     fn describe(&self, record: &mut Record) {
         record.name = self.input_names[0].clone();
     }
 
-    fn runs_compiler(&self) -> bool {
-        false
-    }
-
     /// `--printer`; else `--tool`, or the opt tool beside it.
-    fn printer(&self, command: &Command, limits: Limits, toolbox: &Toolbox, _: &Cancel) -> Result<Option<Printer>> {
-        let program = match (&toolbox.settings.printer, command.program.variable(TOOL_VARIABLE)) {
+    fn printer(&self, case: &TestCase, cx: Context) -> Result<Option<Printer>> {
+        let program = match (&cx.toolbox.settings.printer, case.command.program.variable(TOOL_VARIABLE)) {
             (Some(printer), _) => Some(locate::replacement(printer, &Program::mlir_opt())?),
             (None, tool) => {
                 tool.and_then(|tool| Program::new(tool).sibling("opt")).filter(|opt| opt.locate(&opt.name).is_some())
             }
         };
         let Some(program) = program else {
-            (toolbox.notify)("no tool is known that prints this IR; name one with --printer for a smaller result");
+            cx.notify("no tool is known that prints this IR; name one with --printer for a smaller result");
             return Ok(None);
         };
         // What is valid is for the script to say.
-        Printer::other(program, vec![Flag::new("--allow-unregistered-dialect")], limits, toolbox).map(Some)
-    }
-}
-
-pub struct ScriptCheck(pub Target);
-
-impl ScriptCheck {
-    /// A script does more than run a compiler, and its time varies more.
-    fn limits(&self) -> Limits {
-        let limits = self.0.limits();
-        Limits { cutoff: limits.cutoff.map(|cutoff| cutoff + Duration::from_secs(1)), ..limits }
-    }
-}
-
-impl Check for ScriptCheck {
-    fn test(&self, case: &Case, cancel: &Cancel) -> Result<Answer> {
-        self.0.test(case, self.limits(), cancel)
-    }
-
-    fn confirm(&self, case: &Case, effort: Effort, cancel: &Cancel) -> Result<Option<Evidence>> {
-        self.0.confirm(case, effort, self.limits(), cancel)
-    }
-
-    fn recalibrate(&self, why: Surprise, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
-        Ok(self.0.recalibrate(why, cancel)?.map(|target| Box::new(Self(target)) as _))
-    }
-
-    fn hints(&self) -> Hints {
-        Hints { cutoff: self.limits().cutoff, ..Hints::default() }
+        Printer::other(program, vec![Flag::new("--allow-unregistered-dialect")], case.limits, cx.toolbox).map(Some)
     }
 }

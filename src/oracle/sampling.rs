@@ -10,8 +10,7 @@ use anyhow::Result;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::seam::Answer;
-use crate::exec::Run;
+use super::case::Observation;
 use crate::model::Rate;
 
 /// A failure that shows in this many runs in a row is called steady. One that shows 70% of the time passes for
@@ -22,6 +21,17 @@ pub const FLAKY_RUNS: usize = 20;
 /// No survey has fewer, however slow the runs are.
 pub const FEWEST_RUNS: usize = 2;
 const MAX_RUNS: usize = 400;
+
+/// What one test says of a candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Answer {
+    /// It shows the same failure.
+    Interesting,
+    Uninteresting,
+    /// The compiler rejects it, so it says nothing about the failure.
+    Invalid,
+}
 
 /// What it costs to conclude that a failure does not show when it does.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,23 +102,24 @@ fn share_to_keep(known: Rate) -> f64 {
 pub fn keeps_up(known: Rate, mut test: impl FnMut() -> Result<Answer>) -> Result<Answer> {
     const RISK_OF_RARER: f64 = 0.05;
     let good = share_to_keep(known);
-    let (rare, risk) = (good / 4.0, Stakes::Candidate.risk());
+    let rare = good / 4.0;
+    let risk = Stakes::Candidate.risk();
     // How much better the good rate explains the runs so far than the rare one does.
     let mut odds = 1.0;
     for _ in 0..MAX_RUNS {
         match test()? {
             Answer::Invalid => return Ok(Answer::Invalid),
-            Answer::Same => odds *= good / rare,
-            Answer::Other => odds *= (1.0 - good) / (1.0 - rare),
+            Answer::Interesting => odds *= good / rare,
+            Answer::Uninteresting => odds *= (1.0 - good) / (1.0 - rare),
         }
         if odds >= (1.0 - risk) / RISK_OF_RARER {
-            return Ok(Answer::Same);
+            return Ok(Answer::Interesting);
         }
         if odds <= risk / (1.0 - RISK_OF_RARER) {
             break;
         }
     }
-    Ok(Answer::Other)
+    Ok(Answer::Uninteresting)
 }
 
 /// Whether a measured rate is as good as a known one, given that both are rough.
@@ -118,10 +129,15 @@ pub fn is_about_as_often(measured: Rate, known: Rate) -> bool {
 }
 
 /// `count` runs in parallel, each given its number; fewer if they are slow.
-pub fn survey(pool: &ThreadPool, count: usize, run: impl Fn(usize) -> Result<Run> + Sync) -> Result<Vec<Run>> {
+pub fn survey(
+    pool: &ThreadPool,
+    count: usize,
+    run: impl Fn(usize) -> Result<Observation> + Sync,
+) -> Result<Vec<Observation>> {
     const MILLISECONDS_FOR_EACH_JOB: u64 = 2000;
     let budget = MILLISECONDS_FOR_EACH_JOB * pool.current_num_threads().max(2) as u64;
-    let (started, spent) = (AtomicUsize::new(0), AtomicU64::new(0));
+    let started = AtomicUsize::new(0);
+    let spent = AtomicU64::new(0);
     let charge = |time: Duration| spent.fetch_add(time.as_millis() as u64, Relaxed);
     let next = |_| {
         let number = started.fetch_add(1, Relaxed);
@@ -186,7 +202,8 @@ mod tests {
     fn a_flaky_candidate_is_told_from_a_much_rarer_one() {
         for known in [rate(2, 20), rate(8, 20), rate(14, 20), rate(18, 20)] {
             let is_taken = |shows: &mut dyn FnMut() -> bool| {
-                keeps_up(known, || Ok(if shows() { Answer::Same } else { Answer::Other })).unwrap() == Answer::Same
+                keeps_up(known, || Ok(if shows() { Answer::Interesting } else { Answer::Uninteresting })).unwrap()
+                    == Answer::Interesting
             };
             assert!(error_rate(known.share(), |shows| !is_taken(shows)) <= 0.11, "{known}");
             assert!(error_rate(share_to_keep(known) / 4.0, is_taken) <= 0.05, "{known}");
