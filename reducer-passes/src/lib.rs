@@ -17,6 +17,7 @@
 
 mod case;
 mod change;
+mod culprit;
 mod ir;
 mod pass;
 mod pipeline;
@@ -29,6 +30,7 @@ mod zero;
 
 pub use case::Case;
 pub use change::Change;
+pub use culprit::Culprit;
 pub use pass::{Level, Odds, Pass, Proposals};
 pub use pipeline::{Flag, Pipeline};
 pub use size::Size;

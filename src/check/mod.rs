@@ -13,9 +13,11 @@ mod seam;
 mod tester;
 #[cfg(test)]
 mod tests;
+mod validity;
 
 pub use calibration::{Calibration, Patience, calibrate};
 pub use confirmation::Effort;
 pub use preparation::{BackgroundCheck, background_check, explained, prepare};
 pub use seam::{Check, Hints};
 pub use tester::Tester;
+pub use validity::Validity;

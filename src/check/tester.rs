@@ -9,6 +9,7 @@ use reducer_passes::{Case, Flag};
 
 use super::faults::Faults;
 use super::others::Others;
+use super::validity::Validity;
 use crate::compiler::{Context, Toolbox};
 use crate::exec::{Limits, Pace, Rigor, Tuning};
 use crate::model::{ONE_THREAD, Rate, Role, role, with_checksum};
@@ -37,6 +38,7 @@ pub struct Tester {
     pub(super) pinned: Vec<Flag>,
     /// Spares tests what a driver does after the phase that fails. Plain runs and results never have it.
     pub early_stop: Option<Flag>,
+    pub validity: Option<Arc<Validity>>,
     /// The time of one test of the input.
     pub(super) typical: Duration,
     /// It grows when a candidate that was cut off turns out to be merely slow.
@@ -75,6 +77,7 @@ impl Tester {
             is_measured: false,
             is_presumed: false,
             early_stop: None,
+            validity: None,
             typical,
             cutoff_factor: 1,
             audits_wins: false,
@@ -140,6 +143,11 @@ impl Tester {
             if answer != Answer::Interesting {
                 return Ok(answer);
             }
+        }
+        if let Some(validity) = &self.validity
+            && !validity.holds(candidate, cancel)?
+        {
+            return Ok(Answer::Invalid);
         }
         let has_objection = self.audits_wins && matches!(self.audit(&case, cx)?, Audit::Objection(_));
         Ok(if has_objection { Answer::Uninteresting } else { Answer::Interesting })

@@ -56,7 +56,8 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
             seen.run.as_ref().map(Run::last_words).unwrap_or_default()
         ),
         Outcome::Ok if !case.traits().has_one_command => case.traits().success.to_owned(),
-        Outcome::Ok => format!("`{command}` succeeds: no crash and no hang"),
+        Outcome::Ok if settings.kinds.is_empty() => format!("`{command}` succeeds: no crash and no hang"),
+        Outcome::Ok => format!("`{command}` succeeds, and shows none of: {}", settings.kinds.join(", ")),
         Outcome::Error | Outcome::Failed(_) | Outcome::CannotTell(_) => {
             let is_about_input =
                 diagnostics(seen.stderr()).any(|found| found.line.is_some() && found.whole.starts_with("input:"));

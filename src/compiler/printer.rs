@@ -14,7 +14,7 @@ use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_posi
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
 use crate::support::{encoding, file_name};
-use crate::trace::{Outcome, diagnostics};
+use crate::trace::{Outcome, diagnostics, errors};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -126,6 +126,16 @@ impl Printer {
             Outcome::Error => diagnostics(&run.stderr).any(|found| found.line.is_some()).then_some(false),
             _ => None,
         })
+    }
+
+    /// The first error in reading the case: its message, and the text of its line.
+    pub fn first_error(&self, case: &Case, cancel: &Cancel) -> Result<Option<(String, String)>> {
+        let flags = [self.flags_to_read(case.flags()), vec![Flag::new("--mlir-print-op-generic")]].concat();
+        let run = self.run(flags, &encoding::to_bytes(case.text()), cancel)?;
+        let line = |number: Option<usize>| case.text().lines().nth(number?.checked_sub(1)?);
+        Ok(errors(&run.stderr)
+            .next()
+            .map(|error| (error.message.to_owned(), line(error.line).unwrap_or("").to_owned())))
     }
 
     pub fn is_valid(&self, case: &Case, cancel: &Cancel) -> Result<bool> {

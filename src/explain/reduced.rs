@@ -7,21 +7,13 @@ use super::data::Need;
 use super::observe::Explainer;
 use crate::oracle::{KnownFailure, TestCaseSource};
 use crate::reduce::{self, Ending, Options};
-use crate::search::Observer;
+use crate::search::Unsaved;
 
 #[derive(Serialize)]
 pub struct ReducedNeeds {
     /// As `reduce` would write it. The diffs are of this.
     pub file: String,
     pub needs: Vec<Need>,
-}
-
-struct Unsaved;
-
-impl Observer for Unsaved {
-    fn wants_checkpoints(&self) -> bool {
-        false
-    }
 }
 
 /// `None` if there are none, and where a reduction takes minutes: under a driver, a script or two pipelines.

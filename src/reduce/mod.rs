@@ -7,6 +7,7 @@ mod reducer;
 mod reproduction;
 mod single_pass;
 mod stages;
+mod validity;
 
 pub use data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
 pub use printing::with_text_input;

@@ -5,11 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::data::Options;
+use super::validity::keep_valid;
 use crate::check::{self, Tester};
 use crate::compiler::{Context, Printer};
 use crate::oracle::TestCaseSource;
 use crate::search::{self, Found, HeadStart, Observer, Setup};
-use crate::support::cancel::Cancel;
+use crate::support::cancel::{Cancel, unless_stopped};
 use crate::support::clock;
 
 /// However short `--max-time` is, the first reproduction gets this long: without it there is no result at all.
@@ -58,11 +59,14 @@ impl<'a> Reducer<'a> {
         };
         let given = tester.known.case.candidate();
         let cx = self.context_to_reproduce();
-        let tester = check::prepare(tester, &|name| self.options.passes.has(name), cx)?;
+        let mut tester = check::prepare(tester, &|name| self.options.passes.has(name), cx)?;
         // From here on there is a result, which running out of time must not lose.
         let input = tester.known.clone().with_header(cx)?.with_details(cx)?;
         // Preparing may have advanced the IR. Then the generic form is good only for counting.
         let outdated = head_start.generic.take_if(|_| input.case.candidate().text() != given.text());
+        if let Some(printer) = printer {
+            unless_stopped(keep_valid(&mut tester, printer, &mut head_start, &setup))?;
+        }
         let found = search::search(&setup, Box::new(tester), input, head_start)?;
         Ok(Found { ops_before: outdated.and_then(|generic| generic.operations()).or(found.ops_before), ..found })
     }

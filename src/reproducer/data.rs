@@ -8,7 +8,7 @@ use reducer_passes::Case;
 use super::ir_text;
 use crate::model::{Command, INPUT, Input, InputName, Invocation, Language, Pipe, Pipelines, Record, Side};
 use crate::support::outputs::Outputs;
-use crate::support::{files, quote};
+use crate::support::{files, quote, regex};
 
 /// What the user said on our command line about an input.
 #[derive(Clone, Default)]
@@ -54,6 +54,8 @@ pub struct Reproducer {
     pub report: Option<String>,
     /// The diagnostic of the report that this file was extracted from.
     pub quoted_error: Option<String>,
+    /// The kind of failure of the report of ours that this file was extracted from.
+    pub(super) extracted_kind: Option<String>,
     /// What we took from where, for the user.
     pub notes: Vec<String>,
 }
@@ -102,6 +104,16 @@ impl Reproducer {
             (None, Some(_)) => InputName::default(),
             (None, None) => InputName::new(&self.file_name().to_string_lossy(), text),
         }
+    }
+
+    /// The kind of failure that its header names, or the report of ours that it is or comes from.
+    pub fn stated_kind(&self) -> Option<&str> {
+        if let Some(record) = &self.record {
+            return Some(&record.failure.kind);
+        }
+        let heading =
+            self.report.as_deref().and_then(|text| regex!(r"(?m)^(?:## )?The failure \(([a-z-]+)[,)]").captures(text));
+        heading.and_then(|found| Some(found.get(1)?.as_str())).or(self.extracted_kind.as_deref())
     }
 
     /// The reference and the suspect, if the failure is that their outputs differ.

@@ -7,6 +7,7 @@ use crate::model::{Input, Invocation, comment, inert, read_inert, with_checksum}
 
 const LEFT_OUT: &str = "mlir-crash-left-out:";
 const ERROR: &str = "mlir-crash-reported-error:";
+const KIND: &str = "mlir-crash-reported-kind:";
 const NAME: &str = "mlir-crash-input-name:";
 
 pub fn read_remarks(reproducer: &mut Reproducer, text: &str) {
@@ -14,6 +15,7 @@ pub fn read_remarks(reproducer: &mut Reproducer, text: &str) {
         let value = |key| line.strip_prefix(key).and_then(|value| read_inert(value.trim()));
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.extend(value(LEFT_OUT)));
         reproducer.quoted_error = reproducer.quoted_error.take().or(value(ERROR));
+        reproducer.extracted_kind = reproducer.extracted_kind.take().or(value(KIND));
         reproducer.stated_name = reproducer.stated_name.take().or(value(NAME));
     }
 }
@@ -55,6 +57,7 @@ impl Reproducer {
         left_out.dedup();
         let remarks = left_out.iter().map(|part| (LEFT_OUT, part.as_str())).chain(error.map(|error| (ERROR, error)));
         let remarks = remarks.chain(name.if_it_matters().map(|name| (NAME, name)));
+        let remarks = remarks.chain(self.stated_kind().map(|kind| (KIND, kind)));
         text.extend(remarks.map(|(key, value)| format!("{mark} {key} {}\n", inert(value))));
         Some(with_checksum(&text, mark, ir))
     }

@@ -18,6 +18,10 @@ const MASK: &str = "mlircrashmask_";
 /// With more, the result is not for reading anyway.
 const MOST_KINDS_OF_OPERATION: usize = 16;
 
+fn is_inside_functions(name: &str) -> bool {
+    !name.starts_with("builtin.") && !name.starts_with("func.")
+}
+
 impl Search<'_> {
     pub fn return_to_custom_syntax(&mut self) -> Result<()> {
         // Tidying drops the top module, and another may then take its place.
@@ -72,7 +76,11 @@ impl Search<'_> {
                 return Ok(true);
             }
         }
-        Ok(false)
+        // An operation that poses as unknown may upset the verifiers of those inside it.
+        match self.partly_custom_form(generic, is_inside_functions, cancel)? {
+            Some(spelling) => self.adopt(CUSTOM, &spelling),
+            None => Ok(false),
+        }
     }
 
     /// The best case for people to read, if it is in generic form now.
@@ -96,11 +104,7 @@ impl Search<'_> {
         let custom = match self.print(case, print_flags, Syntax::Custom, cancel)? {
             Some(custom) => Some(custom),
             // If an operation crashes its verifier or printer, the functions around it can still be printed.
-            None => self.partly_custom_form(
-                case,
-                |name| !name.starts_with("builtin.") && !name.starts_with("func."),
-                cancel,
-            )?,
+            None => self.partly_custom_form(case, is_inside_functions, cancel)?,
         };
         self.forms.last_custom = Some((key(case), custom.clone()));
         Ok(custom)

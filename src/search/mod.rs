@@ -22,5 +22,5 @@ pub use catalog::{Entry, Selection, catalog};
 pub use driver::{Found, search};
 pub use forms::early_generic_form;
 pub use keep::Keep;
-pub use setup::{HeadStart, Observer, Rewriter, Setup};
+pub use setup::{HeadStart, Observer, Rewriter, Setup, Unsaved};
 pub use tally::{PassTally, Progress};

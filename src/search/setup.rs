@@ -71,3 +71,12 @@ pub trait Observer: Sync {
         Ok(())
     }
 }
+
+/// For a search of which only the result is wanted.
+pub struct Unsaved;
+
+impl Observer for Unsaved {
+    fn wants_checkpoints(&self) -> bool {
+        false
+    }
+}

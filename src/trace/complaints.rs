@@ -1,4 +1,4 @@
-//! What a compiler says when it declines in an orderly way.
+//! What a compiler says when it exits with an error in an orderly way.
 
 use crate::support::regex;
 
@@ -25,6 +25,20 @@ pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
         let is_one = (place.is_empty() || place.ends_with(": ")) && !place.contains("// ");
         is_one.then_some(Diagnostic { whole, line, severity, message })
     })
+}
+
+pub fn errors(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
+    diagnostics(stderr).filter(|found| found.severity == "error")
+}
+
+/// The operation that the first error is about, as MLIR's note prints it.
+pub fn current_operation(stderr: &str) -> Option<String> {
+    let (_, note) = stderr.split_once("note: see current operation: ")?;
+    let mut lines = note.lines();
+    let first = lines.next()?;
+    // The operation's regions are indented, and its last line closes them.
+    let rest = lines.take_while(|line| first.ends_with('{') && line.starts_with([' ', '^', '}']));
+    Some(Vec::from_iter([first].into_iter().chain(rest)).join("\n"))
 }
 
 /// The text from the exception that a Python program died of, without the traceback before it.

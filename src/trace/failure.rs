@@ -234,6 +234,7 @@ impl Failure {
             Kind::Signal => self.signal.clone().unwrap_or_else(|| "signal".to_owned()),
             Kind::Script => "the test exits 0".to_owned(),
             Kind::WrongOutput => format!("wrong output: {}", self.message),
+            kind if matches!(kind.row().detail, Detail::OurMessage) => format!("{kind}: {}", self.message),
             _ if self.gist().is_empty() => self.kind.to_string(),
             kind => format!("{kind} `{}`", shorten(&self.message, 100)),
         };

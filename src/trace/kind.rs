@@ -20,6 +20,8 @@ pub enum Kind {
     Diagnostic,
     Script,
     WrongOutput,
+    InvalidIr,
+    RoundTrip,
 }
 
 pub struct Row {
@@ -57,6 +59,8 @@ impl Kind {
             Self::Diagnostic => ("error", "reports", Detail::TheirMessage, 1),
             Self::Script => ("script", "fails as the test script expects", Detail::None, 2),
             Self::WrongOutput => ("wrong-output", "gives wrong output", Detail::OurMessage, 3),
+            Self::InvalidIr => ("invalid-ir", "makes invalid IR:", Detail::TheirMessage, 4),
+            Self::RoundTrip => ("round-trip", "fails a round trip", Detail::OurMessage, 4),
         };
         Row { outcome, verb, detail, format }
     }

@@ -22,7 +22,7 @@ mod threads;
 
 pub use across_builds::{Likeness, Match};
 pub use calls::Calls;
-pub use complaints::{Diagnostic, diagnostics, is_about_command, python_exception};
+pub use complaints::{Diagnostic, current_operation, diagnostics, errors, is_about_command, python_exception};
 pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf, loader};
 #[cfg(test)]
 pub use failure::sample;
@@ -31,7 +31,7 @@ pub use formats::probe::fault_address;
 pub use kind::Kind;
 pub use log::{read_log, reported_errors};
 pub use outcome::{Ending, Outcome, RawRun};
-pub use particulars::pattern_for;
+pub use particulars::{pattern_for, without_particulars};
 pub use rules::Rules;
 pub use signature::{Closeness, Signature};
 pub use symbols::Symbols;

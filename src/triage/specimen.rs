@@ -9,14 +9,10 @@ use crate::explain::Explainer;
 use crate::model::{Input, Rate, pass_names};
 use crate::oracle::{KnownFailure, TestCaseSource};
 use crate::reduce::{self, Ending, Options, Reduction};
-use crate::search::Observer;
+use crate::search::Unsaved;
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
 use crate::support::resources::is_fatal;
 use crate::trace::Signature;
-
-struct Quiet;
-
-impl Observer for Quiet {}
 
 /// The reduced form of a group's smallest member; the member itself if that is not wanted or cannot be had.
 pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>) -> Result<Specimen> {
@@ -25,7 +21,7 @@ pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>) 
     let is_its_failure = |other: &Signature| {
         signature.is_same_bug(other, rules) || signature.failure.has_callers_of(&other.failure, rules)
     };
-    let (note, was_tried) = match options.map(|options| reduce::reduce(source, options, &Quiet, None)) {
+    let (note, was_tried) = match options.map(|options| reduce::reduce(source, options, &Unsaved, None)) {
         Some(Ok(Ending::Reduced(reduction))) if reduction.found.was_stopped && was_interrupted() => {
             return Err(Stopped.into());
         }

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use regex::Regex;
 
+use super::complaint::Complaint;
 use super::crash::Crash;
 use crate::compiler::Context;
 use crate::exec::{Rigor, Run};
-use crate::model::Record;
+use crate::model::{Details, Record};
 use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
 use crate::reproducer::Reproducer;
 use crate::support::regex;
@@ -26,19 +27,20 @@ pub fn reported_diagnostic(reproducer: &Reproducer) -> Option<String> {
 /// A crash still counts. A run that times out does not: it may only have been too slow to get to the diagnostic.
 #[derive(Clone)]
 pub struct Diagnostic {
-    pattern: Regex,
+    pub pattern: Regex,
     /// The pattern is made from a message that someone has quoted, and is all that is known of the failure.
     is_quoted: bool,
+    found: Option<Complaint>,
 }
 
 impl Diagnostic {
     pub fn new(pattern: Regex) -> Self {
-        Self { pattern, is_quoted: false }
+        Self { pattern, is_quoted: false, found: None }
     }
 
     /// For this message on any input.
     pub fn like(message: &str) -> Result<Self> {
-        Ok(Self { pattern: Regex::new(&pattern_for(message))?, is_quoted: true })
+        Ok(Self { pattern: Regex::new(&pattern_for(message))?, is_quoted: true, found: None })
     }
 
     fn matching_message<'a>(&self, run: &'a Run) -> Option<&'a str> {
@@ -71,7 +73,8 @@ impl Oracle for Diagnostic {
             }
             (None, Some(message)) => {
                 let failure = Failure::new(Kind::Diagnostic, message);
-                seen.failing(failure, case, self.clone())
+                let found = Some(Complaint::new(case, seen.stderr(), self.found.as_ref()));
+                seen.failing(failure, case, Self { found, ..self.clone() })
             }
             _ => seen,
         })
@@ -83,8 +86,13 @@ impl Oracle for Diagnostic {
 
     fn compare(&self, _: Option<&Signature>, seen: &Failure) -> Option<Match> {
         // The rest of the message is this input's or this version's.
-        let is_same = self.is_quoted && seen.kind == Kind::Diagnostic;
+        let is_same = self.is_quoted && !seen.kind.is_of_process();
         is_same.then(|| Match { likeness: Likeness::Same, reason: "it matches the quoted error".to_owned() })
+    }
+
+    fn details(&self, case: &TestCase, _: Context) -> Result<Details> {
+        let sections = self.found.as_ref().map(|found| found.sections(case, "The operation that the error is about"));
+        Ok(sections.unwrap_or_default().into())
     }
 
     fn describe(&self, record: &mut Record) {

@@ -1,8 +1,11 @@
 //! The list of the kinds of failure, and which of them a reproducer and the options ask for.
 
+mod complaint;
 mod crash;
 mod diagnostic;
 mod heap_misuse;
+mod invalid_ir;
+mod round_trip;
 mod script;
 mod wrong_output;
 
@@ -11,6 +14,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use regex::Regex;
 
+use self::diagnostic::Diagnostic;
 pub use self::diagnostic::reported_diagnostic;
 pub use self::heap_misuse::HeapMisuse;
 pub(super) use self::script::prepare as prepare_script;
@@ -18,6 +22,7 @@ use super::case::{Oracle, Origin};
 use crate::compiler::{Settings, Toolbox};
 use crate::model::{Command, Pipelines};
 use crate::reproducer::Reproducer;
+use crate::support::regex;
 use crate::trace::Kind;
 
 /// A kind that `--kinds` can name.
@@ -31,7 +36,11 @@ pub struct Entry {
 const CRASH: &str = "crash";
 
 /// In the order in which they are looked for.
-pub const KINDS: &[Entry] = &[Entry { name: CRASH, is_default: true, oracle: None }];
+pub const KINDS: &[Entry] = &[
+    Entry { name: CRASH, is_default: true, oracle: None },
+    Entry { name: "invalid-ir", is_default: true, oracle: Some(|| Arc::new(invalid_ir::InvalidIr::default())) },
+    Entry { name: "round-trip", is_default: false, oracle: Some(|| Arc::new(round_trip::RoundTrip::default())) },
+];
 
 pub(super) struct Chosen {
     pub first: Arc<dyn Oracle>,
@@ -42,28 +51,44 @@ pub(super) struct Chosen {
 /// The oracles for one stage of a reproducer's command.
 pub(super) fn choose(
     reproducer: &Reproducer,
-    _command: &Command,
-    _origin: &Origin,
+    command: &Command,
+    origin: &Origin,
     settings: &Settings,
 ) -> Result<Chosen> {
+    if reproducer.is_for_script {
+        return Ok(Chosen {
+            first: Arc::new(script::Script::new(reproducer)),
+            others: Vec::new(),
+            counts_crashes: true,
+        });
+    }
+    // A stored failure counts whatever the options say, and is looked for first.
+    let stored = reproducer.stated_kind().and_then(|name| name.parse::<Kind>().ok());
+    let stored = stored.map(|kind| if kind.is_of_process() { CRASH } else { kind.row().outcome });
     let is_wanted = |entry: &&Entry| {
         let is_named = settings.kinds.iter().any(|name| name == entry.name);
-        is_named || (settings.kinds.is_empty() && entry.is_default)
+        is_named || (settings.kinds.is_empty() && entry.is_default) || stored == Some(entry.name)
     };
-    let wanted = Vec::from_iter(KINDS.iter().filter(is_wanted));
-    let mut oracles = Vec::from_iter(particular(reproducer, settings)?);
-    if oracles.is_empty() {
-        oracles.extend(wanted.iter().filter_map(|entry| entry.oracle).map(|make| make()));
-    }
+    let mut wanted = Vec::from_iter(KINDS.iter().filter(is_wanted));
+    wanted.sort_by_key(|entry| stored != Some(entry.name));
+
+    let is_listed = KINDS.iter().any(|entry| stored == Some(entry.name) && entry.oracle.is_some());
+    let error = if is_listed && settings.error.is_none() { None } else { wanted_error(reproducer, settings)? };
+    let mut oracles: Vec<Arc<dyn Oracle>> = match &error {
+        Some(error) => vec![Arc::new(error.clone())],
+        None => wanted.iter().filter_map(|entry| entry.oracle).map(|make| make()).collect(),
+    };
     let first = if oracles.is_empty() { crashes() } else { oracles.remove(0) };
+    let feeds_compiler = origin.later_stages.first().is_some_and(|next| next.program.is_compiler());
+    if feeds_compiler && settings.kinds.is_empty() && command.program.family() == Some("opt") {
+        let pattern = error.map_or_else(|| regex!("").clone(), |error| error.pattern);
+        oracles.push(Arc::new(round_trip::RoundTrip::in_pipe(pattern)));
+    }
     Ok(Chosen { first, others: oracles, counts_crashes: wanted.iter().any(|entry| entry.name == CRASH) })
 }
 
-/// The oracle of a test script or of one error message. It takes the place of those that `--kinds` names.
-fn particular(reproducer: &Reproducer, settings: &Settings) -> Result<Option<Arc<dyn Oracle>>> {
-    if reproducer.is_for_script {
-        return Ok(Some(Arc::new(script::Script::new(reproducer))));
-    }
+/// The oracle for the error that `--error`, a header or a report names. It takes the place of those of `--kinds`.
+fn wanted_error(reproducer: &Reproducer, settings: &Settings) -> Result<Option<Diagnostic>> {
     let pattern = match (&settings.error, &reproducer.record) {
         (Some(pattern), _) => pattern.clone(),
         // A header of an earlier release may have both a pattern and a hang, and then the hang is the failure.
@@ -71,9 +96,9 @@ fn particular(reproducer: &Reproducer, settings: &Settings) -> Result<Option<Arc
             return Ok(None);
         }
         (None, Some(record)) => Regex::new(&record.error).context("the header's `error` is no regular expression")?,
-        (None, None) => return reported_diagnostic(reproducer).map(|message| for_message(&message)).transpose(),
+        (None, None) => return reported_diagnostic(reproducer).map(|message| Diagnostic::like(&message)).transpose(),
     };
-    Ok(Some(Arc::new(diagnostic::Diagnostic::new(pattern))))
+    Ok(Some(Diagnostic::new(pattern)))
 }
 
 pub fn crashes() -> Arc<dyn Oracle> {
@@ -82,7 +107,7 @@ pub fn crashes() -> Arc<dyn Oracle> {
 
 /// For an error with this message, on any input.
 pub fn for_message(message: &str) -> Result<Arc<dyn Oracle>> {
-    Ok(Arc::new(diagnostic::Diagnostic::like(message)?))
+    Ok(Arc::new(Diagnostic::like(message)?))
 }
 
 pub(super) fn for_pipelines(pipelines: Pipelines, toolbox: &Toolbox) -> Result<Arc<dyn Oracle>> {
