@@ -53,7 +53,10 @@ impl Case {
 
     /// The measure that a reduction lowers with every step.
     pub fn size(&self) -> Size {
-        *self.size.get_or_init(|| Size::of(&self.text, &self.flags))
+        *self.size.get_or_init(|| {
+            let oddities = self.module().map_or(0, |module| ir::oddities::count(&module));
+            Size::of(&self.text, &self.flags, oddities)
+        })
     }
 
     /// The number of operations, without the top module. `None` unless the text is in generic form.
@@ -102,16 +105,6 @@ impl Case {
         (!large.is_empty()).then(|| self.with_text(&crate::text::apply(&self.text, &large)))
     }
 
-    /// For each oddity of IR in custom syntax, such as a loop that never runs, the IR with that mended.
-    pub fn without_each_oddity(&self) -> impl Iterator<Item = Self> {
-        let edits = |text: &str| crate::text::oddities::list(&crate::text::Tokens::new(text));
-        let own = edits(&self.text);
-        let count = own.len();
-        let mended = own.into_iter().map(|edit| self.with_text(&crate::text::apply(&self.text, &edit)));
-        // Loops can share a map, so that mending one spoils another.
-        mended.filter(move |case| edits(&case.text).len() < count)
-    }
-
     /// The operations and attributes with such a name, sorted. Each is spelled so that only an edit of that very part
     /// changes it: with its types, but without the names of values, the content of regions, and locations.
     pub fn parts_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
@@ -150,13 +143,13 @@ impl Case {
         checks::apply(&*self.module()?, count, unwritten).map(|text| self.with_text(&text))
     }
 
-    /// The program, printing its values as it runs. `None` unless the text is in generic form.
+    /// The program, printing where it is as it runs. `None` unless the text is in generic form.
     pub fn with_printed_values(&self) -> Option<Self> {
         let module = self.module()?;
         ir::apply(&module, &observed::prints(&module), ir::Repair::Constants).map(|text| self.with_text(&text))
     }
 
-    /// The same, knowing what its values were when it came to print this line of its own, counted from 0. `output`
+    /// The same, knowing where it was when it came to print this line of its own, counted from 0. `output`
     /// is that of `with_printed_values`.
     pub fn with_observed_values(&self, output: &str, line: usize) -> Self {
         Self { observed: self.module().map(|module| Observed::read(&module, output, line).into()), ..self.clone() }

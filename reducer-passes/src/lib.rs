@@ -18,6 +18,7 @@
 mod case;
 mod change;
 mod culprit;
+mod dialects;
 mod ir;
 mod pass;
 mod pipeline;

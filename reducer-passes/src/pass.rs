@@ -1,9 +1,5 @@
 //! What a pass is, and what it hands to the search.
 
-use std::hash::{BuildHasher, Hash};
-
-use rustc_hash::FxBuildHasher;
-
 use crate::ir::observed::Observed;
 use crate::ir::{self, Module, Repair};
 use crate::registry::PASSES;
@@ -72,13 +68,12 @@ pub struct Pass {
 /// What sets a few passes apart from the rest.
 pub(crate) struct Policy {
     pub needs_flag: Option<&'static str>,
-    pub keeps_meaning: bool,
     /// Whether it is only for programs that are run, or only for other IR.
     pub for_programs: Option<bool>,
 }
 
 impl Policy {
-    pub const USUAL: Self = Self { needs_flag: None, keeps_meaning: false, for_programs: None };
+    pub const USUAL: Self = Self { needs_flag: None, for_programs: None };
 }
 
 impl Pass {
@@ -118,11 +113,6 @@ impl Pass {
             && self.policy.for_programs.is_none_or(|wanted| wanted == case.is_program())
     }
 
-    /// Whether its edits leave the program's meaning as it is, so that hardly any failure should depend on them.
-    pub fn keeps_meaning(&self) -> bool {
-        self.policy.keeps_meaning
-    }
-
     /// The edits of a round, or `None` after the last. Rounds count from 0: each is one nesting depth, or one of
     /// several rival replacements.
     pub fn propose(&self, case: &Case, round: usize) -> Option<Proposals> {
@@ -135,7 +125,7 @@ impl Pass {
             Lister::Flags(list) => Edits::Flags((round == 0).then(|| list(case.flags()))?),
             Lister::IrAndFlags(list) => Edits::IrAndFlags(list(&*case.module()?, case.flags(), round)?),
         };
-        Some(Proposals { base: case.clone(), edits, origin: (self.name, round), level: self.level })
+        Some(Proposals { base: case.clone(), edits })
     }
 }
 
@@ -150,8 +140,6 @@ enum Edits {
 pub struct Proposals {
     base: Case,
     edits: Edits,
-    origin: (&'static str, usize),
-    level: Level,
 }
 
 impl Proposals {
@@ -190,21 +178,6 @@ impl Proposals {
         };
         (!edited.has_lost_entry() || base.has_lost_entry()).then_some(edited)
     }
-
-    /// Equal for the same local edit of the same operation in another case. If the verifier rejected it once, it
-    /// will again. `None` for edits whose validity depends on more than that.
-    pub fn identity(&self, index: usize) -> Option<u64> {
-        let local = match (&self.edits, self.level) {
-            (Edits::Text(edits), Level::Spelling) => text::identity(self.base.text(), edits.get(index)?)?,
-            (Edits::Ir(edits, _), Level::Detail) => ir::identity(&*self.base.module()?, edits.get(index)?)?,
-            _ => return None,
-        };
-        Some(hash((self.origin, local)))
-    }
-}
-
-pub(crate) fn hash(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
 }
 
 /// For passes with a single round.

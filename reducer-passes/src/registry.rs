@@ -53,18 +53,13 @@ pub static PASSES: &[Pass] = passes! {
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
     "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive", for_programs: Some(false);
     "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments", for_programs: Some(false);
-    "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers", keeps_meaning: true;
+    "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers";
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";
     "unwrap-modules", Structure, Good, Ir(ir::hoist::wrappers, Casts), "unwrap nested modules, and functions that need no arguments";
     "plain-functions", Structure, Poor, Ir(ir::containers::list, Casts), "make a dialect's own function or circuit a func.func", for_programs: Some(false);
 
     // Types go after loops, which need operands of different types, and before dimensions, which have edits for each.
-    "run-time-values", Detail, Poor, Observed(ir::constants::observed), "replace a value by the constant that it had at run time", for_programs: Some(true);
-    "short-loops", Spelling, Together, Text(text::trips::list), "shrink trip counts and indices together with extents", for_programs: Some(true);
-    "copy-fills", Detail, Poor, Ir(ir::fills::list, Constants), "fill a program's buffers by copying one constant, in place of calls", for_programs: Some(true);
     "one-trip", Detail, Poor, Ir(ir::one_trip::list, Constants), "replace a loop by one of its trips", for_programs: Some(true);
-    "hoist-dead-code", Detail, Poor, Ir(ir::hoist::dead_code, Arguments), "replace a conditional by one of its regions, and make its function private", for_programs: Some(false);
-    "make-copies", Detail, Poor, Ir(ir::copies::list, Casts), "replace an operation with several inputs by a copy (linalg)", for_programs: Some(false);
     "drop-loops", Detail, Poor, Ir(ir::loops::list, Casts), "drop a loop of an operation with indexing maps, and its dimensions";
     "drop-attributes", Detail, Together, Ir(ir::attributes::list, Casts), "drop attributes and properties";
     "locations", Spelling, Good, Text(text::locations::list), "drop locations";
@@ -80,7 +75,6 @@ pub static PASSES: &[Pass] = passes! {
     "reuse-operands", Detail, Poor, Ir(ir::forward::operands, Casts), "replace an argument's only use by an earlier value";
     "drop-dimensions", Detail, Together, Ir(ir::dimensions::list, Casts), "drop a dimension of a shaped type, or make it static, with its indices, lists and maps";
     "make-constants", Detail, Poor, Ir(ir::constants::list, Casts), "replace a placeholder cast or an operation by a constant (arith)", for_programs: Some(false);
-    "make-casts", Detail, Poor, Ir(ir::delete::bulky_producers, Casts), "replace a bulky operation by a placeholder cast", for_programs: Some(false);
 
     "type-fields", Spelling, Poor, Text(text::fields::list), "drop or simplify the fields of nested types";
     "affine-maps", Spelling, Good, Text(text::affine::list), "simplify the expressions of affine maps and sets";

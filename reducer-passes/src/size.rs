@@ -9,25 +9,27 @@ const PLACEHOLDER_TOKENS: usize = 16;
 /// Likewise `func.func` to a dialect's own function.
 const SPECIAL_FUNCTION_TOKENS: usize = 4;
 
-/// Compares cases by their flags, then generic operations, tokens, how plain numbers and types are, and bytes.
+/// Compares cases by their flags, then oddities such as loops that never run, generic operations, tokens,
+/// how plain numbers and types are, and bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size {
     flag_bytes: usize,
+    oddities: usize,
     operations: usize,
     tokens: usize,
-    oddness: usize,
+    intricacy: usize,
     bytes: usize,
 }
 
 impl Size {
-    /// The operations in generic syntax, the top module included. It takes no parsing.
+    /// The operations in generic syntax, the top module included.
     pub fn generic_operations(self) -> usize {
         self.operations
     }
 
-    pub(crate) fn of(text: &str, flags: &[Flag]) -> Self {
+    pub(crate) fn of(text: &str, flags: &[Flag], oddities: usize) -> Self {
         let flag_bytes = flags.iter().flat_map(Flag::words).map(|word| word.len() + 1).sum();
-        let mut size = Self { flag_bytes, operations: 0, tokens: 0, oddness: 0, bytes: text.len() };
+        let mut size = Self { flag_bytes, oddities, operations: 0, tokens: 0, intricacy: 0, bytes: text.len() };
         for token in Lexer::new(text).filter(|token| !token.is_trivia()) {
             let spelling = &text[token.range()];
             size.tokens += 1;
@@ -41,7 +43,7 @@ impl Size {
                         size.tokens += PLACEHOLDER_TOKENS;
                     }
                 }
-                Kind::Word => size.oddness += oddness(spelling),
+                Kind::Word => size.intricacy += intricacy(spelling),
                 // An empty list of results must not outweigh the one type that it replaces.
                 _ if spelling == ")" && text[..token.end].ends_with("-> ()") => size.tokens -= 1,
                 _ => {}
@@ -52,7 +54,7 @@ impl Size {
 }
 
 /// How far a number, a shape such as `4x8xf16` or an element type is from the plainest of its kind.
-fn oddness(word: &str) -> usize {
+fn intricacy(word: &str) -> usize {
     if !word.bytes().any(|byte| byte.is_ascii_digit()) {
         return 0;
     }
@@ -78,13 +80,13 @@ mod tests {
     #[test]
     fn plainer_is_smaller() {
         let ordered = ["f32", "f64", "tensor<1xf32>", "tensor<2xf32>", "tensor<4x4xf32>", "tensor<?xf32>", "\"a.b\"()"];
-        assert!(ordered.map(|text| Size::of(text, &[])).is_sorted_by(|a, b| a < b));
+        assert!(ordered.map(|text| Size::of(text, &[], 0)).is_sorted_by(|a, b| a < b));
     }
 
     #[test]
     fn no_result_is_smaller_than_any() {
         for result in ["i1", "i32", "index", "!d.t"] {
-            assert!(Size::of("() -> ()", &[]) < Size::of(&format!("() -> {result}"), &[]), "{result}");
+            assert!(Size::of("() -> ()", &[], 0) < Size::of(&format!("() -> {result}"), &[], 0), "{result}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Helpers for the before-and-after tests of passes.
+//! Helpers for the tests of passes whose input takes code to make. The others are in `tests/passes`.
 
 use proptest::test_runner::{Config, RngSeed};
 
@@ -17,17 +17,6 @@ pub fn each(pass: &str, before: &str) -> Vec<String> {
 pub fn together(pass: &str, round: usize, before: &str) -> String {
     let proposals = Pass::named(pass).unwrap().propose(&Case::new(before, Vec::new()), round).unwrap();
     proposals.apply(&(0..proposals.len()).collect::<Vec<_>>()).unwrap().text().to_owned()
-}
-
-fn reprinted(text: &str) -> String {
-    Case::new(text, Vec::new()).reprinted().unwrap_or_else(|| panic!("not generic form:\n{text}")).text().to_owned()
-}
-
-/// Asserts that a single edit of the pass makes `after` from `before`, whatever the names and the layout.
-#[track_caller]
-pub fn assert_offers(pass: &str, before: &str, after: &str) {
-    let (offered, after) = (each(pass, before), reprinted(after));
-    assert!(offered.iter().any(|text| reprinted(text) == after), "wanted\n{after}\ngot\n{}", offered.join("\n"));
 }
 
 /// A function in generic form. `arguments` is as in a block label, `results` as in a function type.

@@ -5,6 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use reducer_passes::{Case, Level, Pass};
 
 const PROGRAM: &str = include_str!("program.mlir");
+const RUNNABLE: &str = include_str!("runnable.mlir");
 
 fn seeded() -> Config {
     Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -30,6 +31,24 @@ proptest! {
             prop_assert!(printed.is_some(), "{} broke\n{}\ninto\n{}", pass.name(), case.text(), next.text());
             case = printed.unwrap();
             prop_assert_eq!(case.reprinted().unwrap().text().to_owned(), case.text());
+        }
+    }
+
+    /// A program is run, so it can be given no argument, and a placeholder cannot be lowered.
+    #[test]
+    fn a_program_keeps_its_entry_point_and_gets_no_argument_or_placeholder(steps in prop::collection::vec(any::<(usize, u8, u64)>(), 1..30)) {
+        let mut case = Case::new(RUNNABLE, Vec::new()).as_program("main");
+        let is_on_operations = |pass: &&Pass| matches!(pass.level(), Level::Structure | Level::Detail) && pass.suits(&case);
+        let passes: Vec<&Pass> = Pass::all().iter().filter(is_on_operations).collect();
+        for (pass, round, choice) in steps {
+            let pass = passes[pass % passes.len()];
+            let Some(next) = edited(&case, pass, usize::from(round % 3), choice) else { continue };
+            let text = next.text();
+            prop_assert!(next.reprinted().is_some(), "{} broke\n{}\ninto\n{text}", pass.name(), case.text());
+            prop_assert!(!text.contains("unrealized_conversion_cast"), "{} gave\n{text}", pass.name());
+            let entry = text.lines().find(|line| line.contains("sym_name = \"main\""));
+            prop_assert!(entry.is_some_and(|line| !line.contains("function_type") || line.contains("function_type = () ->")), "{} gave\n{text}", pass.name());
+            case = next;
         }
     }
 

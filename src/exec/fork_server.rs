@@ -52,7 +52,6 @@ pub enum ForkPoint {
     /// At the open of a response file. By then an opt tool has registered its dialects and passes.
     ArgumentsRead,
     InputOpen,
-    InputRead,
 }
 
 pub struct ForkServer {

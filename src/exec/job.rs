@@ -16,9 +16,8 @@ use crate::trace::{Ending, Failure, Outcome, diagnostics, python_exception};
 /// How closely a run follows what the user would do by hand. Each level is slower and surer than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rigor {
-    /// A fork that takes shortcuts. It begins at the first read of its input, which has blanks after it, and ends
-    /// before the exit handlers, and before it prints unless its output is wanted. An opt tool gets its arguments in a
-    /// response file.
+    /// A fork that takes shortcuts. It ends before the exit handlers, and before it prints unless its output is wanted.
+    /// An opt tool gets its arguments in a response file.
     FastFork,
     /// A copy of a process that has already started. All forks of one server share its addresses.
     Fork,

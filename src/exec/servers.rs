@@ -3,7 +3,6 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -21,9 +20,6 @@ use crate::support::lock;
 
 /// Commands come and go while passes are dropped; each server holds a compiler's memory.
 const MAX_SERVERS: usize = 12;
-/// The blanks of a server that stops at the first read of its input. LLVM maps a file of 16 KiB or more, unless it
-/// fills its last page. Beside a larger input, what that server saves is small.
-const BLANK_BYTES: usize = (64 << 10) - 1;
 
 /// Empty until a start has been tried to its end; then the server, if the program could be one.
 type Slot = Arc<Mutex<Option<Option<Arc<ForkServer>>>>>;
@@ -34,7 +30,6 @@ struct Key {
     arguments: Vec<String>,
     /// A server knows its input by the name of its first job's. The findings of a campaign differ in all but this.
     extension: Option<OsString>,
-    point: ForkPoint,
     address_space: usize,
 }
 
@@ -48,16 +43,14 @@ pub struct Servers {
     is_opt_tool: bool,
     /// The most recently used last.
     at_input: Mutex<Vec<(Key, Slot)>>,
-    /// It copies its input and does not map it, or has threads by the time that it reads.
-    cannot_stop_at_read: AtomicBool,
     startup: Mutex<Duration>,
 }
 
 impl Servers {
     pub fn new(spawner: Spawner, program: &Program, workspace: Arc<Workspace>) -> Self {
         let is_opt_tool = program.family() == Some("opt");
-        let (root, at_arguments, at_input, cannot_stop_at_read, startup) = Default::default();
-        Self { spawner, workspace, root, at_arguments, is_opt_tool, at_input, cannot_stop_at_read, startup }
+        let (root, at_arguments, at_input, startup) = Default::default();
+        Self { spawner, workspace, root, at_arguments, is_opt_tool, at_input, startup }
     }
 
     /// The longest that the program has taken to get to its input: what a fork saves.
@@ -90,14 +83,7 @@ impl Servers {
         if rigor == Rigor::NewProcess || is_question || is_near_enough {
             return Ok(parent);
         }
-        // Blanks would spoil bytecode, which always has a NUL.
-        let fits_blanks = job.input.len() <= BLANK_BYTES && !job.input.contains(&0);
-        let tries_read = is_fast && fits_blanks && parent.is_some() && !self.cannot_stop_at_read.load(Relaxed);
-        if tries_read && let Some(server) = self.at_input(job, ForkPoint::InputRead, &parent)? {
-            return Ok(Some(server));
-        }
-        let server = self.at_input(job, ForkPoint::InputOpen, &parent)?;
-        self.cannot_stop_at_read.fetch_or(tries_read && server.is_some(), Relaxed);
+        let server = self.at_input(job, &parent)?;
         // A program that ends before it opens its input, as on an unknown flag, can still be forked earlier.
         Ok(server.or(parent))
     }
@@ -131,11 +117,8 @@ impl Servers {
     }
 
     /// A server's folder, with what it has for its input until a job gives it one.
-    fn folder(&self, job: &Job, point: ForkPoint) -> Result<JobFolder> {
-        let length = if point == ForkPoint::InputRead { BLANK_BYTES } else { 0 };
-        // Short lines, as a diagnostic at the end of the input repeats its line.
-        let blanks = Vec::from_iter((0..length).map(|at| if at % 128 == 0 { b'\n' } else { b' ' }));
-        self.workspace.job_folder(&blanks, job.name, &[])
+    fn folder(&self, job: &Job) -> Result<JobFolder> {
+        self.workspace.job_folder(b"", job.name, &[])
     }
 
     fn root(&self, job: &Job) -> Result<Option<Arc<ForkServer>>> {
@@ -145,13 +128,11 @@ impl Servers {
         let slot = lock(&self.root).clone();
         fill(&slot, || {
             let point = ForkPoint::BeforeMain;
-            let server =
-                ForkServer::await_start(&self.workspace, job, point, self.folder(job, point)?, |folder, socket| {
-                    let options = option::SERVE_AT_MAIN.to_string();
-                    let settings =
-                        [("INPUT", folder.input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
-                    self.spawner.start_root_server(folder, &settings)
-                })?;
+            let server = ForkServer::await_start(&self.workspace, job, point, self.folder(job)?, |folder, socket| {
+                let options = option::SERVE_AT_MAIN.to_string();
+                let settings = [("INPUT", folder.input.as_path()), ("SOCKET", socket), ("OPTIONS", options.as_ref())];
+                self.spawner.start_root_server(folder, &settings)
+            })?;
             Ok(server.map(|server| self.timed(server, None)))
         })
     }
@@ -177,16 +158,10 @@ impl Servers {
         })
     }
 
-    fn at_input(
-        &self,
-        job: &Job,
-        point: ForkPoint,
-        parent: &Option<Arc<ForkServer>>,
-    ) -> Result<Option<Arc<ForkServer>>> {
+    fn at_input(&self, job: &Job, parent: &Option<Arc<ForkServer>>) -> Result<Option<Arc<ForkServer>>> {
         let (slot, _evicted) = {
             let extension = Path::new(job.name).extension().map(OsString::from);
-            let key =
-                Key { arguments: job.arguments.to_vec(), extension, point, address_space: job.tuning.address_space };
+            let key = Key { arguments: job.arguments.to_vec(), extension, address_space: job.tuning.address_space };
             let mut servers = lock(&self.at_input);
             let known = servers.iter().position(|(other, _)| *other == key).map(|at| servers.remove(at).1);
             let slot = known.unwrap_or_default();
@@ -194,20 +169,24 @@ impl Servers {
             (slot, (servers.len() > MAX_SERVERS).then(|| servers.remove(0)))
         };
         fill(&slot, || {
-            let server =
-                ForkServer::await_start(&self.workspace, job, point, self.folder(job, point)?, |folder, socket| {
+            let server = ForkServer::await_start(
+                &self.workspace,
+                job,
+                ForkPoint::InputOpen,
+                self.folder(job)?,
+                |folder, socket| {
                     let input = &folder.input;
                     let arguments = job.arguments_in(folder)?;
                     let Some(parent) = parent else {
                         return self.spawner.start_server(folder, &arguments, &[("INPUT", input), ("SOCKET", socket)]);
                     };
-                    let late = (point == ForkPoint::InputRead).then_some(option::SERVE_LATE);
                     let reload = (job.tuning.address_space != 0).then_some(option::RELOAD);
-                    let options = late.into_iter().chain(reload).collect();
+                    let options = reload.into_iter().collect();
                     let request =
                         Request { watched: input, actual: input, report: Path::new(""), socket, options, arguments };
                     Ok(Box::new(parent.start(request, [discard()?, discard()?], job.cancel)?))
-                })?;
+                },
+            )?;
             Ok(server.map(|server| self.timed(server, parent.as_ref())))
         })
     }

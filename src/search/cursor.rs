@@ -3,7 +3,7 @@
 //! The scheduler copies a cursor to look ahead. That only fills the cache early, so the result does not depend on
 //! how many tests run at once.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,8 +16,6 @@ use crate::oracle::Answer;
 
 /// Up to this many edits with poor odds are tried one by one from the start.
 const FEW_EDITS: usize = 12;
-/// While a sweep over the structure leaves more operations than this and still wins, details can wait.
-const FEW_OPERATIONS: usize = 7;
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -42,8 +40,6 @@ pub struct Cursor {
 /// What one cursor hands on to the next.
 #[derive(Clone, Default)]
 pub struct Memory {
-    /// Edits that the compiler has rejected.
-    invalid: Arc<HashSet<u64>>,
     /// For each pass, the outline of the case on which it last won nothing.
     pub exhausted: Arc<HashMap<&'static str, Outline>>,
 }
@@ -170,9 +166,6 @@ impl Cursor {
             (self.best, self.pass_has_won) = (candidate.clone(), true);
             return;
         }
-        if answer == Answer::Invalid && chunk.edits.len() == 1 {
-            Arc::make_mut(&mut self.memory.invalid).extend(work.proposals.identity(work.edits[chunk.edits.start]));
-        }
         work.split_front(self.hints);
     }
 
@@ -187,12 +180,8 @@ impl Cursor {
                 self.next_pass();
                 continue;
             };
-            let is_open = |&edit: &usize| {
-                proposals.len() > 500
-                    || proposals.identity(edit).is_none_or(|identity| !self.memory.invalid.contains(&identity))
-            };
             // Later edits first: users come after what they use.
-            let edits: Arc<[usize]> = (0..proposals.len()).rev().filter(is_open).collect();
+            let edits: Arc<[usize]> = (0..proposals.len()).rev().collect();
             let is_hopeful = pass.odds() == Odds::Together || (pass.odds() == Odds::Good && self.pass >= self.swept);
             let chunk = |edits| Chunk { edits, is_first_half: false };
             let chunks = if is_hopeful || edits.len() > FEW_EDITS {
@@ -221,7 +210,8 @@ impl Cursor {
         self.has_paused = self.pauses && self.pass == 0 && self.quiet_passes < self.passes.len();
         if was_structure && self.passes[self.pass].level() != Level::Structure {
             let operations = self.best.size().generic_operations();
-            if operations > FEW_OPERATIONS && operations < self.operations_at_sweep_start {
+            // While a sweep over the structure still removes operations, details can wait.
+            if operations < self.operations_at_sweep_start {
                 (self.pass, self.quiet_passes) = (0, 0);
             }
             self.operations_at_sweep_start = operations;

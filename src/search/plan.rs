@@ -40,7 +40,7 @@ const COMMAND: Step = Step::Steps(&[
     Step::Rewrites(&[rewrites::ADVANCE]),
     Step::Rewrites(&[rewrites::RESPELL]),
 ]);
-const LAST_TOUCHES: &[Step] = &[Step::Passes(&[Tidy]), Step::Rewrites(&[rewrites::MEND])];
+const LAST_TOUCHES: &[Step] = &[Step::Passes(&[Tidy])];
 
 /// A stage runs while the search is in its phase. It is repeated as long as a step after its first wins, as that can
 /// open the way for the first again.
@@ -54,7 +54,7 @@ const PLAN: &[(Phase, &[Step])] = &[
         &[
             Step::Sweeps(&[Structure, Detail, Spelling], &rewrites::CLEANUPS),
             Step::StartAudit,
-            Step::Observe(&[Output, Detail]),
+            Step::Observe(&[Output]),
             Step::Rewrites(&rewrites::CLEANUPS),
             COMMAND,
             Step::FinishAudit,

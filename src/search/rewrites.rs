@@ -82,21 +82,9 @@ pub const CLEANUPS: [Rewrite; 3] = [
     },
 ];
 
-pub const MEND: Rewrite = Rewrite {
-    name: "mend-oddities",
-    group: "types-and-attributes",
-    summary: "at the end, fix loops that never run, affine divisions by 0, and equal cases",
-    recipes: |at| at.case.without_each_oddity().take(MOST_ODDITIES).map(Recipe::Ready).collect(),
-    may_grow: true,
-    is_one_shot: false,
-    then: &[],
-};
-/// So many are tried at a time, as each win has the others tested again.
-const MOST_ODDITIES: usize = 8;
-
 /// Those that a user can list, choose or skip.
 pub fn listed() -> impl Iterator<Item = Rewrite> {
-    [EXPAND, ADVANCE, MEND].into_iter().chain(CLEANUPS)
+    [EXPAND, ADVANCE].into_iter().chain(CLEANUPS)
 }
 
 /// Each costs the start of a compiler, so it is run only where it has something to work on.

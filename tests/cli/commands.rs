@@ -81,7 +81,7 @@ fn a_script_gets_its_arguments_in_their_order_whatever_they_are_called() {
             scratch.reduce(&format!("in.mlir --printer mlir-opt-22 -- ./{name} compile @@ --stage post-opt --verbose"));
         assert_eq!(
             (&result["command"], &result["ops_after"]),
-            (&format!("./{name} compile %s --stage post-opt").into(), &1.into())
+            (&format!("./{name} compile %s --stage post-opt").into(), &2.into())
         );
         assert_eq!(verdict(&scratch, &format!("out.mlir --tool ./{name}")), "same");
     }

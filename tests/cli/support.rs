@@ -144,6 +144,14 @@ impl Scratch {
         self.shell(&format!("LLVM_DISABLE_SYMBOLIZATION=1 timeout -s KILL 3 {}", line.replace("%s", name)))
     }
 
+    /// Runs a file as a lit test.
+    pub fn lit(&self, name: &str) -> Ran {
+        let config = "import lit.formats\nconfig.name = 't'\nconfig.suffixes = ['.mlir']\nconfig.test_format = lit.formats.ShTest()\n";
+        self.write("suite/lit.cfg.py", config);
+        self.write("suite/test.mlir", self.read(name));
+        self.shell(&format!("{} -v suite", need("lit").display()))
+    }
+
     /// The processes that work in this folder.
     pub fn processes(&self) -> Vec<i32> {
         let here = self.0.path().canonicalize().unwrap();

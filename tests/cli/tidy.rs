@@ -34,7 +34,7 @@ fn a_special_function_and_the_fields_of_a_type_go() {
         ),
     );
     let words = bug("assert").replace("func.func(bug{kind=assert})", "bug{kind=assert}");
-    scratch.reduce(&format!("in.mlir --skip make-arguments,delete-ops,make-casts,make-constants -- {words}"));
+    scratch.reduce(&format!("in.mlir --skip make-arguments,delete-ops,make-constants -- {words}"));
     let ir = scratch.ir("out.mlir");
     assert!(ir.starts_with("func.func") && !ir.contains("f64") && !ir.contains("ptr"), "{ir}");
 }
@@ -74,7 +74,10 @@ fn no_loop_loses_all_its_trips() {
          }",
     );
     scratch.reduce("in.mlir -- mlir-opt-22a --affine-loop-fusion");
-    assert_eq!(scratch.ir("out.mlir").matches("= 0 to 1 {").count(), 2, "{}", scratch.ir("out.mlir"));
+    let ir = scratch.ir("out.mlir");
+    let bounds = regex::Regex::new(r"= (-?[0-9]+) to (-?[0-9]+) \{").unwrap();
+    let has_trips = |found: &regex::Captures| found[1].parse::<i64>().unwrap() < found[2].parse().unwrap();
+    assert_eq!(bounds.captures_iter(&ir).filter(has_trips).count(), 2, "{ir}");
 }
 
 #[test]
@@ -82,13 +85,13 @@ fn dead_code_follows_a_return_and_its_loop_has_trips() {
     let scratch = Scratch::new();
     scratch.write(
         "in.mlir",
-        "func.func private @f(%n: index, %m: memref<f32>) -> i32 {
+        "func.func private @f(%n: index, %end: index, %m: memref<f32>) -> i32 {
            cf.br ^spin
          ^spin:
            cf.br ^spin
          ^dead:
            %one = arith.constant 1 : i32
-           %r = scf.for %i = %n to %n step %n iter_args(%x = %one) -> i32 {
+           %r = scf.for %i = %n to %end step %n iter_args(%x = %one) -> i32 {
              %v = memref.load %m[] : memref<f32>
              scf.yield %x : i32
            }
@@ -99,13 +102,15 @@ fn dead_code_follows_a_return_and_its_loop_has_trips() {
            return %r : i32
          }
          func.func @g(%n: index, %m: memref<f32>) -> i32 {
-           %r = call @f(%n, %m) : (index, memref<f32>) -> i32
+           %r = call @f(%n, %n, %m) : (index, index, memref<f32>) -> i32
            return %r : i32
          }",
     );
     scratch.reduce("in.mlir -- mlir-opt-22a --remove-dead-values");
     let ir = scratch.ir("out.mlir");
-    assert!(!ir.contains("cf.br") && ir.contains(" to %end "), "{ir}");
+    let (_, bounds) = ir.split_once("scf.for").unwrap();
+    let words = Vec::from_iter(bounds.split_whitespace());
+    assert!(!ir.contains("cf.br") && words[3] == "to" && words[2] != words[4], "{ir}");
 }
 
 #[test]
@@ -146,30 +151,6 @@ fn a_chain_that_only_feeds_the_next_trip_goes() {
     }
 }
 
-#[test]
-fn a_private_function_holds_code_that_has_to_be_dead() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "in.mlir",
-        "func.func private @effect()
-         func.func @f(%t: tensor<1x2xi32>) {
-           %one = arith.constant 1 : index
-           %two = tensor.dim %t, %one : tensor<1x2xi32>
-           scf.index_switch %two
-           case 1 {
-             %true = arith.constant true
-             scf.if %true { func.call @effect() : () -> () }
-             scf.yield
-           }
-           default {}
-           return
-         }",
-    );
-    scratch.reduce("in.mlir -- mlir-opt-22a --remove-dead-values");
-    let ir = scratch.ir("out.mlir");
-    assert!(ir.matches("func.func private").count() == 2 && !ir.contains("tensor.dim"), "{ir}");
-}
-
 /// Reduces with a test that the compiler takes the file, and that its print has so many lines that match.
 fn reduced_to_lines_with(pattern: &str, count: usize, input: &str) -> String {
     let scratch = Scratch::new();
@@ -202,7 +183,7 @@ fn a_loop_between_constants_keeps_a_trip() {
                    return
                  }";
     let ir = reduced_to_lines_with("= %c.* to %c.*i32", 1, input);
-    assert!(ir.contains("%end = arith.constant 2 : i32") && ir.contains("= %c1_i32 to %end "), "{ir}");
+    assert!(ir.contains("= %c1_i32 to %c2_i32 "), "{ir}");
 }
 
 #[test]
@@ -226,25 +207,6 @@ fn a_loop_that_only_keeps_a_value_alive_goes() {
     scratch.reduce("in.mlir -- mlir-opt-22a --flatten-memref");
     let ir = scratch.ir("out.mlir");
     assert!(ir.contains("= vector.transfer_read") && !ir.contains("scf."), "{ir}");
-}
-
-#[test]
-fn a_matmul_that_only_has_to_write_becomes_a_copy() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "in.mlir",
-        "func.func @f(%a: memref<4x4xf32>, %c: memref<4x4xf32>, %x: f32) {
-           affine.for %i = 0 to 4 {
-             affine.store %x, %c[%i, %i] : memref<4x4xf32>
-           }
-           affine.for %i = 0 to 4 {
-             linalg.matmul ins(%a, %a : memref<4x4xf32>, memref<4x4xf32>) outs(%c : memref<4x4xf32>)
-           }
-           return
-         }",
-    );
-    scratch.reduce("in.mlir -- mlir-opt-22a --affine-loop-fusion");
-    assert!(scratch.ir("out.mlir").contains("linalg.copy ins("), "{}", scratch.ir("out.mlir"));
 }
 
 #[test]

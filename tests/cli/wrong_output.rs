@@ -43,13 +43,6 @@ fn log_valgrind(scratch: &Scratch) {
     );
 }
 
-fn lit(scratch: &Scratch, name: &str) -> Ran {
-    let config = "import lit.formats\nconfig.name = 't'\nconfig.suffixes = ['.mlir']\nconfig.test_format = lit.formats.ShTest()\n";
-    scratch.write("suite/lit.cfg.py", config);
-    scratch.write("suite/test.mlir", scratch.read(name));
-    scratch.shell(&format!("{} -v suite", need("lit").display()))
-}
-
 #[test]
 fn a_real_miscompile_reduces_to_one_pass_and_a_defined_program() {
     let scratch = Scratch::new();
@@ -67,9 +60,9 @@ fn a_real_miscompile_reduces_to_one_pass_and_a_defined_program() {
     assert!(suspect.starts_with(&format!("mlir-opt-22 %s {HOIST} | mlir-opt-22 --lower-affine")), "{suspect}");
     assert!(!suspect.contains("reconcile"), "{suspect}");
 
-    lit(&scratch, "out.mlir").exits(1).says("FAIL: t :: test.mlir").says("diff ");
+    scratch.lit("out.mlir").exits(1).says("FAIL: t :: test.mlir").says("diff ");
     scratch.write("cured.mlir", scratch.read("out.mlir").replace(HOIST, "--cse"));
-    lit(&scratch, "cured.mlir").exits(0);
+    scratch.lit("cured.mlir").exits(0);
     for file in ["out.mlir", "issue.md", "testdata/formats/v3/wrong-output.mlir"] {
         scratch.run(&format!("check {file} --trust --tool mlir-opt-22")).exits(1).says(": same: wrong output");
     }
@@ -145,14 +138,12 @@ fn what_only_valgrind_sees_is_refused_too_in_the_linked_program_or_else_in_the_r
 }
 
 #[test]
-fn a_fill_with_two_calls_becomes_a_copy_that_valgrind_can_run_linked() {
+fn valgrind_runs_a_program_that_copies_a_buffer_linked() {
     let scratch = Scratch::new();
     log_valgrind(&scratch);
-    let line = "mlir-crash reduce testdata/wrong/two-fills.mlir -o out.mlir --passes copy-fills";
+    let line = format!("mlir-crash reduce testdata/wrong/two-copies.mlir -o out.mlir {NO_PASSES}");
     let sides = against(&pipeline("--affine-loop-fusion"));
     scratch.shell(&format!("PATH=$PWD/own:$PATH {line} {sides}")).exits(0).says("Valgrind");
-    let text = scratch.read("out.mlir");
-    assert_eq!((text.matches("memref.copy").count(), text.matches("func.func").count()), (2, 1), "{text}");
     // The copy is done with the processor's widest vectors.
     assert!(!scratch.read("watched").contains("mlir-runner-22"));
 }
@@ -208,9 +199,9 @@ fn the_addresses_of_printed_memrefs_do_not_count() {
     scratch.write("in.mlir", scratch.read("in.mlir") + declaration);
     scratch.run(&format!("run in.mlir {}", against(&pipeline("--cse")))).exits(1).says("run to the end and agree");
     scratch.reduce(&format!("in.mlir {NO_PASSES} --max-time 0.001 {}", against(&pipeline(HOIST))));
-    lit(&scratch, "out.mlir").exits(1);
+    scratch.lit("out.mlir").exits(1);
     scratch.write("cured.mlir", scratch.read("out.mlir").replace(HOIST, "--cse"));
-    lit(&scratch, "cured.mlir").exits(0);
+    scratch.lit("cured.mlir").exits(0);
 }
 
 #[test]

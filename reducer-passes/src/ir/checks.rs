@@ -8,6 +8,7 @@ use super::layout::Repair;
 use super::literal;
 use super::module::{Module, OpId};
 use super::step::{Edit, Step};
+use crate::dialects::{self, Hazard};
 use crate::text::Tokens;
 use crate::text::shaped::{DYNAMIC, Shaped};
 
@@ -55,35 +56,25 @@ impl Checker<'_> {
     fn check(mut self) -> Option<(&'static str, Edit)> {
         let (module, op) = (self.module, &self.module.ops[self.op]);
         let operands = Vec::from_iter(op.operands.iter().map(|&value| Operand::of(module, value)));
-        let finds = match op.name.split_once('.')? {
-            ("memref" | "affine" | "vector", "load" | "vector_load") | ("tensor", "extract") => {
-                self.access(operands.split_first()?, module.ty(op.results.clone().next()?))?
-            }
-            ("memref" | "affine" | "vector", "store" | "vector_store" | "atomic_rmw") | ("tensor", "insert") => {
-                self.access(operands.get(1..)?.split_first()?, &operands[0].ty)?
-            }
-            ("memref", "subview") | ("tensor", "extract_slice") => self.slice(operands.split_first()?)?,
-            ("tensor", "insert_slice") => self.slice(operands.get(1..)?.split_first()?)?,
-            ("arith", "divsi" | "remsi" | "ceildivsi" | "floordivsi")
-            | ("index", "divs" | "rems" | "ceildivs" | "floordivs")
-            | ("llvm", "sdiv" | "srem") => self.division(&operands, true)?,
-            ("arith", "divui" | "remui" | "ceildivui")
-            | ("index", "divu" | "remu" | "ceildivu")
-            | ("llvm", "udiv" | "urem") => self.division(&operands, false)?,
-            ("arith", "shli" | "shrsi" | "shrui")
-            | ("index", "shl" | "shrs" | "shru")
-            | ("llvm", "shl" | "lshr" | "ashr") => {
+        let (_, name) = op.name.split_once('.')?;
+        let finds = match (dialects::of(&op.name).hazard)(name)? {
+            Hazard::Load => self.access(operands.split_first()?, module.ty(op.results.clone().next()?))?,
+            Hazard::Store => self.access(operands.get(1..)?.split_first()?, &operands[0].ty)?,
+            Hazard::Slice(sliced) => self.slice(operands.get(sliced..)?.split_first()?)?,
+            Hazard::SignedDivision => self.division(&operands, true)?,
+            Hazard::UnsignedDivision => self.division(&operands, false)?,
+            Hazard::Shift => {
                 let amount = operands.get(1)?;
                 self.assert_number(amount, Is::Below, element_width(&amount.ty)?.into());
                 "shifts by its width or more"
             }
-            ("arith", name @ ("addi" | "subi" | "muli")) => self.overflow(name, &operands)?,
-            ("scf", "for") => {
+            Hazard::Overflow => self.overflow(name, &operands)?,
+            Hazard::Step => {
                 self.assert_number(operands.get(2)?, Is::Greater, 0);
                 "has a step that is not positive"
             }
-            ("scf", "parallel") if op.results.is_empty() => return self.backwards(&operands),
-            _ => return None,
+            Hazard::TripOrder if op.results.is_empty() => return self.backwards(&operands),
+            Hazard::TripOrder => return None,
         };
         Some((finds, vec![self.code.before(self.op)]))
     }

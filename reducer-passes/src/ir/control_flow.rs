@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::module::{BlockId, Module, OpId, ValueId};
+use crate::dialects;
 
 impl Module {
     /// The last operation of a block, if the block probably needs it there.
@@ -22,7 +23,9 @@ impl Module {
         const ENDINGS: [&str; 8] =
             ["return", "Return", "yield", "terminator", ".condition", "_end", ".in_parallel", ".unreachable"];
         let op = &self.ops[op];
-        !op.successors.is_empty() || op.name == "scf.reduce" || ENDINGS.iter().any(|ending| op.name.ends_with(ending))
+        !op.successors.is_empty()
+            || dialects::of(&op.name).terminators.contains(&op.name.as_str())
+            || ENDINGS.iter().any(|ending| op.name.ends_with(ending))
     }
 
     /// The positions of the operands that a branch hands to a successor: they come last, in the successors' order.

@@ -186,8 +186,6 @@ impl Builder<'_> {
     /// Others with a function type, such as `transform.named_sequence`, give their arguments a meaning.
     fn accepts(&self, function: OpId, ty: &str) -> bool {
         let name = &self.module.ops[function].name;
-        let is_foreign_to_llvm = ["index", "memref", "tensor", "complex"].iter().any(|kind| ty.starts_with(kind))
-            || (ty.starts_with("vector") && ty.matches('x').count() > 1);
-        self.repair != Repair::Casts && name.ends_with(".func") && !(name == "llvm.func" && is_foreign_to_llvm)
+        self.repair != Repair::Casts && name.ends_with(".func") && (crate::dialects::of(name).accepts_argument)(ty)
     }
 }

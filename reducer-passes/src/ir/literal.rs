@@ -2,14 +2,14 @@
 
 use super::module::{BlockId, Module, OpId, ValueId};
 use crate::text::shaped::Shaped;
-use crate::zero;
+use crate::{dialects, zero};
 
 pub const CONSTANT: &str = "arith.constant";
 
 /// The operation that makes a constant in this block.
 pub fn operation(module: &Module, block: BlockId) -> &'static str {
     let mut around = std::iter::successors(module.blocks[block].parent, |&op| module.parent(op));
-    if around.any(|op| module.ops[op].name == "llvm.func") { "llvm.mlir.constant" } else { CONSTANT }
+    around.find_map(|op| dialects::of(&module.ops[op].name).constant).unwrap_or(CONSTANT)
 }
 
 pub fn is_constant(module: &Module, op: OpId) -> bool {

@@ -9,6 +9,7 @@ mod lists;
 mod literal;
 mod module;
 pub mod observed;
+pub mod oddities;
 mod parser;
 pub mod passes;
 mod printer;
@@ -16,10 +17,9 @@ pub mod slice;
 mod step;
 
 pub use layout::Repair;
-pub use literal::CONSTANT;
-pub use module::{Module, names_segments};
+pub use module::{Module, OpId, ValueId, names_segments};
 pub use parser::parse;
-pub use step::{Edit, identity};
+pub use step::Edit;
 
 /// Stands in for a deleted definition. It is the one operation that every MLIR compiler knows.
 pub const PLACEHOLDER: &str = "builtin.unrealized_conversion_cast";

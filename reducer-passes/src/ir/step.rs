@@ -4,7 +4,6 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{BlockId, Module, OpId, ValueId};
-use crate::pass::hash;
 use crate::text::Splice;
 
 #[derive(Clone, Debug)]
@@ -141,25 +140,4 @@ fn link(links: &mut FxHashMap<usize, usize>, old: usize, new: usize) {
     if new != old {
         links.entry(old).or_insert(new);
     }
-}
-
-/// A hash of what an edit does and of the operations that it touches, without their place in the module.
-pub fn identity(module: &Module, edit: &Edit) -> Option<u64> {
-    let shape = |op: OpId| {
-        let op = &module.ops[op];
-        hash((op.name.as_str(), op.operands.len(), op.results.len()))
-    };
-    edit.iter().try_fold(0, |state, step| {
-        let own = match step {
-            Step::DropOperand(op, position) => hash((shape(*op), position)),
-            Step::DropEntry(op, entry) => hash((shape(*op), module.ops[*op].entries[*entry].name.as_str())),
-            Step::EditEntry(op, _, splice) => hash((shape(*op), splice)),
-            Step::DropValue(value) => {
-                let op = module.definition(*value)?;
-                hash((shape(op), "result", value - module.ops[op].results.start))
-            }
-            _ => return None,
-        };
-        Some(hash((state, own)))
-    })
 }

@@ -3,12 +3,10 @@
 pub mod affine_map;
 pub mod lexer;
 pub mod named;
-mod new_value;
-pub mod oddities;
 pub mod passes;
 pub mod shaped;
 mod splice;
 mod tokens;
 
-pub use splice::{Edit, Splice, apply, identity};
+pub use splice::{Edit, Splice, apply};
 pub use tokens::Tokens;

@@ -3,11 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::lexer::{Kind, Lexer};
-use crate::pass::hash;
-
 /// Replaces a range of bytes.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub struct Splice {
     pub range: Range<usize>,
     pub with: String,
@@ -50,21 +47,6 @@ pub fn apply<'a>(text: &str, splices: impl IntoIterator<Item = &'a Splice>) -> S
     }
     out.push_str(&text[at..]);
     out
-}
-
-/// A hash of the lines that an edit touches, as it leaves them, without the names of values.
-pub fn identity(text: &str, edit: &Edit) -> Option<u64> {
-    const LONGEST_LINE: usize = 2000;
-    let mut state = 0;
-    for Splice { range, with } in edit {
-        let line_start = text.as_bytes()[..range.start].iter().rev().take(LONGEST_LINE).position(|&b| b == b'\n')?;
-        let line_end = text.as_bytes()[range.end..].iter().take(LONGEST_LINE).position(|&b| b == b'\n')?;
-        for part in [&text[range.start - line_start..range.start], with, &text[range.end..range.end + line_end]] {
-            let tokens = Lexer::new(part).filter(|token| !token.is_trivia() && token.kind != Kind::Value);
-            state = tokens.fold(state, |state, token| hash((state, &part[token.range()])));
-        }
-    }
-    Some(state)
 }
 
 #[cfg(test)]

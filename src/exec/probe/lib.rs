@@ -1,9 +1,8 @@
 //! The library that is preloaded into an unmodified compiler. `build.rs` compiles it.
 //!
 //! It reports crashes and samples as raw addresses (`report`), and can turn the process into a fork server (`serve`)
-//! at four points: before `main` and at the open of a response file, where a request brings new arguments; at the first
-//! open of the input; and at the first read of its bytes (`late`). From there on it can give the compiler another heap
-//! (`heap`).
+//! at three points: before `main` and at the open of a response file, where a request brings new arguments; and at the
+//! first open of the input. From there on it can give the compiler another heap (`heap`).
 //!
 //! The signal handlers allocate nothing, as a crash can leave malloc's lock taken. Nor does the rest, so that the heap
 //! is as in a plain run; but glibc's `dlsym` does, before `main`, for each symbol that it does not find. Behind a
@@ -14,7 +13,6 @@ mod confine;
 mod guarded_heap;
 mod heap;
 mod landlock;
-mod late;
 mod listing;
 mod modules;
 mod protocol;
@@ -106,12 +104,9 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
     let name = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) });
     path = name.and_then(serve::response_file_for).map_or(path, CStr::as_ptr);
     let is_input = name.is_some() && WATCHED.get() == name;
-    let serves_late = is_input && settings::has(option::SERVE_LATE);
     name.into_iter().for_each(listing::add_if_python);
     if is_input {
         listing::add_libraries();
-    }
-    if is_input && !serves_late {
         serve::at_input();
         heap::switch_on();
         if settings::has(option::SKIP_EARLY_EXIT_HANDLERS) {
@@ -120,14 +115,11 @@ pub unsafe extern "C" fn open(mut path: *const c_char, flags: c_int, mode: c_uin
         path = ACTUAL.get().map_or(path, CStr::as_ptr);
     }
     // By now LLVM has installed its handlers, so ours replace them.
-    if serves_late || (is_input && REPORT.get().is_some()) {
+    if is_input && REPORT.get().is_some() {
         report::arm();
     }
     // SAFETY: the arguments are the caller's, or a C string of ours.
     let fd = unsafe { sys::openat(abi::AT_FDCWD, path, flags, mode) };
-    if serves_late {
-        late::await_mapping_of(fd);
-    }
     if flags & abi::O_ACCMODE == 0 { fd } else { confine::watch(fd) }
 }
 

@@ -11,8 +11,6 @@ pub mod option {
     pub const SERVE_AT_MAIN: char = 'm';
     /// Serve at the open of the watched file, which is a response file. A request's one argument is the file to open.
     pub const SERVE_AT_ARGUMENTS: char = 'a';
-    /// Serve at the first read of the input, and not at its open.
-    pub const SERVE_LATE: char = 'l';
     /// For a child of a server before `main`: load the program anew, and so at other addresses.
     pub const RELOAD: char = 'r';
     pub const SKIP_EXIT_HANDLERS: char = 'x';

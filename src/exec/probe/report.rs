@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use crate::abi::{self, context};
 use crate::protocol::CANNOT_REPORT;
 use crate::settings::REPORT;
-use crate::{guarded_heap, heap, late, modules, serve, sys, terminate};
+use crate::{guarded_heap, heap, modules, serve, sys, terminate};
 
 const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
 const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
@@ -95,11 +95,6 @@ unsafe extern "C-unwind" fn thread_main(stack: *mut c_void) -> *mut c_void {
 
 extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut usize) {
     let is_fault = signal == abi::SIGSEGV && info.code > 0;
-    if is_fault && let Some(blanks) = late::blanks_at(info.address) {
-        serve::at_input();
-        late::fill(blanks);
-        return heap::switch_on();
-    }
     let thread = sys::thread_id();
     match CRASHED_THREAD.compare_exchange(0, thread, SeqCst, SeqCst) {
         Ok(_) => FIRST_SIGNAL.store(signal, SeqCst),

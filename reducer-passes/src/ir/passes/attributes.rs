@@ -38,18 +38,3 @@ pub fn copy_lost(module: &Module, printed: &Module, prefix: &str) -> Option<Edit
     };
     Some(Edit::from_iter(module.op_ids().flat_map(of_op))).filter(|edit| !edit.is_empty())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn drops_each_entry_and_its_alias() {
-        let before = "#m = 1\n\"d.op\"() <{a = #m, operandSegmentSizes = array<i32: 0>}> {d.b} : () -> ()\n";
-        let after = [
-            "#m = 1\n\"d.op\"() <{a = #m, operandSegmentSizes = array<i32: 0>}> : () -> ()\n",
-            "\"d.op\"() <{operandSegmentSizes = array<i32: 0>}> {d.b} : () -> ()\n",
-        ];
-        assert_eq!(each("drop-attributes", before), after);
-    }
-}

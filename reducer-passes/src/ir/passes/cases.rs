@@ -39,31 +39,3 @@ fn drop_successor(module: &Module, op: OpId, case: usize) -> Option<Edit> {
     edit.push(Step::DropSuccessor(op, case + 1));
     Some(edit)
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    #[test]
-    fn a_successor_goes_with_its_value_and_operands() {
-        let switch = |branch: &str, segments: &str, values: &str| {
-            let entries = format!("case_operand_segments = array<i32: {segments}>, case_values = dense<{values}xi8>");
-            let blocks = "^a(%y: i8): \"func.return\"() : () -> () ^b:";
-            procedure("%x: i8", &format!("\"cf.switch\"{branch} <{{{entries}}}> : () -> () {blocks}"))
-        };
-        for [all, first, second] in [["[3, 5]", "[3]", "[5]"], ["1"; 3]] {
-            let before = switch("(%x, %x)[^b, ^a, ^b]", "1, 0", &format!("{all}> : vector<2"));
-            assert_offers("drop-cases", &before, &switch("(%x, %x)[^b, ^a]", "1", &format!("{first}> : vector<1")));
-            assert_offers("drop-cases", &before, &switch("(%x)[^b, ^b]", "0", &format!("{second}> : vector<1")));
-        }
-    }
-
-    #[test]
-    fn a_case_goes_with_its_value() {
-        let switch = |values, names: &[&str]| {
-            let regions: Vec<String> = names.iter().map(|name| format!("{{ \"d.{name}\"() : () -> () }}")).collect();
-            format!("\"d.switch\"() <{{cases = array<i64: {values}>}}> ({}) : () -> ()", regions.join(", "))
-        };
-        assert_offers("drop-cases", &switch("3, 5", &["default", "a", "b"]), &switch("5", &["default", "b"]));
-    }
-}

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::ir::module::OpId;
 use crate::ir::step::Step;
-use crate::ir::{Edit, Module, PLACEHOLDER};
+use crate::ir::{Edit, Module};
 use crate::pass::once;
 
 /// Anything deeper shares the last round.
@@ -43,46 +43,4 @@ fn used_producers(module: &Module) -> impl Iterator<Item = OpId> {
 pub fn producers(module: &Module, round: usize) -> Option<Vec<Edit>> {
     let in_function = |&op: &OpId| module.function_around(op).is_some();
     once(round, || used_producers(module).filter(in_function).map(|op| vec![Step::Erase(op)]).collect())
-}
-
-pub fn bulky_producers(module: &Module, round: usize) -> Option<Vec<Edit>> {
-    let is_real = |&op: &OpId| module.ops[op].name != PLACEHOLDER;
-    once(round, || used_producers(module).filter(is_real).map(|op| vec![Step::Erase(op)]).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, function, procedure};
-
-    const MAKE: &str = "%a = \"d.make\"() : () -> i8\n";
-    const CAST: &str = "%a = \"builtin.unrealized_conversion_cast\"() : () -> i8\n";
-    const USE: &str = "\"d.use\"(%a) : (i8) -> ()\n";
-
-    fn caller(arguments: &str, call: &str) -> String {
-        function("g", arguments, "()", &format!("{call}\n\"func.return\"() : () -> ()"))
-    }
-
-    #[test]
-    fn a_deleted_value_becomes_an_argument() {
-        assert_offers("delete-ops", &procedure("%x: i1", &format!("{MAKE}{USE}")), &procedure("%x: i1, %a: i8", USE));
-    }
-
-    #[test]
-    fn outside_a_function_it_becomes_a_cast() {
-        assert_offers("delete-ops", &format!("{MAKE}{USE}"), &format!("{CAST}{USE}"));
-        assert_offers("make-casts", &procedure("", &format!("{MAKE}{USE}")), &procedure("", &format!("{CAST}{USE}")));
-    }
-
-    #[test]
-    fn a_function_takes_its_calls_along() {
-        let before = procedure("", "") + &caller("", "\"func.call\"() <{callee = @f}> : () -> ()");
-        assert_offers("delete-ops", &before, &caller("", ""));
-    }
-
-    #[test]
-    fn a_cast_becomes_an_argument_of_the_callers_too() {
-        let before = procedure("", &format!("{CAST}{USE}")) + &caller("", "\"func.call\"() <{callee = @f}> : () -> ()");
-        let after = procedure("%a: i8", USE) + &caller("%b: i8", "\"func.call\"(%b) <{callee = @f}> : (i8) -> ()");
-        assert_offers("make-arguments", &before, &after);
-    }
 }

@@ -122,33 +122,3 @@ fn drop_dimension(module: &Module, op: OpId, text: &str, ty: &Shaped, dimension:
     }
     edit
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    fn alloc_and_load(sizes: usize, ty: &str, indices: usize) -> String {
-        let (sizes, indices) = (vec!["%i"; sizes].join(", "), ", %i".repeat(indices));
-        procedure("%i: index", &format!("%m = \"d.alloc\"({sizes}) : () -> {ty} \"d.load\"(%m{indices}) : () -> ()"))
-    }
-
-    #[test]
-    fn a_dimension_goes_with_its_size_and_index() {
-        let before = alloc_and_load(1, "memref<4x?xi8>", 2);
-        assert_offers("drop-dimensions", &before, &alloc_and_load(0, "memref<4xi8>", 1));
-        assert_offers("drop-dimensions", &before, &alloc_and_load(1, "memref<?xi8>", 1));
-        assert_offers("drop-dimensions", &before, &alloc_and_load(0, "memref<4x1xi8>", 2));
-    }
-
-    #[test]
-    fn a_rank_goes_with_its_offsets_strides_and_permutations() {
-        let view = |operands: &str, lists: &str, [source, view]: [&str; 2]| {
-            let body = format!("%v = \"d.view\"(%m{operands}) {{{lists}}} : () -> {view} \"d.use\"(%o) : () -> ()");
-            procedure(&format!("%m: {source}, %i: index, %o: tensor<3xi8>"), &body)
-        };
-        let lists = "perm = array<i64: 1, 0>, static_offsets = array<i64: -9223372036854775808, 2>";
-        let before = view(", %i", lists, ["memref<4x8xi8>", "memref<2x3xi8, strided<[8, 1]>>"]);
-        let lists = "perm = array<i64: 0>, static_offsets = array<i64: 2>";
-        assert_offers("drop-dimensions", &before, &view("", lists, ["memref<8xi8>", "memref<3xi8, strided<[1]>>"]));
-    }
-}

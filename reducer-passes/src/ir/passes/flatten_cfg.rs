@@ -32,18 +32,3 @@ fn flatten(module: &Module, blocks: &[BlockId]) -> Option<Edit> {
     edit.extend(blocks[1..].iter().map(|&block| Step::EraseBlock(block)));
     Some(edit)
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    #[test]
-    fn a_loop_becomes_straight_code() {
-        let before = r#""cf.br"(%x)[^head] : (i1) -> ()
-            ^head(%c: i1): "cf.cond_br"(%c)[^body, ^done] : (i1) -> ()
-            ^body: "d.use"(%c) : (i1) -> ()
-              "cf.br"(%c)[^head] : (i1) -> ()
-            ^done:"#;
-        assert_offers("flatten-cfg", &procedure("%x: i1", before), &procedure("%x: i1", "\"d.use\"(%x) : (i1) -> ()"));
-    }
-}

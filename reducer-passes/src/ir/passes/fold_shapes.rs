@@ -71,21 +71,3 @@ fn feeders(module: &Module, op: OpId) -> Vec<OpId> {
     }
     gone.split_off(1)
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, each};
-
-    #[test]
-    fn a_computed_shape_becomes_a_constant_like_the_inputs_own() {
-        for (scalar, pair) in [("tensor<si8>", "tensor<2xsi8>"), ("!t.value<[],si8>", "!t.value<[2],si8>")] {
-            let constant = |value: &str, ty: &str| format!("\"t.op\"() {{name = \"const\", v = {value}}} : () -> {ty}");
-            let first = format!("%a = {}", constant("dense_resource<r> : tensor<si8>", scalar));
-            let joined = format!("%b = \"t.join\"(%a, %a) : ({scalar}, {scalar}) -> {pair}");
-            let used = format!("\"t.use\"(%b) : ({pair}) -> ()");
-            let after = format!("%b = {} {used}", constant("dense<1> : tensor<2xsi8>", pair));
-            assert_offers("fold-shapes", &format!("{first} {joined} {used}"), &after);
-            assert!(each("fold-shapes", &format!("{first} {joined} {used}").replace("si8", "f32")).is_empty());
-        }
-    }
-}

@@ -41,28 +41,3 @@ pub fn operands(module: &Module, choice: usize) -> Option<Vec<Edit>> {
     }
     (choice < CHOICES).then_some(edits)
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    #[test]
-    fn a_result_gives_way_to_an_operand_or_an_earlier_value() {
-        let before = procedure("%x: i8, %y: i8", "%z = \"d.neg\"(%y) : (i8) -> i8 \"d.use\"(%z) : (i8) -> ()");
-        assert_offers("forward-values", &before, &procedure("%x: i8, %y: i8", "\"d.use\"(%y) : (i8) -> ()"));
-        assert_offers("forward-values", &before, &procedure("%x: i8, %y: i8", "\"d.use\"(%x) : (i8) -> ()"));
-    }
-
-    #[test]
-    fn a_later_block_sees_the_values_of_the_first() {
-        let body = |made, used| format!("\"cf.br\"()[^b] : () -> () ^b: {made} \"d.use\"({used}) : (i8) -> ()");
-        let before = procedure("%x: i8", &body("%z = \"d.make\"() : () -> i8", "%z"));
-        assert_offers("forward-values", &before, &procedure("%x: i8", &body("", "%x")));
-    }
-
-    #[test]
-    fn an_argument_gives_way_to_a_result() {
-        let body = |used| format!("%z = \"d.make\"() : () -> i8 \"d.use\"({used}) : (i8) -> ()");
-        assert_offers("reuse-operands", &procedure("%x: i8", &body("%x")), &procedure("", &body("%z")));
-    }
-}

@@ -14,15 +14,3 @@ pub fn list(module: &Module, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || module.functions().filter_map(|(function, ..)| edit(function)).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, function, procedure};
-
-    #[test]
-    fn the_body_replaces_the_call() {
-        let callee = function("g", "%p: i8", "i8", "%q = \"d.neg\"(%p) : (i8) -> i8 \"func.return\"(%q) : (i8) -> ()");
-        let body = |maker| procedure("%x: i8", &format!("%y = {maker} : (i8) -> i8 \"d.use\"(%y) : (i8) -> ()"));
-        assert_offers("inline-calls", &(callee + &body("\"func.call\"(%x) <{callee = @g}>")), &body("\"d.neg\"(%x)"));
-    }
-}

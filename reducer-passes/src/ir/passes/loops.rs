@@ -44,22 +44,3 @@ fn drop_loop(module: &Module, op: OpId, dropped: usize, uses: &[Use]) -> Option<
     }
     Some(edit)
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    #[test]
-    fn a_loop_goes_from_its_maps_and_operands() {
-        let generic = |maps: &str, iterators: &str, types: [&str; 2]| {
-            let op = format!(
-                "\"d.generic\"(%a, %b) {{indexing_maps = [{maps}], iterator_types = [{iterators}]}} : () -> ()"
-            );
-            procedure(&format!("%a: {}, %b: {}", types[0], types[1]), &op)
-        };
-        let maps = "affine_map<(d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d1)>";
-        let before = generic(maps, "\"r\", \"p\"", ["tensor<2x3xi8>", "tensor<2xi8>"]);
-        let maps = "affine_map<(d1) -> (d1)>, affine_map<(d1) -> (d1)>";
-        assert_offers("drop-loops", &before, &generic(maps, "\"p\"", ["tensor<2xi8>", "tensor<2xi8>"]));
-    }
-}

@@ -26,17 +26,3 @@ fn of_op(module: &Module, op: OpId) -> Vec<Edit> {
     };
     inputs.into_iter().enumerate().map(edit).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, procedure};
-
-    #[test]
-    fn an_input_goes_with_its_operand() {
-        let load = |operands, map, ty| {
-            procedure("%m: i8, %i: index, %n: i1", &format!("\"d.load\"({operands}) <{{map = {map}}}> : ({ty}) -> ()"))
-        };
-        let before = format!("#m = affine_map<(d0)[s0] -> (d0 + s0)>\n{}", load("%m, %i, %n", "#m", "i8, index, i1"));
-        assert_offers("map-operands", &before, &load("%m, %n", "affine_map<()[s0] -> (0 + s0)>", "i8, i1"));
-    }
-}

@@ -1,6 +1,7 @@
 //! A loop gives way to one of its trips.
 
 use super::hoist::splice;
+use crate::dialects::{self, Trips};
 use crate::ir::module::{OpId, ValueId};
 use crate::ir::step::Step;
 use crate::ir::{Edit, Module, literal};
@@ -36,23 +37,9 @@ pub fn with_indices(module: &Module, op: OpId, index: impl Fn(ValueId) -> Option
     Some(edit)
 }
 
+/// The lower bound, the upper bound and the step of a loop with one index, if all are numbers.
 fn bounds(module: &Module, op: OpId) -> Option<[i64; 3]> {
-    let number = |attribute: &str| attribute.split(' ').next()?.parse().ok();
-    let of_map = |names: [&str; 2]| {
-        let (_, map) = names.into_iter().find_map(|name| module.entry(op, name))?;
-        map.strip_prefix("affine_map<() -> (")?.strip_suffix(")>")?.parse().ok()
-    };
-    let of_operand = |position: usize| {
-        let definition = module.definition(*module.ops[op].operands.get(position)?)?;
-        number(module.entry(definition, "value")?.1)
-    };
-    match module.ops[op].name.as_str() {
-        "affine.for" => Some([
-            of_map(["lowerBoundMap", "lower_bound"])?,
-            of_map(["upperBoundMap", "upper_bound"])?,
-            number(module.entry(op, "step")?.1)?,
-        ]),
-        "scf.for" => Some([of_operand(0)?, of_operand(1)?, of_operand(2)?]),
-        _ => None,
-    }
+    let [Trips { lower, upper, step }] = &dialects::trips(module, op)[..] else { return None };
+    let ([lower], [upper]) = (&lower[..], &upper[..]) else { return None };
+    Some([lower.number()?, upper.number()?, step.number()?])
 }

@@ -110,19 +110,13 @@ mod tests {
         case.with_observed_values(&String::from_iter(lines.split(' ').map(line)), differing)
     }
 
-    const RUN: &str = "?0 7 ?1 7 ?2 2 ?3 14 ?4 28 ?5 28 ?2 5 ?3 35 ?4 70 ?5 70 ?2 8 ?3 56";
+    const RUN: &str = "?0 7 ?1 2 ?2 28 ?1 5 ?2 70 ?1 8";
 
     #[test]
     fn only_the_print_and_the_trip_that_differ_stay() {
         let [fewer_prints, one_trip] = &each_of("first-difference", &observed(RUN, 2))[..] else { panic!() };
         assert!(fewer_prints.matches("print").count() == 1 && fewer_prints.contains("a.sum"), "{fewer_prints}");
         assert!(!one_trip.contains("affine.for") && one_trip.contains("value = 5 : index"), "{one_trip}");
-    }
-
-    #[test]
-    fn a_value_becomes_what_it_was_at_the_first_difference() {
-        let results = each_of("run-time-values", &observed(RUN, 2));
-        assert!(results.iter().any(|text| text.contains("value = 35 : i32") && !text.contains("a.scale")));
     }
 
     #[test]

@@ -68,33 +68,3 @@ pub fn results(module: &Module, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || module.functions().flat_map(of_function).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{assert_offers, function, procedure};
-
-    #[test]
-    fn an_argument_goes_with_its_attributes_and_operands() {
-        let both = |ty, attributes, operands| {
-            let callee = format!(
-                "\"llvm.func\"() <{{{attributes}, function_type = !llvm.func<void ({ty})>, sym_name = \"g\"}}> ({{}}) : () -> ()"
-            );
-            callee
-                + &procedure("%x: i1, %y: i8", &format!("\"llvm.call\"({operands}) <{{callee = @g}}> : ({ty}) -> ()"))
-        };
-        let before = both("i1, i8", "arg_attrs = [{a}, {b}]", "%x, %y");
-        assert_offers("function-arguments", &before, &both("i1", "arg_attrs = [{a}]", "%x"));
-    }
-
-    #[test]
-    fn merges_arguments_of_one_type() {
-        let before = procedure("%x: i8, %y: i8", "\"d.use\"(%x, %y) : (i8, i8) -> ()");
-        assert_offers("merge-arguments", &before, &procedure("%x: i8", "\"d.use\"(%x, %x) : (i8, i8) -> ()"));
-    }
-
-    #[test]
-    fn a_result_goes_with_its_returns() {
-        let before = function("f", "%x: i8", "i8", "\"func.return\"(%x) : (i8) -> ()");
-        assert_offers("function-results", &before, &procedure("%x: i8", ""));
-    }
-}

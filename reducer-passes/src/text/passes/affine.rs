@@ -32,20 +32,3 @@ fn last_operator(tokens: &Tokens, expression: &Range<usize>) -> Option<usize> {
     let is_operator = |&at: &usize| matches!(tokens.get(at), "+" | "-" | "*" | "mod" | "floordiv" | "ceildiv");
     outer.take_while(|&at| at < expression.end).skip(1).filter(is_operator).last()
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{each, together};
-
-    #[test]
-    fn offers_parts_of_an_expression() {
-        let map = |result| format!("affine_map<(d0)[s0] -> (d0, {result})>");
-        assert_eq!(each("affine-maps", &map("(d0 + s0) mod 8")), ["0", "d0", "s0", "(d0 + s0)", "8"].map(map));
-    }
-
-    #[test]
-    fn keeps_the_comparison_of_a_constraint() {
-        let before = "affine_set<(d0) : (d0 * 2 >= 0, d0 - 1 == 0)>";
-        assert_eq!(together("affine-maps", 1, before), "affine_set<(d0) : (d0 >= 0, d0 == 0)>");
-    }
-}

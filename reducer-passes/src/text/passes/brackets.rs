@@ -18,14 +18,3 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     (round < 4).then(|| tokens.groups().filter_map(edit).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn empties_drops_and_unwraps() {
-        assert_eq!(each("brackets", "x = [a]"), ["x = []", "x =", "x = a"]);
-        assert_eq!(each("brackets", "tuple<a>"), ["tuple<>", "tuple", "a"]);
-    }
-}

@@ -13,14 +13,3 @@ pub fn list(text: &str, round: usize) -> Option<Vec<Edit>> {
         chunks.map(|chunk| vec![Splice::delete(chunk[0]..chunk[1])]).collect()
     })
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn drops_a_chunk_with_its_separator() {
-        assert_eq!(each("chunks", "a\n// -----\nb\n"), ["// -----\nb\n", "a\n"]);
-        assert!(each("chunks", "a\n").is_empty());
-    }
-}

@@ -23,13 +23,3 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || Lexer::new(text).filter_map(droppable).map(|range| vec![Splice::delete(range)]).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::together;
-
-    #[test]
-    fn keeps_code_and_strings() {
-        assert_eq!(together("comments", 0, "\n// a\nx \"//\" // b\n\n\n  // c\n  y\n"), "x \"//\"\n  y\n");
-    }
-}

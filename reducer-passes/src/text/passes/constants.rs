@@ -114,22 +114,11 @@ mod tests {
     use crate::testing::{each, together};
 
     #[test]
-    fn splats_by_element_type() {
-        let before = r#"dense<[0, 1]> : tensor<2xi8> dense<"0xAB"> : vector<2xbf16> dense<7> : tensor<2xi8>"#;
-        let after = "dense<1> : tensor<2xi8> dense<0.0> : vector<2xbf16> dense<7> : tensor<2xi8>";
-        assert_eq!(together("splat-constants", 0, before), after);
-    }
-
-    #[test]
-    fn a_global_has_its_type_in_front() {
-        let global = |value| format!("memref.global @g : memref<1xf32> = dense<{value}>\n");
-        assert_eq!(together("splat-constants", 0, &global("\"0x0000803F\"")), global("0.0"));
-    }
-
-    #[test]
-    fn drops_one_blob_or_all() {
-        let before = r#"{-# r: {a: "0x01", b: "0x02"} #-}"#;
-        assert_eq!(each("splat-constants", before), [r#"{-# r: {b: "0x02"} #-}"#, r#"{-# r: {a: "0x01"} #-}"#, ""]);
+    fn sheds_many_blobs_in_few_edits_and_keeps_the_small_ones() {
+        let blobs: String = (1..100).map(|size| format!("w{size}: \"0x{}\", ", "AB".repeat(size * 200))).collect();
+        let before = format!("{{-# r: {{{blobs}shape: \"0x01\"}} #-}}");
+        assert_eq!(together("shed-data", 0, &before), r#"{-# r: {shape: "0x01"} #-}"#);
+        assert_eq!(each("shed-data", &before).len(), 2 + 99);
     }
 
     #[test]
@@ -138,19 +127,5 @@ mod tests {
         let kept = |ir| super::with_used_blobs(section, ir);
         assert_eq!(kept(r#"dense_resource<"b c">"#).unwrap(), section.replace(r#"a: "0x01", "#, ""));
         assert_eq!(kept("dense_resource<c>"), None);
-    }
-
-    #[test]
-    fn sheds_only_large_data() {
-        let before = format!("dense<[1]> : tensor<1xi8> dense<\"0x{}\"> : tensor<300xi8>", "AB".repeat(300));
-        assert_eq!(together("shed-data", 0, &before), "dense<[1]> : tensor<1xi8> dense<0> : tensor<300xi8>");
-    }
-
-    #[test]
-    fn sheds_many_blobs_in_few_edits_and_keeps_the_small_ones() {
-        let blobs: String = (1..100).map(|size| format!("w{size}: \"0x{}\", ", "AB".repeat(size * 200))).collect();
-        let before = format!("{{-# r: {{{blobs}shape: \"0x01\"}} #-}}");
-        assert_eq!(together("shed-data", 0, &before), r#"{-# r: {shape: "0x01"} #-}"#);
-        assert_eq!(each("shed-data", &before).len(), 2 + 99);
     }
 }

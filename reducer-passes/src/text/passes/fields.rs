@@ -72,21 +72,3 @@ fn positions_after(tokens: &Tokens, field: usize) -> Edit {
     let later = |at: usize| Some((at, tokens.get(at).parse::<usize>().ok().filter(|&position| position > field)?));
     firsts.filter_map(later).map(|(at, position)| Splice::new(tokens.range(at), (position - 1).to_string())).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn a_field_goes_from_all_spellings_of_its_type_with_the_positions_after_it() {
-        let offered = each("type-fields", "!d.s<(i8, s<(f16, i1)>)> position = array<i64: 1> !d.s<(f16, i1)>");
-        for after in [
-            "!d.s<(i8, s<(f16)>)> position = array<i64: 1> !d.s<(f16)>",
-            "!d.s<(s<(f16, i1)>)> position = array<i64: 0> !d.s<(f16, i1)>",
-            "!d.s<(i8, i32)> position = array<i64: 1> i32",
-        ] {
-            assert!(offered.iter().any(|text| text == after), "no {after} in {offered:#?}");
-        }
-        assert_eq!(each("type-fields", "!d.tile<4x8xf32>"), ["i32", "!d.tile<1x1xf32>"]);
-    }
-}

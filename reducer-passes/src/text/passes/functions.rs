@@ -43,27 +43,3 @@ pub fn arguments(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     let of_function = |(arguments, body): (usize, Range<usize>)| body.filter_map(move |at| edit(arguments, at));
     once(round, || functions(tokens).flat_map(of_function).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    const BEFORE: &str = "func.func @f() -> i8 {\n  %a = d.op %x : i1 to i8\n  return %a : i8\n}\n";
-
-    #[test]
-    fn drops_results_and_returned_values() {
-        assert_eq!(each("return-values", BEFORE), ["func.func @f() {\n  %a = d.op %x : i1 to i8\n  return\n}\n"]);
-    }
-
-    #[test]
-    fn any_dialects_function_counts_and_no_other_return_does() {
-        let function =
-            |result, value| format!("llvm.func @f(){result} {{\nscf.reduce.return %a\nllvm.return{value}\n}}");
-        assert_eq!(each("return-values", &function(" -> i8", " %a : i8")), [function("", "")]);
-    }
-
-    #[test]
-    fn a_definition_becomes_an_argument() {
-        assert_eq!(each("lines-to-arguments", BEFORE), ["func.func @f(%a: i8) -> i8 {\n  return %a : i8\n}\n"]);
-    }
-}

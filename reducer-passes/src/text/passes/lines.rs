@@ -62,32 +62,3 @@ pub fn raw(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || tokens.text.split_inclusive('\n').map(line).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    const NESTED: &str = "if {\n  a\n} else {\n  b\n}\nc\n";
-
-    #[test]
-    fn a_line_takes_its_groups_along() {
-        let after =
-            ["c\n", "if {\n  a\n} else {\n  b\n}\n", "if {\n} else {\n  b\n}\nc\n", "if {\n  a\n} else {\n}\nc\n"];
-        assert_eq!(each("lines", NESTED), after);
-    }
-
-    #[test]
-    fn unwrapping_keeps_the_first_body() {
-        assert_eq!(each("unwrap-lines", NESTED), ["a\nc\n"]);
-    }
-
-    #[test]
-    fn only_the_top_module_is_unwrapped() {
-        assert_eq!(each("top-module", "#a = 1\nmodule {\n  module {\n  }\n}\n"), ["#a = 1\nmodule {\n}\n"]);
-    }
-
-    #[test]
-    fn raw_lines_ignore_brackets() {
-        assert_eq!(each("raw-lines", "{\n}"), ["}", "{\n"]);
-    }
-}

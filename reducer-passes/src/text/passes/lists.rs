@@ -39,34 +39,3 @@ fn drop_items(tokens: &Tokens, is_list: impl Fn(usize) -> bool) -> Vec<Edit> {
     let items = tokens.groups().filter(|&(open, _)| is_list(open)).flat_map(|(open, _)| tokens.items(open));
     items.map(|item| vec![Splice::delete(tokens.item_with_comma(&item))]).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn drops_an_item_with_one_comma() {
-        assert_eq!(each("list-items", "f(a, b c)"), ["f(b c)", "f(a)"]);
-    }
-
-    #[test]
-    fn a_map_keeps_one_result() {
-        assert_eq!(
-            crate::testing::together("attribute-items", 1, "affine_map<(d0) -> (d0, 1, 2)>"),
-            "affine_map<(d0) -> (d0)>"
-        );
-    }
-
-    #[test]
-    fn a_dense_constant_keeps_its_elements() {
-        assert_eq!(
-            each("attribute-items", "{x = dense<[[1, 2], [3, 4]]>, y = [5]}"),
-            ["{x = dense<[[1, 2], [3, 4]]>, y = []}"]
-        );
-    }
-
-    #[test]
-    fn attribute_items_leave_operands_alone() {
-        assert_eq!(each("attribute-items", "f(%a, %b) {x = [1, 2]}"), ["f(%a, %b) {x = [2]}", "f(%a, %b) {x = [1]}"]);
-    }
-}

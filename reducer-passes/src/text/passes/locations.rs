@@ -15,14 +15,3 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || tokens.indices().filter_map(location).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::together;
-
-    #[test]
-    fn drops_uses_and_aliases() {
-        let before = "#l = loc(\"a\":1:2)\nf(%a: i8 loc(#l)) loc(fused[#l])\n";
-        assert_eq!(together("locations", 0, before), "f(%a: i8)\n");
-    }
-}

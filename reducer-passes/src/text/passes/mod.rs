@@ -14,5 +14,4 @@ pub mod names;
 pub mod numbers;
 pub mod shapes;
 pub mod tokens;
-pub mod trips;
 pub mod types;

@@ -51,20 +51,3 @@ pub fn aliases(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     };
     once(round, || places(tokens, Kind::Alias).into_values().filter_map(inline).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::together;
-
-    #[test]
-    fn takes_free_names_only() {
-        let before = "@func12 @f @func12 sym_name = \"func12\"";
-        assert_eq!(together("short-names", 0, before), "@g @f @g sym_name = \"g\"");
-        assert_eq!(together("short-values", 0, "%arg12 %a %arg12#1"), "%b %a %b#1");
-    }
-
-    #[test]
-    fn inlines_an_alias_with_one_use() {
-        assert_eq!(together("aliases", 0, "#a = [1]\n#b = 2\nf #a #b #b\n"), "#b = 2\nf [1] #b #b\n");
-    }
-}

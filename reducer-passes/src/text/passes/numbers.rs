@@ -72,31 +72,3 @@ fn values_that_are_odd_as_zero<'a>(tokens: &Tokens<'a>) -> FxHashSet<&'a str> {
     let is_odd_use = |&at: &usize| tokens.kind(at) == Kind::Value && !tokens.starts_line(at) && !natural.contains(&at);
     tokens.indices().filter(is_odd_use).map(|at| tokens.get(at)).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{each, together};
-
-    #[test]
-    fn keeps_floats_floats_and_leaves_shapes_and_segments() {
-        let before = "value = -73, step = 4, 2.5e+01 0x7F800000 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
-        let after = "value = 0, step = 1, 1.0 1.0 : f32 4xi8 1 operandSegmentSizes = array<i32: 3, 2>";
-        assert_eq!(together("small-numbers", 0, before), after);
-    }
-
-    #[test]
-    fn a_long_table_keeps_its_numbers() {
-        let table = |count| format!("dense<[{}]>", vec!["7"; count].join(", "));
-        assert_eq!([4, 40].map(|count| together("small-numbers", 0, &table(count)).contains('7')), [false, true]);
-    }
-
-    #[test]
-    fn no_size_step_or_divisor_becomes_zero() {
-        let constant = |name| format!("{name} = \"arith.constant\"() {{value = 7 : i8}}\n");
-        let uses = "\"d.load\"(%a) \"arith.divsi\"(%b, %b) {static_offsets = array<i64: 5>, static_sizes = array<i64: 6>} : !d.array<9 x i8>";
-        let before = constant("%a") + &constant("%b") + uses;
-        let zeroed: Vec<String> =
-            each("small-numbers", &before).into_iter().filter(|text| text.contains('0')).collect();
-        assert_eq!(zeroed, [before.replacen('7', "0", 1), before.replace('5', "0")]);
-    }
-}

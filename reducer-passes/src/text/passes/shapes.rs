@@ -48,21 +48,3 @@ pub fn ranks(tokens: &Tokens, dimension: usize) -> Option<Vec<Edit>> {
     };
     (dimension < HIGHEST_RANK).then(|| Shaped::edit_each(tokens, change))
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{each, together};
-
-    #[test]
-    fn equal_extents_change_together() {
-        let before = "vector<4x8xf32> tensor<?x4xf32> [4]";
-        assert_eq!(each("small-shapes", before)[0], "vector<1x8xf32> tensor<?x1xf32> [4]");
-        assert_eq!(together("small-shapes", 1, before), "vector<1x1xf32> tensor<1x1xf32> [1]");
-    }
-
-    #[test]
-    fn drops_each_dimension() {
-        assert_eq!(each("low-ranks", "tensor<3x5xindex>"), ["tensor<5xindex>", "tensor<3xindex>"]);
-        assert!(each("low-ranks", "vector<3xi8>").is_empty());
-    }
-}

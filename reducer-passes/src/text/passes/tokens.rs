@@ -26,13 +26,3 @@ pub fn list(tokens: &Tokens, round: usize) -> Option<Vec<Edit>> {
     });
     Some(bytes.map(|range| vec![Splice::delete(range)]).collect())
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::each;
-
-    #[test]
-    fn drops_runs_and_keeps_the_spacing() {
-        assert_eq!(each("tokens", "a = b"), ["", "a", "a =", "", "b", "a", "= b", "a b", "a ="]);
-    }
-}

@@ -94,30 +94,3 @@ pub fn plainer(name: &str) -> Option<&'static str> {
         _ => None,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{each, together};
-
-    #[test]
-    fn drops_layout_and_space() {
-        let after = ["memref<2xi8>", "memref<2xi8, 3>", "memref<2xi8, strided<[1]>>"];
-        assert_eq!(each("plain-types", "memref<2xi8, strided<[1]>, 3>"), after);
-    }
-
-    #[test]
-    fn makes_scalars_of_types_and_splats() {
-        let before = "dense<1> : tensor<?x2xi8> to tensor<?x2xi8>, !d.t<4>";
-        assert_eq!(
-            each("scalar-types", before),
-            ["1 : i8 to i8, !d.t<4>", "dense<1> : tensor<?x2xi8> to tensor<?x2xi8>, i32"]
-        );
-    }
-
-    #[test]
-    fn leaves_the_types_of_fixed_attributes() {
-        let before = "{p = 2 : i64, value = 2 : i64, a = array<i64: 1>} : vector<4xi64>, complex<f64>, bf16";
-        let after = "{p = 2 : i64, value = 2 : i32, a = array<i64: 1>} : vector<4xi32>, f32, f32";
-        assert_eq!(together("element-types", 0, before), after);
-    }
-}

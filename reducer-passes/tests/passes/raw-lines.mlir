@@ -1,0 +1,7 @@
+//== case: raw lines ignore brackets
+{
+}
+//== an edit gives
+}
+//== an edit gives
+{

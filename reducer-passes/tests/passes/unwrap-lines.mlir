@@ -1,0 +1,10 @@
+//== case: unwrapping keeps the first body
+if {
+  a
+} else {
+  b
+}
+c
+//== an edit gives
+a
+c
