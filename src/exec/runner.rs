@@ -222,7 +222,7 @@ impl Execute for Runner {
             ending: raw.ending,
             rigor,
             was_guarded,
-            stdout: raw.stdout,
+            stdout: self.workspace.without_job_numbers(raw.stdout),
             stderr: raw.stderr,
             probe: raw.probe,
             elapsed: raw.elapsed,

@@ -144,6 +144,18 @@ impl Workspace {
         }
     }
 
+    /// Gives every job's folder in a run's output the number 0, so that equal runs have equal output. Locations name
+    /// the input by its path. The length stays, as bytecode records it.
+    pub(super) fn without_job_numbers(&self, mut output: Vec<u8>) -> Vec<u8> {
+        let parent = self.writable.join("");
+        let parent = parent.as_os_str().as_encoded_bytes();
+        for start in Vec::from_iter(memchr::memmem::find_iter(&output, parent)) {
+            let number = output[start + parent.len()..].iter_mut().take_while(|byte| byte.is_ascii_hexdigit());
+            number.for_each(|digit| *digit = b'0');
+        }
+        output
+    }
+
     pub(super) fn holds(&self, path: &Path) -> bool {
         path.starts_with(self.folder.path())
     }
