@@ -40,6 +40,7 @@ enum Temper {
 struct Fake {
     needed: BTreeSet<usize>,
     temper: Temper,
+    hints: Hints,
     seed: u64,
     generation: usize,
     /// Cancels the search at its call of this number.
@@ -51,8 +52,23 @@ struct Fake {
 
 impl Fake {
     fn new(needed: &BTreeSet<usize>, temper: Temper, seed: u64) -> Self {
-        let (cancel, calls, audits) = Default::default();
-        Self { needed: needed.clone(), temper, seed, generation: 0, last_call: usize::MAX, cancel, calls, audits }
+        let has_bit = |bit: u32| seed >> bit & 1 == 1;
+        Self {
+            needed: needed.clone(),
+            temper,
+            hints: Hints {
+                may_fail_in_pass: has_bit(0),
+                may_depend_on_addresses: has_bit(1),
+                has_slow_tests: has_bit(2),
+                ..Hints::default()
+            },
+            seed,
+            generation: 0,
+            last_call: usize::MAX,
+            cancel: Cancel::default(),
+            calls: Arc::default(),
+            audits: Arc::default(),
+        }
     }
 
     fn shows(&self, case: &Case) -> bool {
@@ -116,17 +132,46 @@ impl Check for Fake {
     }
 
     fn hints(&self) -> Hints {
-        Hints::default()
+        self.hints
     }
 }
 
-/// No tool prints, and each save is kept.
-#[derive(Default)]
-struct Surroundings(Mutex<Vec<Case>>);
+/// How the input is written, and whether a tool can print it.
+#[derive(Clone, Copy, Debug)]
+enum Spelling {
+    Custom,
+    Generic,
+    CustomWithPrinter,
+    /// The printer's clean-ups and the command's passes drop operations, needed or not.
+    CustomWithCarelessPrinter,
+}
+
+fn line(operation: usize, syntax: Syntax) -> String {
+    match syntax {
+        Syntax::Generic => format!("\"t.op{operation}x\"() : () -> ()\n"),
+        Syntax::Custom | Syntax::Bytecode => format!("t.op{operation}x\n"),
+    }
+}
+
+/// The printer, and a list of the saves.
+struct Surroundings {
+    spelling: Spelling,
+    saved: Mutex<Vec<Case>>,
+}
 
 impl Rewriter for Surroundings {
-    fn print(&self, _: &Case, _: &[Flag], _: Syntax, _: Option<Duration>, _: &Cancel) -> Result<Option<Case>> {
-        Ok(None)
+    fn print(
+        &self,
+        case: &Case,
+        extra: &[Flag],
+        syntax: Syntax,
+        _: Option<Duration>,
+        _: &Cancel,
+    ) -> Result<Option<Case>> {
+        let drops_first = matches!(self.spelling, Spelling::CustomWithCarelessPrinter) && !extra.is_empty();
+        let operations = (0..OPERATIONS).filter(|operation| case.text().contains(&format!("t.op{operation}x")));
+        let text = String::from_iter(operations.skip(drops_first.into()).map(|operation| line(operation, syntax)));
+        Ok(self.runs_passes().then(|| case.with_text(&text)))
     }
 
     fn expand(&self, _: &[Flag], _: &Cancel) -> Result<Option<Pipeline>> {
@@ -134,23 +179,24 @@ impl Rewriter for Surroundings {
     }
 
     fn runs_passes(&self) -> bool {
-        false
+        matches!(self.spelling, Spelling::CustomWithPrinter | Spelling::CustomWithCarelessPrinter)
     }
 }
 
 impl Observer for Surroundings {
     fn save(&self, known: &KnownFailure) -> Result<()> {
-        lock(&self.0).push(known.case.candidate());
+        lock(&self.saved).push(known.case.candidate());
         Ok(())
     }
 }
 
 /// Searches, and asserts what must hold whatever the check does.
-fn run(fake: &Fake, is_generic: bool, jobs: usize) -> Found {
-    let line = |op| if is_generic { format!("\"t.op{op}x\"() : () -> ()\n") } else { format!("t.op{op}x\n") };
-    let input =
-        Case::new(&(0..OPERATIONS).map(line).collect::<String>(), ["--a", "--b", "--c"].map(Flag::new).to_vec());
-    let (surroundings, pool) = (Surroundings::default(), thread_pool(jobs).unwrap());
+fn run(fake: &Fake, spelling: Spelling, jobs: usize) -> Found {
+    let syntax = if matches!(spelling, Spelling::Generic) { Syntax::Generic } else { Syntax::Custom };
+    let text = String::from_iter((0..OPERATIONS).map(|operation| line(operation, syntax)));
+    let input = Case::new(&text, ["--a", "--b", "--c"].map(Flag::new).to_vec());
+    let surroundings = Surroundings { spelling, saved: Mutex::default() };
+    let pool = thread_pool(jobs).unwrap();
     let setup = Setup {
         passes: &Selection::default(),
         rewriter: &surroundings,
@@ -161,9 +207,10 @@ fn run(fake: &Fake, is_generic: bool, jobs: usize) -> Found {
     };
     let found = search(&setup, Box::new(fake.clone()), known(&input, Rate::ONCE), Default::default()).unwrap();
 
-    let saved = lock(&surroundings.0);
+    let saved = lock(&surroundings.saved);
     assert!(saved.iter().all(|case| fake.shows(case)), "every save passes the check");
-    assert!(saved.is_sorted_by(|a, b| a.text().len() >= b.text().len()), "no save is larger than the one before");
+    let operations = saved.iter().map(|case| case.text().matches("t.op").count());
+    assert!(operations.is_sorted_by(|a, b| a >= b), "no save is larger than the one before");
     assert_eq!(saved.last().unwrap().text(), found.result.case.candidate().text());
     assert!(fake.audits.load(Relaxed) <= MAX_NEW_CHECKS + 1);
     found
@@ -182,6 +229,11 @@ fn needed() -> impl Strategy<Value = BTreeSet<usize>> {
     prop::collection::btree_set(0..OPERATIONS, 1..4)
 }
 
+fn spellings() -> impl Strategy<Value = Spelling> {
+    use Spelling::*;
+    prop::sample::select(&[Custom, Generic, CustomWithPrinter, CustomWithCarelessPrinter][..])
+}
+
 fn tempers() -> impl Strategy<Value = Temper> {
     prop::sample::select(&[Temper::Steady, Temper::Flaky, Temper::Lying(2), Temper::Lying(usize::MAX)][..])
 }
@@ -191,31 +243,38 @@ proptest! {
 
     #[test]
     fn on_a_steady_or_flaky_check_the_result_is_minimal_for_any_number_of_jobs(
-        needed in needed(), is_flaky: bool, is_generic: bool, seed: u64, jobs in 2..9usize,
+        needed in needed(), is_flaky: bool, spelling in spellings(), seed: u64, jobs in 2..9usize,
     ) {
         let fake = || Fake::new(&needed, if is_flaky { Temper::Flaky } else { Temper::Steady }, seed);
-        let alone = run(&fake(), is_generic, 1);
+        let alone = run(&fake(), spelling, 1);
         prop_assert!(is_minimal(&alone, &fake()), "{:?}", outcome(&alone));
-        prop_assert_eq!(outcome(&run(&fake(), is_generic, jobs)), outcome(&alone));
+        prop_assert_eq!(outcome(&run(&fake(), spelling, jobs)), outcome(&alone));
     }
 
     #[test]
-    fn a_check_that_stops_lying_gives_a_minimal_result(needed in needed(), is_generic: bool, seed: u64, jobs in 1..5usize) {
+    fn a_check_that_stops_lying_gives_a_minimal_result(needed in needed(), spelling in spellings(), seed: u64, jobs in 1..5usize) {
         let fake = Fake::new(&needed, Temper::Lying(2), seed);
-        let found = run(&fake, is_generic, jobs);
+        let found = run(&fake, spelling, jobs);
         prop_assert!(is_minimal(&found, &fake), "{:?}", outcome(&found));
     }
 
     #[test]
-    fn a_check_that_always_lies_gets_a_bounded_number_of_restarts(needed in needed(), is_generic: bool, seed: u64, jobs in 1..5usize) {
-        prop_assert!(!run(&Fake::new(&needed, Temper::Lying(usize::MAX), seed), is_generic, jobs).was_stopped);
+    fn a_check_that_always_lies_gets_a_bounded_number_of_restarts(needed in needed(), spelling in spellings(), seed: u64, jobs in 1..5usize) {
+        prop_assert!(!run(&Fake::new(&needed, Temper::Lying(usize::MAX), seed), spelling, jobs).was_stopped);
+    }
+
+    #[test]
+    fn a_failure_that_needs_sheer_size_is_still_kept(needed in needed(), spelling in spellings(), seed: u64, jobs in 1..5usize) {
+        let mut fake = Fake::new(&needed, Temper::Steady, seed);
+        fake.hints.needs_sheer_size = true;
+        prop_assert!(fake.shows(&run(&fake, spelling, jobs).result.case.candidate()));
     }
 
     #[test]
     fn a_search_that_is_cancelled_at_any_point_has_a_result_that_passes(
-        needed in needed(), temper in tempers(), is_generic: bool, seed: u64, jobs in 1..5usize, last_call in 0..80usize,
+        needed in needed(), temper in tempers(), spelling in spellings(), seed: u64, jobs in 1..5usize, last_call in 0..80usize,
     ) {
         let fake = Fake { last_call, ..Fake::new(&needed, temper, seed) };
-        prop_assert!(fake.shows(&run(&fake, is_generic, jobs).result.case.candidate()));
+        prop_assert!(fake.shows(&run(&fake, spelling, jobs).result.case.candidate()));
     }
 }

@@ -11,6 +11,7 @@ mod given;
 mod harm;
 mod harsh;
 mod inputs;
+mod kinds;
 mod limits;
 mod memory;
 mod outside;

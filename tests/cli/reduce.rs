@@ -52,7 +52,7 @@ fn parser_and_verifier_crashes_reduce_as_text() {
     let scratch = Scratch::new();
     let program = scratch.ir(VECTOR_TO_GPU);
     for (name, stage, most) in
-        [("parser-linalg-reduce-bad-dims", "parse", 30), ("verifier-gpu-launch-empty-region", "verify", 230)]
+        [("parser-linalg-reduce-bad-dims", "parse", 170), ("verifier-gpu-launch-empty-region", "verify", 230)]
     {
         scratch.write("in.mlir", format!("{program}{}", scratch.ir(&kind(name))));
         for tool in ["mlir-opt-19", "mlir-opt-22"] {
@@ -64,6 +64,8 @@ fn parser_and_verifier_crashes_reduce_as_text() {
             );
             assert!(scratch.read("out.mlir").contains(&format!("// stage: {stage}\n")));
             scratch.by_hand("out.mlir").exits(139);
+            // With no terminator, a build with the fix would report that.
+            assert!(scratch.ir("out.mlir").contains("return"), "{}", scratch.read("out.mlir"));
         }
     }
 }
@@ -178,7 +180,7 @@ fn works_through_pips_wrappers_and_for_a_driver() {
     need("iree-opt");
     let ran =
         scratch.run(&format!("reduce {} --tool iree-opt -o out.mlir", kind("parser-linalg-reduce-bad-dims"))).exits(0);
-    assert!(!ran.stderr.contains("spawning") && scratch.ir("out.mlir").len() < 60, "{}", ran.stderr);
+    assert!(!ran.stderr.contains("spawning") && scratch.ir("out.mlir").len() < 170, "{}", ran.stderr);
     scratch.by_hand("out.mlir").exits(245);
 
     let command = "iree-compile --iree-hal-target-device=local --iree-hal-local-target-device-backends=vmvx -o a.vmfb";

@@ -211,7 +211,27 @@ impl Oracle for RoundTrip {
 
 #[cfg(test)]
 mod tests {
+    use reducer_passes::Case;
+
     use super::*;
+    use crate::exec::fake::{Fake, Reply};
+    use crate::oracle::testing;
+    use crate::support::cancel::Cancel;
+
+    #[test]
+    fn bytecode_is_tried_where_custom_syntax_comes_back_the_same() {
+        let toolbox = testing::toolbox(&Fake::new(|call| {
+            let loses_attribute = call.has_flag("--emit-bytecode");
+            Reply::Prints(if loses_attribute { call.text.replace("{x} ", "") } else { call.text.clone() })
+        }));
+        let message = |text: &str| {
+            let case = testing::case(&Case::new(text, Vec::new()));
+            let seen = RoundTrip::default().observe(&case, Rigor::Fork, toolbox.until(&Cancel::default())).unwrap();
+            seen.failure().map(|failure| failure.message.clone())
+        };
+        assert_eq!(message("\"a.b\"() {x} : () -> ()\n").unwrap(), "`a.b` changes in bytecode");
+        assert_eq!(message("\"a.b\"() : () -> ()\n"), None);
+    }
 
     #[test]
     fn an_attribute_after_a_region_is_of_the_operation_before_it() {
