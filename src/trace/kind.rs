@@ -22,6 +22,7 @@ pub enum Kind {
     WrongOutput,
     InvalidIr,
     RoundTrip,
+    Nondeterminism,
 }
 
 pub struct Row {
@@ -61,6 +62,7 @@ impl Kind {
             Self::WrongOutput => ("wrong-output", "gives wrong output", Detail::OurMessage, 3),
             Self::InvalidIr => ("invalid-ir", "makes invalid IR:", Detail::TheirMessage, 4),
             Self::RoundTrip => ("round-trip", "fails a round trip", Detail::OurMessage, 4),
+            Self::Nondeterminism => ("nondeterminism", "is not deterministic", Detail::OurMessage, 4),
         };
         Row { outcome, verb, detail, format }
     }

@@ -107,6 +107,31 @@ fn a_stage_that_cannot_parse_the_one_before_it_is_a_round_trip_with_no_option() 
 }
 
 #[test]
+fn output_that_varies_is_reduced_and_its_cause_is_named() {
+    let scratch = Scratch::new();
+    let input = kind("two-buffers");
+    let options = "--kinds nondeterminism --report issue.md";
+    let result = scratch.reduce(&format!("{input} {options} -- mlir-opt-22 --cse --affine-loop-fusion"));
+    assert_eq!(result["command"], "mlir-opt-22 --affine-loop-fusion %s");
+    assert!(scratch.read("issue.md").contains("What makes it vary: addresses"), "{}", scratch.read("issue.md"));
+    scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says(": same: nondeterminism");
+    scratch.run("check issue.md --tool mlir-opt-22").exits(1).says(": same: nondeterminism");
+    eventually("the lit test to fail", || scratch.lit("out.mlir").status == 1);
+    scratch.write("cured.mlir", scratch.read("out.mlir").replace("--affine-loop-fusion", "--cse"));
+    scratch.lit("cured.mlir").exits(0);
+    scratch.run("check cured.mlir --tool mlir-opt-22").exits(0).says("its output stays the same");
+}
+
+#[test]
+fn the_path_of_our_copy_of_the_input_is_no_variation() {
+    let scratch = Scratch::new();
+    for flag in ["--mlir-print-debuginfo", "--emit-bytecode"] {
+        let ran = scratch.run(&format!("run {ARITHMETIC} --kinds nondeterminism --json -- mlir-opt-22 --cse {flag}"));
+        assert_eq!(ran.exits(1).json()["outcome"], "ok");
+    }
+}
+
+#[test]
 fn runs_and_decisions_are_logged_and_candidates_kept() {
     let scratch = Scratch::new();
     let ran = scratch.run(&format!("-v reduce {TRANSFORM} -o out.mlir --keep-candidates kept")).exits(0);

@@ -5,6 +5,7 @@ mod crash;
 mod diagnostic;
 mod heap_misuse;
 mod invalid_ir;
+mod nondeterminism;
 mod round_trip;
 mod script;
 mod wrong_output;
@@ -40,6 +41,11 @@ pub const KINDS: &[Entry] = &[
     Entry { name: CRASH, is_default: true, oracle: None },
     Entry { name: "invalid-ir", is_default: true, oracle: Some(|| Arc::new(invalid_ir::InvalidIr::default())) },
     Entry { name: "round-trip", is_default: false, oracle: Some(|| Arc::new(round_trip::RoundTrip::default())) },
+    Entry {
+        name: "nondeterminism",
+        is_default: false,
+        oracle: Some(|| Arc::new(nondeterminism::Nondeterminism::default())),
+    },
 ];
 
 pub(super) struct Chosen {
