@@ -11,6 +11,7 @@ use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::Heap;
 use crate::model::Rate;
+use crate::oracle::sampling::Stakes;
 use crate::oracle::{Answer, Audit, heaps};
 use crate::support::cancel::Cancel;
 use crate::trace::{Failure, Kind};
@@ -41,6 +42,22 @@ pub fn rejections(tester: &Tester, rejected: &[Case], cancel: &Cancel) -> Result
         return Ok(passes_any(&forgiving)?.then_some(forgiving));
     }
     Ok(None)
+}
+
+/// As `Check::audit_spelling`.
+pub fn spelling(tester: &Tester, respelled: &Case, cancel: &Cancel) -> Result<Option<Tester>> {
+    let cx = tester.toolbox.until(cancel);
+    let known = &tester.known.signature;
+    let seen = tester.case_for(respelled).observe(tester.rigor, cx)?;
+    // One and the same IR has crashed in two places, so the innermost frame follows the heap's layout.
+    if !known.top_moves && seen.failure().is_some_and(|other| known.failure.has_callers_of(other, cx.rules())) {
+        tracing::info!("the innermost frame moves");
+        let mut tester = tester.clone();
+        tester.known.signature.top_moves = true;
+        return Ok(Some(tester));
+    }
+    // Without generic form the search is many times as slow, so this case is worth more than one test.
+    rejections(tester, &vec![respelled.clone(); Stakes::Candidate.runs_to_rule_out(Rate::default())], cancel)
 }
 
 fn crashes(tester: &Tester, candidate: &Case, cancel: &Cancel) -> Result<bool> {

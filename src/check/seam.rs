@@ -27,6 +27,11 @@ pub trait Check: Send + Sync {
     /// which it does.
     fn audit_rejections(&self, rejected: &[Case], cancel: &Cancel) -> Result<Option<Box<dyn Check>>>;
 
+    /// The same for another spelling of IR that has passed `test`.
+    fn audit_spelling(&self, respelled: &Case, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
+        self.audit_rejections(std::slice::from_ref(respelled), cancel)
+    }
+
     /// Looks into a result that is suspiciously large, that fails only at this rate, or that has no rate as `confirm`
     /// has refuted it. Returns a better check if there is one.
     fn audit_result(&self, result: &Case, rate: Option<Rate>, cancel: &Cancel) -> Result<Option<Box<dyn Check>>>;
@@ -78,6 +83,10 @@ impl Check for Tester {
 
     fn audit_rejections(&self, rejected: &[Case], cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
         Ok(audit::rejections(self, rejected, cancel)?.map(|tester| Box::new(tester) as _))
+    }
+
+    fn audit_spelling(&self, respelled: &Case, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
+        Ok(audit::spelling(self, respelled, cancel)?.map(|tester| Box::new(tester) as _))
     }
 
     fn audit_result(&self, result: &Case, rate: Option<Rate>, cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {

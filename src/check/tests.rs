@@ -116,6 +116,18 @@ fn a_rejection_that_depends_on_addresses_is_overturned() {
 }
 
 #[test]
+fn the_innermost_frame_may_move_once_the_same_ir_has_crashed_in_two_places() {
+    let tester = tester(|call| match call.text.as_str() {
+        "respelled" => Reply::Crashes("stray, rewrite, run"),
+        "other" => Reply::Crashes(OTHER_BUG),
+        text => crashes_if(text.contains("trigger")),
+    });
+    let audit = |text| tester.audit_spelling(&case(text), &Cancel::default()).unwrap();
+    assert!(answer(&tester, "respelled") == Answer::Uninteresting && audit("other").is_none());
+    assert_eq!(answer(&*audit("respelled").unwrap(), "respelled"), Answer::Interesting);
+}
+
+#[test]
 fn a_file_goes_without_a_header_only_if_that_loses_the_failure() {
     for minds_header in [false, true] {
         let tester = tester(move |call| crashes_if(!(minds_header && call.text.contains("RUN:"))));

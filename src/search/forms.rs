@@ -9,9 +9,8 @@ use super::setup::Rewriter;
 use super::state::{Phase, Search};
 
 use crate::compiler::Syntax;
-use crate::model::{LARGE_BYTES, Rate};
+use crate::model::LARGE_BYTES;
 use crate::oracle::Answer;
-use crate::oracle::sampling::Stakes;
 use crate::support::cancel::Cancel;
 
 const GENERIC: &str = "generic-form";
@@ -101,9 +100,7 @@ impl Search<'_> {
         if self.adopt(name, case)? {
             return Ok(true);
         }
-        // Without generic form the search is many times as slow, so this case is worth more than one test.
-        let copies = vec![case.clone(); Stakes::Candidate.runs_to_rule_out(Rate::default())];
-        let surer = self.cache.check.audit_rejections(&copies, &self.setup.cancel)?;
+        let surer = self.cache.check.audit_spelling(case, &self.setup.cancel)?;
         let has_passed = self.replace_check(surer);
         if has_passed {
             self.settle(name, case, Answer::Interesting);
