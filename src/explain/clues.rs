@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::support::regex;
-use crate::trace::{Calls, Failure, Kind, Rules};
+use crate::trace::{Calls, Failure, Kind, Rules, current_operation};
 
 pub fn pattern(failure: &Failure, rules: &Rules) -> Option<String> {
     let trace = failure.trace(rules);
@@ -29,8 +29,12 @@ pub fn operation(failure: &Failure, ir: &str, stderr: &str, calls: &Calls) -> Op
         let names = BTreeSet::from_iter(regex!(r"\b[a-z]\w*\.[\w.]+").find_iter(ir).map(|name| name.as_str()));
         calls.0[callers..].iter().find_map(|call| named_by(&call.symbol, &names))
     };
+    let in_note = || {
+        let printed = current_operation(stderr).filter(|_| !failure.kind.is_of_process())?;
+        Some(regex!(r#"^(?:[^"]*= )?"([\w$]+\.[\w.$]+)"\("#).captures(&printed)?[1].to_owned())
+    };
     let has_own_message = !failure.kind.is_of_process() || failure.kind == Kind::FatalError;
-    in_parser().or_else(in_frames).or_else(|| in_message().filter(|_| has_own_message))
+    in_parser().or_else(in_frames).or_else(|| in_message().filter(|_| has_own_message)).or_else(in_note)
 }
 
 /// The one of these operations whose class a function belongs to or takes: `arith.addi` for `mlir::arith::AddIOp`.

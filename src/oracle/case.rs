@@ -92,7 +92,7 @@ pub struct Traits {
     pub runs_compiler: bool,
     /// The failure is of the case's one command, so MLIR's flags for logs and reproducers tell more of it.
     pub has_one_command: bool,
-    /// The failure is an error message, so another error is no sign of a cure.
+    /// The user complains of an error message, so another error is no sign of a cure.
     pub is_error: bool,
     /// Each valid candidate takes a whole compilation, however small it is.
     pub has_slow_tests: bool,
@@ -126,7 +126,7 @@ pub struct Observation {
     pub elapsed: Duration,
     /// The run of the case's own command, if the oracle makes one.
     pub run: Option<Run>,
-    /// For a failure: the case that shows it, under an oracle that looks for nothing else.
+    /// For a failure: the case that shows it, under an oracle that looks for no other kind.
     pub focus: Option<TestCase>,
 }
 

@@ -13,13 +13,13 @@ use crate::search::Rewriter;
 use crate::support::cancel::Cancel;
 use crate::support::{encoding, regex};
 
-/// Bytecode cannot be edited, so the compiler prints it.
+/// Bytecode cannot be edited, so the compiler prints it. Custom syntax could lose what the failure needs.
 pub fn with_text_input(case: &TestCase, printer: Option<&Printer>, cx: Context) -> Result<TestCase> {
     if case.input.text().is_some() {
         return Ok(case.clone());
     }
     let printer = printer.context("bytecode has to be printed to be reduced; name a tool that can with --printer")?;
-    let printed = printer.print(&case.command.flags, &[], &case.input.bytes(), Syntax::Custom, cx.cancel)?;
+    let printed = printer.print(&case.command.flags, &[], &case.input.bytes(), Syntax::Generic, cx.cancel)?;
     let Some(input @ Input::Text(_)) = printed else {
         let seen = case.observe(Rigor::NewProcess, cx)?;
         let why = if seen.failure().is_some() { "it fails before it can print".to_owned() } else { seen.complaint() };

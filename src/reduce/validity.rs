@@ -10,7 +10,7 @@ use crate::compiler::Printer;
 use crate::oracle::Answer;
 use crate::search::{self, HeadStart, Selection, Setup, Unsaved};
 use crate::support::encoding;
-use crate::trace::{Kind, Stage};
+use crate::trace::{Kind, Stage, is_of_verifier};
 
 /// Has the tester reject invalid candidates, unless the input is invalid itself.
 pub fn keep_valid(tester: &mut Tester, printer: &Printer, head_start: &mut HeadStart, setup: &Setup) -> Result<()> {
@@ -34,18 +34,20 @@ pub fn keep_valid(tester: &mut Tester, printer: &Printer, head_start: &mut HeadS
         // It is read and printed without a crash, so that is in a pass, although no frame says so.
         Some(true) if is_crash && failure.stage.is_none() => return Ok(()),
         Some(true) => None,
-        None if is_crash => match find_culprit(tester, printer, &input, head_start, setup)? {
+        // The parser may be wrong to reject it. An input that a verifier rejects is invalid as far as anyone can tell.
+        Some(false) if is_crash || is_of_verifier(&failure.message) => return Ok(()),
+        None if !is_crash => return Ok(()),
+        Some(false) | None => match find_culprit(tester, printer, &input, head_start, setup)? {
             Some(culprit) => Some(culprit),
             None => return Ok(()),
         },
-        Some(false) | None => return Ok(()),
     };
     tracing::info!(has_culprit = culprit.is_some(), "candidates have to stay valid");
     tester.validity = Some(Arc::new(Validity { printer: printer.clone(), culprit }));
     Ok(())
 }
 
-/// The statement that crashes the parser or the verifier. If it also does that in a function of its own, the search
+/// The statement on which the parser or the verifier fails. If it also does that in a function of its own, the search
 /// gets that as a lead.
 fn find_culprit(
     tester: &Tester,

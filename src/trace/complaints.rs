@@ -31,6 +31,11 @@ pub fn errors(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
     diagnostics(stderr).filter(|found| found.severity == "error")
 }
 
+/// Whether a message has the form of an operation's verifier, and not of its parser.
+pub fn is_of_verifier(message: &str) -> bool {
+    !message.starts_with("custom op ") && message.contains("' op ")
+}
+
 /// The operation that the first error is about, as MLIR's note prints it.
 pub fn current_operation(stderr: &str) -> Option<String> {
     let (_, note) = stderr.split_once("note: see current operation: ")?;

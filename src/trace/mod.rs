@@ -22,7 +22,9 @@ mod threads;
 
 pub use across_builds::{Likeness, Match};
 pub use calls::Calls;
-pub use complaints::{Diagnostic, current_operation, diagnostics, errors, is_about_command, python_exception};
+pub use complaints::{
+    Diagnostic, current_operation, diagnostics, errors, is_about_command, is_of_verifier, python_exception,
+};
 pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf, loader};
 #[cfg(test)]
 pub use failure::sample;

@@ -132,6 +132,56 @@ fn the_path_of_our_copy_of_the_input_is_no_variation() {
 }
 
 #[test]
+fn triage_tells_varying_output_apart_by_its_pass() {
+    let scratch = Scratch::new();
+    let text = scratch.read(&kind("two-buffers"));
+    scratch.script("dice-opt", "case \"$*\" in *--dice*) echo \"// $$\";; esac; echo 'module {}'");
+    scratch.write("campaign/one.mlir", format!("// RUN: mlir-opt-22 --cse --affine-loop-fusion %s\n{text}"));
+    scratch.write("campaign/other.mlir", format!("// RUN: ./dice-opt --dice --cse %s\n{text}"));
+    scratch.write("campaign/third.mlir", format!("// RUN: ./dice-opt --dice %s\n{text}"));
+    let index =
+        scratch.run("triage campaign -o bugs --json --no-reduce --trust --kinds nondeterminism").exits(0).json();
+    assert!(index["buckets"][0]["pass"] == "dice" && index["buckets"][0]["count"] == 2, "{index}");
+}
+
+#[test]
+fn a_stored_kind_counts_whatever_the_options_and_the_flags() {
+    let scratch = Scratch::new();
+    let check = |words: &str| scratch.run(&format!("check testdata/formats/v4/{words}"));
+    check("round-trip.mlir --tool mlir-opt-22 --error zzz").exits(1).says(": same: ");
+    check("invalid-ir.mlir --tool mlir-opt-22 -- mlir-opt --remove-dead-values --mlir-print-ir-tree-dir=tree").exits(1);
+    scratch.script("mute-opt", "mlir-opt-22 \"$@\" > /dev/null");
+    check("round-trip.mlir --tool ./mute-opt").exits(3).says("prints nothing");
+}
+
+#[test]
+fn invalid_ir_is_found_among_the_orderly_errors_of_other_chunks() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", format!("no.such.op\n// -----\n{}", scratch.read(&kind("dead-argument"))));
+    scratch
+        .run(&format!("run in.mlir -- {DEAD_VALUES} --split-input-file"))
+        .exits(0)
+        .says("after --remove-dead-values");
+}
+
+#[test]
+fn a_round_trip_is_of_the_ir_and_not_of_how_it_came_or_is_printed() {
+    let scratch = Scratch::new();
+    scratch.run(&format!("run {ARITHMETIC} --kinds round-trip -- mlir-opt-22 --mlir-print-skip-regions")).exits(1);
+    scratch.shell(&format!("mlir-opt-22 {} --emit-bytecode -o in.mlirbc", kind("dropped-attribute"))).exits(0);
+    assert_eq!(scratch.reduce("in.mlirbc --kinds round-trip -- mlir-opt-22")["fingerprint"]["kind"], "round-trip");
+}
+
+#[test]
+fn a_parser_that_rejects_valid_ir_gets_a_result_that_its_fix_takes() {
+    let scratch = Scratch::new();
+    let body = "gpu.printf \"x\"\n  %sum = arith.addi %a, %a : i32\n  %more = arith.muli %a, %a : i32\n  return";
+    scratch.write("in.mlir", format!("func.func @f(%a: i32) {{\n  {body}\n}}\n"));
+    scratch.reduce("in.mlir --error \"expected ':'\" -- mlir-opt-19");
+    scratch.run("check out.mlir --tool mlir-opt-22").exits(0).says(": fixed: ");
+}
+
+#[test]
 fn runs_and_decisions_are_logged_and_candidates_kept() {
     let scratch = Scratch::new();
     let ran = scratch.run(&format!("-v reduce {TRANSFORM} -o out.mlir --keep-candidates kept")).exits(0);

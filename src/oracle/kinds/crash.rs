@@ -8,6 +8,9 @@ use crate::compiler::Context;
 use crate::exec::{Rigor, Run, Stdout};
 use crate::oracle::case::{Observation, Oracle, TestCase};
 
+/// Why an oracle that judges the output cannot tell.
+pub const PRINTS_NOTHING: &str = "the command prints nothing, so there is no output to compare";
+
 pub struct Crash;
 
 impl Oracle for Crash {

@@ -12,11 +12,11 @@ use crate::exec::{Rigor, Run, Stdout};
 use crate::model::{Details, Section, Style, pass_names};
 use crate::oracle::case::{Observation, Oracle, TestCase};
 use crate::support::{code, regex};
-use crate::trace::{Failure, Kind, Outcome, Stage, errors, without_particulars};
+use crate::trace::{Failure, Kind, Outcome, Stage, errors, is_about_command, without_particulars};
 
 /// The input is still verified when it is parsed. The printer is kept from verifying, and from relying on valid IR.
 const UNVERIFIED: [&str; 3] = ["--verify-each=0", "--mlir-print-assume-verified", "--mlir-print-op-generic"];
-/// On one thread, the first pass that is said to have failed is the one that the first error is of.
+/// On one thread, the banner that follows an error names the pass after which that comes.
 const NAME_FAILED_PASS: [&str; 3] =
     ["--mlir-print-ir-after-failure", "--mlir-disable-threading", "--mlir-print-op-generic"];
 
@@ -34,7 +34,8 @@ struct Found {
 
 fn run_with(case: &TestCase, flags: &[&str], rigor: Rigor, cx: Context) -> Result<Run> {
     let mut command = case.command.clone();
-    command.flags.retain(|flag| flag.name() != "verify-each");
+    // The user's own flags for dumps could send the banner elsewhere.
+    command.flags.retain(|flag| flag.name() != "verify-each" && !flag.name().starts_with("mlir-print-ir-"));
     // Our own handlers make a new process quicker, and these runs only explain the one that the user would make.
     case.with_command(command.with_more_flags(flags)).run(Stdout::Discarded, rigor.min(Rigor::NewProcess), cx)
 }
@@ -52,10 +53,15 @@ impl InvalidIr {
             return Ok(Some(found.pass.clone()));
         }
         let run = run_with(case, &NAME_FAILED_PASS, rigor, cx)?;
-        let banner = regex!(r"IR Dump After .* Failed \(([^ ()]+)\)").captures(&run.stderr);
-        // Printing the invalid IR may crash before the error is out.
-        let is_same_error = has_error(&run, gist) || run.failure().is_some();
-        Ok(banner.filter(|_| is_same_error).map(|banner| banner[1].to_owned()))
+        let banner = regex!(r"IR Dump After .* Failed \(([^ ()]+)\)");
+        let error = errors(&run.stderr).find(|error| without_particulars(error.message) == gist);
+        let found = match error.and_then(|error| run.stderr.split_once(error.whole)) {
+            Some((before, after)) => banner.captures(after).or_else(|| banner.captures_iter(before).last()),
+            // Printing the invalid IR may crash before the error is out.
+            None if run.failure().is_some() => banner.captures_iter(&run.stderr).last(),
+            None => None,
+        };
+        Ok(found.map(|banner| banner[1].to_owned()))
     }
 }
 
@@ -66,15 +72,21 @@ impl Oracle for InvalidIr {
         if !matches!(seen.outcome, Outcome::Error) || case.command.program.compiles_whole_programs() {
             return Ok(seen);
         }
-        let Some(message) = errors(seen.stderr()).next().map(|error| error.message.to_owned()) else { return Ok(seen) };
-        let gist = without_particulars(&message);
-        if self.found.as_ref().is_some_and(|found| found.gist != gist) {
+        let is_wanted = |gist: &str| self.found.as_ref().is_none_or(|found| found.gist == gist);
+        let all = errors(seen.stderr()).map(|error| (error.message.to_owned(), without_particulars(error.message)));
+        let suspects = Vec::from_iter(all.filter(|(_, gist)| is_wanted(gist)));
+        if suspects.is_empty() {
             return Ok(seen);
         }
+        // A later pass may crash on the invalid IR. A run that ends before the pass shows nothing, though.
         let unverified = run_with(case, &UNVERIFIED, rigor, cx)?;
-        if has_error(&unverified, &gist) || matches!(unverified.outcome, Outcome::CannotTell(_)) {
+        if is_about_command(&unverified.stderr) || matches!(unverified.outcome, Outcome::CannotTell(_)) {
             return Ok(seen);
         }
+        // In a split file, other chunks may end in orderly errors.
+        let Some((message, gist)) = suspects.into_iter().find(|(_, gist)| !has_error(&unverified, gist)) else {
+            return Ok(seen);
+        };
         let Some(pass) = self.failed_pass(case, &gist, rigor, cx)? else { return Ok(seen) };
         let failure =
             Failure { pass: Some(pass.clone()), stage: Some(Stage::Pass), ..Failure::new(Kind::InvalidIr, message) };

@@ -78,15 +78,16 @@ pub(super) fn choose(
     let mut wanted = Vec::from_iter(KINDS.iter().filter(is_wanted));
     wanted.sort_by_key(|entry| stored != Some(entry.name));
 
-    let is_listed = KINDS.iter().any(|entry| stored == Some(entry.name) && entry.oracle.is_some());
-    let error = if is_listed && settings.error.is_none() { None } else { wanted_error(reproducer, settings)? };
+    let own = KINDS.iter().find(|entry| stored == Some(entry.name)).and_then(|entry| entry.oracle);
+    let error = if own.is_some() && settings.error.is_none() { None } else { wanted_error(reproducer, settings)? };
     let mut oracles: Vec<Arc<dyn Oracle>> = match &error {
-        Some(error) => vec![Arc::new(error.clone())],
+        Some(error) => own.map(|make| make()).into_iter().chain([Arc::new(error.clone()) as _]).collect(),
         None => wanted.iter().filter_map(|entry| entry.oracle).map(|make| make()).collect(),
     };
     let first = if oracles.is_empty() { crashes() } else { oracles.remove(0) };
     let feeds_compiler = origin.later_stages.first().is_some_and(|next| next.program.is_compiler());
-    if feeds_compiler && settings.kinds.is_empty() && command.program.family() == Some("opt") {
+    let is_only_for_crashes = wanted.iter().all(|entry| entry.name == CRASH);
+    if feeds_compiler && !is_only_for_crashes && command.program.family() == Some("opt") {
         let pattern = error.map_or_else(|| regex!("").clone(), |error| error.pattern);
         oracles.push(Arc::new(round_trip::RoundTrip::in_pipe(pattern)));
     }

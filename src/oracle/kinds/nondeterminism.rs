@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::crash::{self, Crash};
 use crate::compiler::Context;
 use crate::exec::{Rigor, Run, Tuning};
-use crate::model::{Details, Rate, Record, Section, Style, one_thread};
+use crate::model::{Details, Rate, Record, Section, Style, one_thread, pass_names, retaining_passes};
 use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
-use crate::oracle::sampling::{STEADY_RUNS, Stakes};
-use crate::support::{diff_lines, encoding};
+use crate::oracle::sampling::{FLAKY_RUNS, STEADY_RUNS, Stakes};
+use crate::support::{diff_lines, encoding, first_where};
 use crate::trace::{Failure, Kind, Outcome};
 
 #[derive(Default)]
@@ -55,6 +55,20 @@ fn series(case: &TestCase, count: usize, addresses: Addresses, rigor: Rigor, cx:
     Ok(if matches!(last.outcome, Outcome::Ok) { Series::Constant(last) } else { Series::Stops(last) })
 }
 
+/// We bisect for the shortest prefix of the pipeline whose output varies, and return its last pass.
+fn first_varying_pass(case: &TestCase, rigor: Rigor, cx: Context) -> Result<Option<String>> {
+    let flags = &case.command.flags;
+    let passes = pass_names(flags);
+    if passes.is_empty() || case.command.program.family() != Some("opt") {
+        return Ok(None);
+    }
+    let varies_after = |last: usize| {
+        let prefix = case.with_command(case.command.with_flags(&retaining_passes(flags, |position| position <= last)));
+        Ok(matches!(series(&prefix, FLAKY_RUNS, Addresses::NewForEachRun, rigor, cx)?, Series::Varies(..)))
+    };
+    Ok(Some(passes[first_where(passes.len() - 1, varies_after)?].clone()))
+}
+
 /// What makes the output vary. We take away threads, and then ASLR, and see which of the two stops it.
 fn cause(case: &TestCase, cx: Context) -> Result<&'static str> {
     let count = Stakes::Verdict.runs_to_rule_out(Rate::default());
@@ -85,10 +99,15 @@ impl Oracle for Nondeterminism {
             }
         }
         Ok(match series(case, STEADY_RUNS, Addresses::NewForEachRun, rigor, cx)? {
+            Series::Constant(run) if run.stdout.is_empty() => {
+                Observation { outcome: Outcome::CannotTell(crash::PRINTS_NOTHING.to_owned()), ..crash::read(run, case) }
+            }
             Series::Constant(run) | Series::Stops(run) => crash::read(run, case),
             Series::Varies(earlier, mut run) => {
                 let found = Some([earlier, std::mem::take(&mut run.stdout)]);
-                let failure = Failure::new(Kind::Nondeterminism, "the output differs from run to run");
+                // The message and the pass are what tells this bug from another.
+                let mut failure = Failure::new(Kind::Nondeterminism, "the output differs from run to run");
+                failure.pass = first_varying_pass(case, rigor, cx)?;
                 crash::read(run, case).failing(failure, case, Self { found })
             }
         })

@@ -2,7 +2,7 @@
 //!
 //! We compare generic forms ourselves. MLIR's `--verify-roundtrip` misses what its own printer leaves out.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use reducer_passes::Flag;
 use regex::Regex;
 
@@ -12,11 +12,11 @@ use crate::exec::{Rigor, Run};
 use crate::model::{Command, Details, Input, Invocation, Record, Role, Section, Style, role};
 use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
 use crate::support::{code, diff_lines, encoding, regex, shorten};
-use crate::trace::{Failure, Kind, Outcome, Stage, errors};
+use crate::trace::{Failure, Kind, Outcome, Stage, errors, is_about_command};
 
 const GENERIC: &str = "--mlir-print-op-generic";
-/// Without aliases, the first line that differs is that of the operation that has changed.
-const FOR_COMPARING: [&str; 2] = [GENERIC, "--mlir-print-local-scope"];
+/// Without aliases, the first line that differs is that of the operation that has changed. It leaves out resources.
+const WITHOUT_ALIASES: [&str; 2] = [GENERIC, "--mlir-print-local-scope"];
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 enum Form {
@@ -65,7 +65,9 @@ impl RoundTrip {
 /// The command with its result in generic form. The verifier runs, so that result is valid.
 fn producer(case: &TestCase) -> Command {
     let mut command = case.command.printing();
-    let is_in_the_way = |flag: &Flag| flag.name() == "verify-each" || flag.name().starts_with("emit-bytecode");
+    // Under some flags of the printer, the print is for people only.
+    let is_in_the_way =
+        |flag: &Flag| regex!("^(verify-each$|emit-bytecode|mlir-(print|pretty|elide)-)").is_match(flag.name());
     command.flags.retain(|flag| !is_in_the_way(flag));
     command.with_more_flags(&[GENERIC])
 }
@@ -111,26 +113,38 @@ fn trip(case: &TestCase, ir: &Input, form: Form, rigor: Rigor, cx: Context) -> R
         }
         Some((format!("the {what} {why}"), section))
     };
-    let before = convert(case, ir, &FOR_COMPARING, rigor, cx)?;
+    let before = convert(case, ir, &[GENERIC], rigor, cx)?;
     if let Some(why) = why_unread(&before, cx) {
         return Ok(unread("generic form", why, ir, &before));
     }
     let written = convert(case, ir, form.flags(), rigor, cx)?;
+    // A tool need not have both forms.
+    if is_about_command(&written.stderr) {
+        return Ok(None);
+    }
+    if let Outcome::CannotTell(why) = written.outcome {
+        bail!(why);
+    }
     if !matches!(written.outcome, Outcome::Ok) {
         let section = Section::new("error", format!("Writing its {form}"), Style::Output, written.complaint());
         let how = written.failure().map(|failure| format!(": {}", code(&failure.headline(cx.rules()))));
         return Ok(Some((format!("the {form} cannot be written{}", how.unwrap_or_default()), section)));
     }
     let written = Input::from_bytes(&written.stdout);
-    let after = convert(case, &written, &FOR_COMPARING, rigor, cx)?;
+    let after = convert(case, &written, &[GENERIC], rigor, cx)?;
     if let Some(why) = why_unread(&after, cx) {
         return Ok(unread(&form.to_string(), why, &written, &after));
     }
     if before.stdout == after.stdout || !matches!((&before.outcome, &after.outcome), (Outcome::Ok, Outcome::Ok)) {
         return Ok(None);
     }
+    let before_alone = convert(case, ir, &WITHOUT_ALIASES, rigor, cx)?;
+    let after_alone = convert(case, &written, &WITHOUT_ALIASES, rigor, cx)?;
+    let is_in_operation = before_alone.stdout != after_alone.stdout;
+    let [before, after] = if is_in_operation { [before_alone, after_alone] } else { [before, after] };
     let [before, after] = [&before.stdout, &after.stdout].map(|bytes| encoding::to_text(bytes));
-    let operation = first_changed_operation(&before, &after).map_or("the IR".to_owned(), code);
+    let operation = if is_in_operation { first_changed_operation(&before, &after) } else { None };
+    let operation = operation.map_or("the IR".to_owned(), code);
     let heading = format!("The generic form before and after the trip through {form}");
     let section = Section::new("change", heading, Style::Diff, diff_lines(&before, &after, 3));
     Ok(Some((format!("{operation} changes in {form}"), section)))
@@ -164,6 +178,9 @@ impl Oracle for RoundTrip {
         if !matches!(seen.outcome, Outcome::Ok) {
             return Ok(seen);
         }
+        if ir.bytes().is_empty() {
+            return Ok(Observation { outcome: Outcome::CannotTell(crash::PRINTS_NOTHING.to_owned()), ..seen });
+        }
         for form in self.forms(case) {
             if let Some((message, section)) = trip(case, &ir, form, rigor, cx)? {
                 let failure = Failure { stage: Some(Stage::Print), ..Failure::new(Kind::RoundTrip, message) };
@@ -195,8 +212,11 @@ impl Oracle for RoundTrip {
         record.is_command_first = true;
     }
 
-    fn details(&self, _: &TestCase, _: Context) -> Result<Details> {
-        Ok(Vec::from_iter(self.found.as_ref().map(|found| found.section.clone())).into())
+    fn details(&self, case: &TestCase, _: Context) -> Result<Details> {
+        let Some(found) = &self.found else { return Ok(Details::default()) };
+        let stages = vec![producer(case), converter(case, found.form.flags()), converter(case, &[GENERIC])];
+        let pipe = Section::new("trip", "The trip", Style::Command, Invocation::from_file(stages).to_string());
+        Ok(vec![found.section.clone(), pipe].into())
     }
 
     /// The passes only make the IR, so their output is a simpler input.
