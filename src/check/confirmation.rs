@@ -1,5 +1,6 @@
 //! Plain runs of the very file that the user will get. Nothing is saved without them.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
@@ -9,7 +10,7 @@ use reducer_passes::Case;
 use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::{Heap, Rigor, Tuning};
-use crate::model::{Input, Rate};
+use crate::model::{Input, Provenance, Rate};
 use crate::oracle::sampling::{self, FLAKY_RUNS, STEADY_RUNS, Stakes};
 use crate::oracle::{Answer, Audit, KnownFailure, Observation, TestCase, heaps};
 use crate::trace::{Closeness, Failure, Kind, Signature};
@@ -50,7 +51,9 @@ pub fn confirm(tester: &Tester, candidate: &Case, effort: Effort, cx: Context) -
 
 /// Those of the other failures that a plain run shows too.
 pub fn other_failures(tester: &Tester, cx: Context) -> Result<Vec<KnownFailure>> {
-    let confirm = |(case, failure): (TestCase, Failure)| -> Result<Option<KnownFailure>> {
+    let confirm = |(mut case, failure): (TestCase, Failure)| -> Result<Option<KnownFailure>> {
+        // The finding does not show this failure.
+        Arc::make_mut(&mut case.origin).provenance = Provenance::default();
         // Before the cause was known, its other crashes passed for other failures.
         if tester.known.failure().cause.is_some()
             && tester.at(Rigor::FastFork).answer(&case.candidate(), cx.cancel)? == Answer::Interesting

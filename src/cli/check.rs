@@ -18,16 +18,18 @@ use crate::support::outputs::Outputs;
 use crate::support::resources::{self, is_fatal};
 use crate::support::{encoding, files};
 use crate::triage;
-use crate::verdict::{Baseline, Judge, Judgement, Verdict, regression_test};
+use crate::verdict::{Baseline, Judge, Judgement, Relatives, Verdict, regression_test};
 
 /// Say for each reproducer whether a build has fixed it
 #[derive(clap::Args)]
-#[command(after_help = "Exits 0 if all are fixed or diagnosed, 1 if one still fails, else 3 if one is inconclusive.
+#[command(
+    after_help = "Exits 0 if all are fixed or diagnosed, 1 if one still fails or its fix is incomplete, else 3 if one is inconclusive.
 
 Examples:
   mlir-crash check bug.reduced.mlir --tool ~/llvm-project/build
   mlir-crash check known-crashes/ --tool mlir-opt-19 --tool mlir-opt-22 --junit results.xml
-  mlir-crash check bug.reduced.mlir --tool build/ --write-test regression.mlir")]
+  mlir-crash check bug.reduced.mlir --tool build/ --write-test regression.mlir"
+)]
 pub struct Arguments {
     /// Reduced files, findings, reports, folders of them, or the output of triage
     #[arg(value_name = "INPUT", required = true)]
@@ -55,8 +57,7 @@ pub struct Arguments {
 /// One reproducer on every build.
 struct Row {
     judgements: Vec<Judgement>,
-    /// What the bug was.
-    title: String,
+    baseline: Baseline,
 }
 
 impl Arguments {
@@ -91,7 +92,7 @@ impl Arguments {
         junit_file.iter().try_for_each(|file| file.write(junit::report(&table, &self.columns())?.as_bytes()))?;
         self.write_test.iter().try_for_each(|place| write_tests(place, &rows, &paths, &mut outputs, &toolbox))?;
         Ok(match table.iter().flatten().map(|judgement| judgement.verdict).max() {
-            Some(Verdict::Same | Verdict::Different) => 1,
+            Some(Verdict::Same | Verdict::Different | Verdict::Incomplete) => 1,
             Some(Verdict::Inconclusive) => 3,
             _ => 0,
         })
@@ -127,18 +128,21 @@ impl Arguments {
         let reproducer = self.running.read(path, &self.test, status)?;
         ensure!(reproducer.has_ir(), "{} holds no IR to run", reproducer.name());
         let baseline = Baseline::of(&reproducer, toolbox)?;
-        let judge = |tool| Judge::new(TestCaseSource { toolbox, reproducer: &reproducer, tool }, &baseline).judge();
-        let judgements = if self.tools.is_empty() {
-            vec![judge(None)?]
-        } else {
-            self.tools.par_iter().map(|tool| judge(Some(tool))).collect::<Result<_>>()?
+        let relatives = Relatives::of(&reproducer, triage::members_of(path)?);
+        let judge = |tool: &Option<&str>| {
+            let source = TestCaseSource { toolbox, reproducer: &reproducer, tool: *tool };
+            relatives.review(Judge::new(source, &baseline).judge()?, source, &baseline)
         };
-        Ok(Row {
-            judgements,
-            title: baseline
-                .failure()
-                .map_or("a failure".to_owned(), |failure| failure.headline(&toolbox.settings.rules)),
-        })
+        let mut tools = Vec::from_iter(self.tools.iter().map(|tool| Some(tool.as_str())));
+        tools.extend(self.tools.is_empty().then_some(None));
+        let mut judgements: Vec<Judgement> = tools.par_iter().map(judge).collect::<Result<_>>()?;
+        // A build that fails under a new spelling of a flag has proved that for the others.
+        for (judgement, tool) in judgements.iter_mut().zip(&tools) {
+            if judgement.verdict == Verdict::Inconclusive && baseline.has_any_proof() {
+                *judgement = judge(tool)?;
+            }
+        }
+        Ok(Row { judgements, baseline })
     }
 
     /// One bad file in a folder must not hide the verdicts on the rest, nor pass for fixed.
@@ -148,7 +152,7 @@ impl Arguments {
         }
         let judgement =
             |tool: &String| Judgement::new(&path.to_string_lossy(), tool, Verdict::Inconclusive, format!("{error:#}"));
-        Ok(Row { judgements: self.columns().iter().map(judgement).collect(), title: String::new() })
+        Ok(Row { judgements: self.columns().iter().map(judgement).collect(), baseline: Baseline::default() })
     }
 }
 
@@ -177,10 +181,13 @@ fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outpu
         let path = if is_folder { place.join(format!("{name}.mlir")) } else { place.to_owned() };
         is_folder.then(|| files::create_folder(place)).transpose()?;
         let file = outputs.claim(&path, "--write-test")?;
-        let test = regression_test(case, verdict, &row.title, toolbox.until(&Cancel::default()))
+        let test = regression_test(case, verdict, &row.baseline, toolbox.until(&Cancel::default()))
             .with_context(|| format!("cannot write a test for {}", input.display()))?;
-        file.write(&encoding::to_bytes(&test))?;
-        report::note(&format!("wrote {}", path.display()));
+        file.write(&encoding::to_bytes(&test.text))?;
+        report::note(&match test.fails_on {
+            Some(old) => format!("wrote {}, which fails on {old}", path.display()),
+            None => format!("wrote {}; no build with the bug is at hand to see it fail on", path.display()),
+        });
     }
     Ok(())
 }

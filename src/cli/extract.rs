@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::Picks;
-use crate::oracle::kinds::reported_diagnostic;
+use crate::oracle::kinds::{reported_diagnostic, reported_failure};
 use crate::report;
 use crate::reproducer::Reproducer;
 use crate::support::{encoding, files};
+use crate::trace::{Rules, Signature};
 
 /// Write the IR and command of a report or log as a plain reproducer
 #[derive(clap::Args)]
@@ -32,7 +33,8 @@ impl Arguments {
         let reproducer = Reproducer::read(&self.report, &self.picks.choices(&[]))?;
         let note = |text: &str| report::note(&format!("{}: {text}", reproducer.name()));
         reproducer.notes.iter().for_each(|text| note(text));
-        let Some(text) = reproducer.as_plain_file(reported_diagnostic(&reproducer).as_deref()) else {
+        let failure = reported_failure(&reproducer)?.map(|failure| Signature::of(&failure).store(&Rules::default()));
+        let Some(text) = reproducer.as_plain_file(failure.as_ref(), reported_diagnostic(&reproducer).as_deref()) else {
             note(if reproducer.input.as_ref().is_some_and(|input| input.text().is_none()) {
                 "its IR is bytecode, which `run` and `reduce` take as it is"
             } else {

@@ -33,7 +33,7 @@ pub fn compare_with_report(
             format!("this does not match the report's {}: {}", reported.headline(rules), found.reason)
         }
     };
-    if failure.kind.may_follow_skipped(reported.kind) && case.lacks_check(&reported, cx)?.is_some() {
+    if failure.kind.may_follow_skipped(reported.kind) && case.lacks_check(&reported, None, cx)?.is_some() {
         words += ". The report shows an assertion; this build has no assertions, so the crash shows as a signal";
     }
     Ok(Some((found, words)))

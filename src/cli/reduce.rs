@@ -128,12 +128,13 @@ impl Arguments {
         let status = Status::new(self.quiet);
         let mut options = self.reducing.options()?;
         options.passes.keep = Keep(self.keep.clone());
-        let reproducer = self.running.read(&self.input, &self.test, &status)?;
+        let mut reproducer = self.running.read(&self.input, &self.test, &status)?;
         let output = self.output.clone().unwrap_or_else(|| default_output(&self.input, &reproducer.input_name()));
         anyhow::ensure!(
             !(self.json && files::is_stdin(&output)),
             "--json and `-o -` both want standard output; name a file"
         );
+        reproducer.note_provenance((!is_stream(&output)).then_some(&output));
         let mut outputs = reproducer.outputs();
         let claimed = (!files::is_stdin(&output)).then(|| outputs.claim(&output, "-o")).transpose()?;
         let saved = claimed.clone().filter(|_| !is_stream(&output)).map(ResultFile::new);

@@ -13,3 +13,4 @@ pub use locate_pipelines::pipelines_on;
 pub use printer::{Printer, Syntax};
 pub use tool::Compiler;
 pub use toolbox::{Context, Session, Settings, Toolbox};
+pub use version::Build;

@@ -116,11 +116,15 @@ impl Printer {
         Ok((matches!(run.outcome, Outcome::Ok) && !run.stdout.is_empty()).then(|| Input::from_bytes(&run.stdout)))
     }
 
+    /// A run that only parses and verifies the input, as under `flags`.
+    pub fn read(&self, flags: &[Flag], input: &[u8], cancel: &Cancel) -> Result<Run> {
+        // A dialect's own printer is no part of the question, and may be what crashes.
+        self.run([self.flags_to_read(flags), vec![Flag::new("--mlir-print-op-generic")]].concat(), input, cancel)
+    }
+
     /// Whether the input parses and verifies, read as under `flags`. `None` if the compiler does not say.
     pub fn verifies(&self, flags: &[Flag], input: &[u8], cancel: &Cancel) -> Result<Option<bool>> {
-        // A dialect's own printer is no part of the question, and may be what crashes.
-        let run =
-            self.run([self.flags_to_read(flags), vec![Flag::new("--mlir-print-op-generic")]].concat(), input, cancel)?;
+        let run = self.read(flags, input, cancel)?;
         Ok(match run.outcome {
             Outcome::Ok => Some(true),
             Outcome::Error => diagnostics(&run.stderr).any(|found| found.line.is_some()).then_some(false),
@@ -130,8 +134,7 @@ impl Printer {
 
     /// The first error in reading the case: its message, and the text of its line.
     pub fn first_error(&self, case: &Case, cancel: &Cancel) -> Result<Option<(String, String)>> {
-        let flags = [self.flags_to_read(case.flags()), vec![Flag::new("--mlir-print-op-generic")]].concat();
-        let run = self.run(flags, &encoding::to_bytes(case.text()), cancel)?;
+        let run = self.read(case.flags(), &encoding::to_bytes(case.text()), cancel)?;
         let line = |number: Option<usize>| case.text().lines().nth(number?.checked_sub(1)?);
         Ok(errors(&run.stderr)
             .next()

@@ -77,6 +77,13 @@ impl Compiler {
         self.ask("--help-hidden", Rigor::Fork, cancel)
     }
 
+    /// Those that an opt tool has registered.
+    pub fn dialects(&self, cancel: &Cancel) -> Result<Vec<String>> {
+        let answer = self.ask("--show-dialects", Rigor::Fork, cancel)?;
+        let list = answer.split_once(':').map_or("", |(_, list)| list);
+        Ok(list.split([',', ' ', '\n']).filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    }
+
     fn ask(&self, flag: &str, rigor: Rigor, cancel: &Cancel) -> Result<String> {
         // A fork needs an input to stop at.
         let words = [flag].into_iter().chain((rigor == Rigor::Fork).then_some(INPUT));

@@ -23,6 +23,11 @@ impl Build {
         Self { version: if version.is_empty() { "unknown version" } else { version }.to_owned(), has_assertions }
     }
 
+    /// Whether a build has assertions, by the way in which it is displayed.
+    pub fn assertions_in(text: &str) -> Option<bool> {
+        text.ends_with(", with assertions").then_some(true).or(text.ends_with(", without assertions").then_some(false))
+    }
+
     pub fn from_version(text: &str) -> Self {
         let lines = text.lines().map(str::trim).filter(|line| line.contains("version")).take(2);
         let version = shorten(&lines.collect::<Vec<_>>().join("; "), 160);

@@ -8,6 +8,7 @@ mod parse;
 mod paths;
 mod pipelines;
 mod program;
+mod provenance;
 mod rate;
 mod record;
 mod roles;
@@ -23,6 +24,7 @@ pub use language::{InputName, Language};
 pub use parse::{Origin, begins_command};
 pub use pipelines::{Pipe, Pipelines};
 pub use program::{Confine, OTHER_COMPILERS, Program, is_compiler, is_interpreter};
+pub use provenance::Provenance;
 pub use rate::Rate;
 pub use record::{Record, StoredFailure, body_lines, comment, inert, is_directive, read_inert, with_checksum};
 pub use roles::{

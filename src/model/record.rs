@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::provenance::Provenance;
 use super::rate::Rate;
 use crate::support::{checksum, regex};
 
 const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 4;
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 23] = [
     "kind",
     "signal",
     "message",
@@ -32,6 +33,9 @@ const KEYS: [&str; 20] = [
     "freed-in",
     "pass",
     "command",
+    "finding",
+    "finding-hash",
+    "finding-command",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -73,6 +77,7 @@ pub struct Record {
     pub build: String,
     /// The first RUN line has the command, and the others only check what that prints.
     pub is_command_first: bool,
+    pub provenance: Provenance,
     /// The version of the format that it was read in, or the oldest that has its kind of failure.
     pub format: u32,
 }
@@ -106,6 +111,9 @@ impl Record {
             "stage" => self.failure.stage = value,
             "pass" => self.failure.pass = value,
             "command" => self.is_command_first = value == "first",
+            "finding" => self.provenance.path = value,
+            "finding-hash" => self.provenance.hash = value,
+            "finding-command" => self.provenance.command = value,
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
@@ -161,7 +169,7 @@ impl Record {
             top,
         ];
         let command = Vec::from_iter(self.is_command_first.then(|| "first".to_owned()));
-        let lists: [(&str, &[String]); 8] = [
+        let lists: [(&str, &[String]); 11] = [
             ("frame", &failure.frames),
             ("variant", &failure.variants),
             // Last, as the first release stops reading at a key that it does not know.
@@ -171,6 +179,9 @@ impl Record {
             ("freed-in", &failure.freed_in),
             ("pass", std::slice::from_ref(&failure.pass)),
             ("command", &command),
+            ("finding", std::slice::from_ref(&self.provenance.path)),
+            ("finding-hash", std::slice::from_ref(&self.provenance.hash)),
+            ("finding-command", std::slice::from_ref(&self.provenance.command)),
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
         // A file has the oldest version that holds it, so that as many releases as possible can read it.

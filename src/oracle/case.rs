@@ -8,7 +8,7 @@ use reducer_passes::Case;
 
 use crate::compiler::{Compiler, Context, Printer};
 use crate::exec::{Heap, Job, Limits, Rigor, Run, Stdout, Tuning};
-use crate::model::{Command, Details, Input, Record};
+use crate::model::{Command, Details, Input, Provenance, Record};
 use crate::support::encoding;
 use crate::trace::{Failure, Match, Outcome, Signature};
 
@@ -83,6 +83,11 @@ pub trait Oracle: Send + Sync {
     fn audit(&self, _: &TestCase, _: Context) -> Result<Audit> {
         Ok(Audit::NoObjection)
     }
+
+    /// For a case that does not fail, where that alone does not show that the build under test has had the input.
+    fn audit_success(&self, _: &TestCase, _: Context) -> Result<Audit> {
+        Ok(Audit::NoObjection)
+    }
 }
 
 /// What other modules need to know of an oracle, so that they need not ask which one it is.
@@ -114,7 +119,7 @@ impl Traits {
 
 pub enum Audit {
     NoObjection,
-    /// The case must not count as failing, for this reason.
+    /// What has been observed must not count, for this reason.
     Objection(String),
 }
 
@@ -178,6 +183,8 @@ pub struct Origin {
     pub left_out: Vec<String>,
     /// Its input is `Reproducer::verbatim`, which counts only where it fails.
     pub is_verbatim: bool,
+    /// As `Reproducer::provenance`.
+    pub provenance: Provenance,
 }
 
 impl TestCase {
@@ -226,9 +233,10 @@ impl TestCase {
         self.oracle.printer(self, cx)
     }
 
-    /// Why its build could not show the failure even if it had the bug.
-    pub fn lacks_check(&self, failure: &Failure, cx: Context) -> Result<Option<String>> {
-        self.compiler(cx)?.lacks_check(failure, &self.command, self.limits, cx.cancel)
+    /// Why its build could not show the failure even if it had the bug. `had_assertions` is of the build that
+    /// has shown it.
+    pub fn lacks_check(&self, failure: &Failure, had_assertions: Option<bool>, cx: Context) -> Result<Option<String>> {
+        self.compiler(cx)?.lacks_check(failure, had_assertions, &self.command, self.limits, cx.cancel)
     }
 
     /// The commands for a shell, each with a word for it.

@@ -56,6 +56,10 @@ impl KnownFailure {
             format: failure.kind.row().format,
             ..Record::default()
         };
+        record.provenance = case.origin.provenance.clone();
+        if record.provenance.command == case.command.run_line() {
+            record.provenance.command.clear();
+        }
         case.oracle.describe(&mut record);
         Ok(Self { header: Some(record), ..self })
     }

@@ -256,7 +256,7 @@ impl<'a> TestCaseSource<'a> {
             oracle: chosen.first,
             other_oracles: chosen.others,
             counts_crashes: chosen.counts_crashes,
-            origin: origin.into(),
+            origin: Origin { provenance: self.reproducer.provenance.clone(), ..origin }.into(),
         })
     }
 

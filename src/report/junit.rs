@@ -21,7 +21,9 @@ fn test_case(judgement: &Judgement) -> TestCase {
     let mut case = TestCase::new(&judgement.input, TestCaseStatus::success());
     case.set_classname(&judgement.tool);
     case.status = match judgement.verdict {
-        Verdict::Same | Verdict::Different => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Same | Verdict::Different | Verdict::Incomplete => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
         Verdict::Inconclusive => TestCaseStatus::skipped(),
         Verdict::Fixed | Verdict::Diagnosed => {
             case.set_system_out(message);

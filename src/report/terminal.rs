@@ -212,7 +212,7 @@ fn style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Fixed | Verdict::Diagnosed => AnsiColor::Green.on_default(),
         Verdict::Inconclusive => AnsiColor::Yellow.on_default(),
-        Verdict::Same | Verdict::Different => AnsiColor::Red.on_default(),
+        Verdict::Same | Verdict::Different | Verdict::Incomplete => AnsiColor::Red.on_default(),
     }
 }
 

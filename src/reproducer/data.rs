@@ -6,9 +6,14 @@ use anyhow::{Context, Result, bail};
 use reducer_passes::Case;
 
 use super::ir_text;
-use crate::model::{Command, INPUT, Input, InputName, Invocation, Language, Pipe, Pipelines, Record, Side};
+use crate::model::{
+    Command, INPUT, Input, InputName, Invocation, Language, Pipe, Pipelines, Provenance, Record, Side, StoredFailure,
+};
 use crate::support::outputs::Outputs;
 use crate::support::{files, quote, regex};
+
+/// The kind of an extracted file whose report has a complaint that we do not recognise.
+pub(super) const UNKNOWN_KIND: &str = "unknown";
 
 /// What the user said on our command line about an input.
 #[derive(Clone, Default)]
@@ -54,6 +59,10 @@ pub struct Reproducer {
     pub report: Option<String>,
     /// The diagnostic of the report that this file was extracted from.
     pub quoted_error: Option<String>,
+    /// The crash that that report shows.
+    pub quoted_failure: Option<StoredFailure>,
+    /// For the header of what it is reduced to.
+    pub provenance: Provenance,
     /// The kind of failure of the report of ours that this file was extracted from.
     pub(super) extracted_kind: Option<String>,
     /// What we took from where, for the user.
@@ -114,6 +123,24 @@ impl Reproducer {
         let heading =
             self.report.as_deref().and_then(|text| regex!(r"(?m)^(?:## )?The failure \(([a-z-]+)[,)]").captures(text));
         heading.and_then(|found| Some(found.get(1)?.as_str())).or(self.extracted_kind.as_deref())
+    }
+
+    /// For a reproducer with no known failure: why it does not even ask whether its command fails.
+    pub fn why_no_question(&self) -> Option<&'static str> {
+        if self.invocations.iter().any(|invocation| invocation.is_typed) || self.sides().is_some() {
+            return None;
+        }
+        match self.stated_kind() {
+            Some(kind) if kind != UNKNOWN_KIND => None,
+            None if self.report.is_none() && !self.invocations.is_empty() => None,
+            None if self.report.is_none() => {
+                Some("it has no command and no record of a failure; give a command after `--`")
+            }
+            _ => Some(
+                "the report shows no crash and quotes no error, so its complaint is not known; say what to look for \
+                 with --kinds, --error, or --reference and --suspect",
+            ),
+        }
     }
 
     /// The reference and the suspect, if the failure is that their outputs differ.

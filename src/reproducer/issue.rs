@@ -9,7 +9,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use super::data::{Choices, Reproducer, choose};
 use super::mentions::{self, Mention};
 use super::{dumps, guesses, ir_text, lit, resource};
-use crate::model::{Input, Language, Origin, Record};
+use crate::model::{Input, Invocation, Language, Origin, Record, is_main_output};
 use crate::support::{count, encoding, files, regex, shorten};
 
 /// In a report of ours, the reproducer comes before this. The IR and the commands after it only add to that.
@@ -78,6 +78,13 @@ pub fn read(reproducer: &mut Reproducer, text: String, choices: &Choices) -> Res
         let part = format!("its command reads {name}, which another command of the report makes");
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.push(part.clone()));
     }
+    // A crash dump names the program that has failed. Without one, the complaint may be of a later step.
+    if !front.contains("Program arguments:") {
+        for invocation in &mut reproducer.invocations {
+            let reader = later_reader(front, invocation);
+            invocation.left_out.extend(reader.map(|name| format!("the report's next step, `{name}`, is not run")));
+        }
+    }
     let taken = match reproducer.sides() {
         Some([reference, suspect]) => vec![("reference", reference), ("suspect", suspect)],
         None => Vec::from_iter(reproducer.invocations.first().map(|first| ("command", first))),
@@ -100,6 +107,16 @@ fn are_rivals(mentions: &[Mention], text: &str, blocks: usize) -> bool {
     let inputs = BTreeSet::from_iter(mentions.iter().filter_map(|mention| mention.input.as_ref()?.to_str()));
     let have_one_input = inputs.len() <= 1 || (blocks == 1 && !inputs.iter().any(|name| is_written_in(text, name)));
     have_one_input && mentions.len() <= MOST_RIVALS
+}
+
+/// The program of another command in the text that reads the file which this one writes.
+fn later_reader<'a>(text: &'a str, invocation: &Invocation) -> Option<&'a str> {
+    let last = invocation.stages.last()?;
+    let output = last.flags.iter().find(|flag| is_main_output(flag))?.value().filter(|name| name.contains('.'))?;
+    let is_reader =
+        |line: &&str| line.contains(output) && !is_written_in(line, output) && !line.contains(&format!("-o={output}"));
+    let program = |line: &'a str| Some(regex!(r"^(?:\S*[$%>] )?([a-z./][\w./+-]*) ").captures(line)?.get(1)?.as_str());
+    text.lines().filter(is_reader).filter_map(program).find(|name| !lit::PASSING_ON.contains(name))
 }
 
 fn is_written_in(text: &str, file: &str) -> bool {

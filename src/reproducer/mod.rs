@@ -3,6 +3,7 @@
 mod data;
 mod directives;
 mod dumps;
+mod finding;
 mod guesses;
 mod ir_text;
 mod issue;

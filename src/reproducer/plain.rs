@@ -2,11 +2,12 @@
 //!
 //! What a verdict on the report would rest on goes into remarks, so that the file proves no more than the report.
 
-use super::data::Reproducer;
-use crate::model::{Input, Invocation, comment, inert, read_inert, with_checksum};
+use super::data::{Reproducer, UNKNOWN_KIND};
+use crate::model::{Input, Invocation, StoredFailure, comment, inert, read_inert, with_checksum};
 
 const LEFT_OUT: &str = "mlir-crash-left-out:";
 const ERROR: &str = "mlir-crash-reported-error:";
+const FAILURE: &str = "mlir-crash-reported-failure:";
 const KIND: &str = "mlir-crash-reported-kind:";
 const NAME: &str = "mlir-crash-input-name:";
 
@@ -15,14 +16,16 @@ pub fn read_remarks(reproducer: &mut Reproducer, text: &str) {
         let value = |key| line.strip_prefix(key).and_then(|value| read_inert(value.trim()));
         reproducer.invocations.iter_mut().for_each(|invocation| invocation.left_out.extend(value(LEFT_OUT)));
         reproducer.quoted_error = reproducer.quoted_error.take().or(value(ERROR));
+        let failure = value(FAILURE).and_then(|json| serde_json::from_str(&json).ok());
+        reproducer.quoted_failure = reproducer.quoted_failure.take().or(failure);
         reproducer.extracted_kind = reproducer.extracted_kind.take().or(value(KIND));
         reproducer.stated_name = reproducer.stated_name.take().or(value(NAME));
     }
 }
 
 impl Reproducer {
-    /// `None` if it has no IR as text. `error` is the diagnostic that it reports.
-    pub fn as_plain_file(&self, error: Option<&str>) -> Option<String> {
+    /// `None` if it has no IR as text. `failure` is the crash that it reports, and `error` the diagnostic.
+    pub fn as_plain_file(&self, failure: Option<&StoredFailure>, error: Option<&str>) -> Option<String> {
         fn source(invocation: &Invocation) -> Option<&String> {
             invocation.source.as_ref().map(|source| &source.name)
         }
@@ -57,7 +60,10 @@ impl Reproducer {
         left_out.dedup();
         let remarks = left_out.iter().map(|part| (LEFT_OUT, part.as_str())).chain(error.map(|error| (ERROR, error)));
         let remarks = remarks.chain(name.if_it_matters().map(|name| (NAME, name)));
-        let remarks = remarks.chain(self.stated_kind().map(|kind| (KIND, kind)));
+        let is_unknown = failure.is_none() && error.is_none() && self.report.is_some();
+        let remarks = remarks.chain(self.stated_kind().or(is_unknown.then_some(UNKNOWN_KIND)).map(|kind| (KIND, kind)));
+        let failure = failure.and_then(|failure| serde_json::to_string(failure).ok());
+        let remarks = remarks.chain(failure.as_deref().map(|json| (FAILURE, json)));
         text.extend(remarks.map(|(key, value)| format!("{mark} {key} {}\n", inert(value))));
         Some(with_checksum(&text, mark, ir))
     }

@@ -67,7 +67,7 @@ impl Reproducer {
         Ok(())
     }
 
-    fn name_input(&mut self) {
+    pub(super) fn name_input(&mut self) {
         let own = self.input_name();
         for invocation in &mut self.invocations {
             let of_source =

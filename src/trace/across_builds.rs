@@ -46,7 +46,8 @@ impl<'a> Names<'a> {
                 }
                 // What lies under a driver is the pass or the enclosing operation, which many bugs share.
                 Some(name) if found.drivers.is_empty() => {
-                    found.names.push(name);
+                    // A function that gains a wrapper often keeps its name, with this after it.
+                    found.names.push(name.strip_suffix("Impl").unwrap_or(name));
                     found.hides_above.push(has_gap);
                 }
                 Some(_) => {}
@@ -88,14 +89,12 @@ impl Failure {
         if let Some(different) = self.compare_kinds(other) {
             return different;
         }
-        if self.is_other_instance(other, rules) {
-            return answer(
-                Likeness::Different,
-                format!("one asserts for {}, the other for {}", self.instance(), other.instance()),
-            );
+        if let Some(reason) = self.why_other_assertion(other, rules) {
+            return answer(Likeness::Different, reason);
         }
         // Casts and containers assert on behalf of any caller.
         let speaks_for_itself = !self.gist().is_empty()
+            && self.gist() == other.gist()
             && self.kind != Kind::HeapCorruption
             && self.kind != Kind::Sanitizer
             && !self.file.ends_with(".h");
@@ -112,11 +111,23 @@ impl Failure {
         }
     }
 
-    /// Where frames do not tell, the template arguments of an assertion's function do.
-    pub(super) fn is_other_instance(&self, other: &Self, rules: &Rules) -> bool {
+    /// Where frames do not tell two assertions of one expression apart, their functions may.
+    pub(super) fn why_other_assertion(&self, other: &Self, rules: &Rules) -> Option<String> {
         let lacks_names = |failure: &Self| failure.core(rules).iter().all(|frame| frame.name().is_none());
+        if !lacks_names(self) && !lacks_names(other) {
+            return None;
+        }
+        if let (Some(ours), Some(theirs)) = (self.asserting_function(), other.asserting_function())
+            && ours != theirs
+        {
+            return Some(format!("one asserts in {ours}, the other in {theirs}"));
+        }
         let (ours, theirs) = (self.instance(), other.instance());
-        (lacks_names(self) || lacks_names(other)) && !ours.is_empty() && !theirs.is_empty() && ours != theirs
+        // GCC leaves out the namespaces that the function is in.
+        let is_within =
+            |long: &str, short: &str| short.is_empty() || format!("::{long}").ends_with(&format!("::{short}"));
+        let are_alike = is_within(&ours, &theirs) || is_within(&theirs, &ours);
+        (!are_alike).then(|| format!("one asserts for {ours}, the other for {theirs}"))
     }
 
     fn compare_kinds(&self, other: &Self) -> Option<Match> {
@@ -141,8 +152,9 @@ impl Failure {
         } else if self.kind == Kind::Signal && signals_differ {
             Some(answer(Likeness::Different, "the signals differ"))
         } else {
-            // Which of glibc's checks notices a broken heap is chance.
-            (self.gist() != other.gist() && self.kind != Kind::HeapCorruption)
+            // Which of glibc's checks notices a broken heap is chance. A pasted trace may lack its message.
+            let has_messages = !self.message.is_empty() && !other.message.is_empty();
+            (has_messages && self.gist() != other.gist() && self.kind != Kind::HeapCorruption)
                 .then(|| answer(Likeness::Different, "the messages differ"))
         }
     }

@@ -133,9 +133,23 @@ fn functions(file: &File, table: Range<u64>, endian: Endianness) -> Option<Vec<S
     Some(functions)
 }
 
-/// Whether its constants name this source file, as they do for each assertion in it.
+/// Whether its constants name this source file, as they do for each assertion in it. libc++ goes on with the line.
 pub fn holds_file_name(path: &Path, name: &str) -> bool {
-    section_has(path, ".rodata", &format!(r"(?-u:\b){}\x00", regex::escape(name)))
+    // A name such as `optional` is a word too, so it counts only as the end of a path.
+    let start = if name.contains('.') { r"(?-u:\b)" } else { "/" };
+    section_has(path, ".rodata", &format!(r"{start}{}(\x00|:[0-9]+: )", regex::escape(name)))
+}
+
+pub fn holds_text(path: &Path, text: &str) -> bool {
+    section_has(path, ".rodata", &regex::escape(text))
+}
+
+pub fn is_for_x86(path: &Path) -> bool {
+    let machine = |cache: ReadCache<File>| {
+        let header = Header::parse(&cache).ok()?;
+        Some(header.e_machine(header.endian().ok()?))
+    };
+    cached(path).and_then(machine) == Some(elf::EM_X86_64)
 }
 
 fn section_has(path: &Path, name: &str, pattern: &str) -> bool {

@@ -198,11 +198,33 @@ impl Failure {
         }
     }
 
-    /// The types that an assertion's function was instantiated with, spelled alike for GCC and Clang.
+    /// The type that an assertion's function was instantiated with, spelled alike for GCC and Clang.
     pub(super) fn instance(&self) -> String {
-        let types = regex!(r"[\[;,] ?(?:with )?\w+ = ([\w:]+)").captures_iter(&self.function);
+        let function = self.function.replace("(anonymous namespace)", "").replace("{anonymous}", "");
         // GCC goes on to explain type aliases. The first argument is the one that tells most: `To`, in a cast.
-        types.take(1).map(|found| found[1].to_owned()).collect()
+        let Some(found) = regex!(r"[\[;,] ?(?:with )?\w+ = ([\w: ]+)").captures(&function) else {
+            return String::new();
+        };
+        // GCC writes `long unsigned int` for Clang's `unsigned long`.
+        let mut words = Vec::from_iter(found[1].split_whitespace().filter(|word| *word != "const"));
+        if words.len() > 1 {
+            words.retain(|word| *word != "int");
+        }
+        words.sort_unstable();
+        words.join(" ").trim_start_matches("::").to_owned()
+    }
+
+    /// The last name of the function that asserts. On macOS that is all that the message has.
+    pub(super) fn asserting_function(&self) -> Option<String> {
+        let name = super::names::normalize(&self.function)?;
+        name.rsplit("::").next().filter(|name| !name.starts_with("operator")).map(str::to_owned)
+    }
+
+    /// The code that fails is LLVM's own, as in a back end, and no pass of MLIR's is near it.
+    pub fn is_in_llvm(&self) -> bool {
+        let rules = Rules::default();
+        let names = Vec::from_iter(self.core(&rules).into_iter().filter_map(Frame::name));
+        names.len() > 1 && names.iter().all(|name| name.starts_with("llvm::"))
     }
 
     /// No frame of its fingerprint identifies a function, by name or by address in a known build.
@@ -296,7 +318,10 @@ impl Failure {
         const MOST_FRAMES: usize = 16;
         let core: Vec<String> = self.core(rules).iter().map(|frame| frame.to_string()).collect();
         let signal = self.signal.as_deref().filter(|_| self.is_weak());
-        let instance = Some(self.instance()).filter(|_| self.is_nameless(rules)).unwrap_or_default();
+        let mut instance = String::new();
+        if self.is_nameless(rules) {
+            instance = self.instance() + &self.asserting_function().unwrap_or_default();
+        }
         let text = format!("{} {}{instance} {signal:?} {core:?}", self.kind, self.gist());
         let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
         let label = self.core(rules).into_iter().find_map(Frame::name).and_then(|name| name.rsplit("::").next());

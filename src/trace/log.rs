@@ -2,18 +2,22 @@
 
 use std::path::Path;
 
-use super::failure::{Failure, Stage, cycle};
+use super::failure::{Cause, Failure, Stage, cycle};
 use super::frame::{Frame, RawFrame, Stack};
 use super::kind::Kind;
 use super::rules::Rules;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
-use super::{formats, messages, names, rules};
+use super::{formats, messages, names, own_report, rules};
 use crate::support::regex;
 
 /// The first failure in the plain text of a log.
 pub fn read_log(text: &str) -> Option<Failure> {
-    let (symbols, text) = (Symbols::default(), &*messages::without_quotations(text));
+    if let Some(failure) = own_report::read(text) {
+        return Some(failure);
+    }
+    let symbols = Symbols::default();
+    let text = &*messages::without_quotations(text);
     add_local_modules(&symbols, text);
     let (stacks, signal) = (formats::stacks(text), messages::signal(text));
     let has = |stack: &Stack, test: fn(&str) -> bool| {
@@ -49,7 +53,41 @@ pub fn read_log(text: &str) -> Option<Failure> {
     let stack = culprit.or_else(|| stacks.iter().find(is_whole)).map_or(&[][..], |stack| &stack.frames);
     let is_failure =
         !stack.is_empty() || signal.is_some() || text.contains("Stack dump:") || messages::find(text).is_some();
-    is_failure.then(|| crash(text, stack, signal, &symbols, Source::Log))
+    let mut failure = is_failure.then(|| crash(text, stack, signal, &symbols, Source::Log))?;
+    if failure.kind == Kind::Signal {
+        read_reporters(&mut failure, stack);
+    }
+    failure.cause = sanitizers_cause(&failure, text, &symbols).map(Box::new);
+    Some(failure)
+}
+
+/// People often paste a trace without the line before it. The functions that report the failure still tell its kind.
+fn read_reporters(failure: &mut Failure, stack: &[RawFrame]) {
+    let names = stack.iter().take(16).filter_map(|frame| names::normalize(&frame.function));
+    for name in names.filter(|name| rules::is_reporter(name)) {
+        if name.contains("assert") {
+            failure.kind = Kind::Assertion;
+        } else if name.contains("unreachable") {
+            failure.kind = Kind::Unreachable;
+        } else if regex!("(?i)fatal_?(usage|internal)?error|terminate|throw").is_match(&name) {
+            failure.kind = Kind::FatalError;
+        } else if name.ends_with("abort") {
+            failure.signal.get_or_insert_with(|| "SIGABRT".to_owned());
+        }
+    }
+}
+
+/// AddressSanitizer reports what our guarded heap finds, so its report can be compared with a cause of ours.
+fn sanitizers_cause(failure: &Failure, text: &str, symbols: &Symbols) -> Option<Cause> {
+    let what = match failure.message.strip_prefix("AddressSanitizer: ")? {
+        "heap-use-after-free" => "use after free",
+        "attempting double-free" => "double free",
+        "heap-buffer-overflow" => "heap overflow",
+        _ => return None,
+    };
+    let free = text.split_once("freed by thread").and_then(|(_, rest)| formats::stacks(rest).into_iter().next());
+    let freed_by = free.map(|stack| symbols.resolve(&stack.frames, Source::Log)).unwrap_or_default();
+    Some(Cause::new(what, failure.frames.clone(), freed_by))
 }
 
 fn waits_for_lock(name: &str) -> bool {

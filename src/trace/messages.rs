@@ -47,6 +47,18 @@ pub fn find(text: &str) -> Option<Failure> {
             assertion
         ),
         try_pattern!("Assertion failed", r"Assertion failed: (?<what>.*), file (?<file>.+), line (?<line>[0-9]+)", assertion),
+        // musl
+        try_pattern!(
+            "Assertion failed",
+            r"Assertion failed: (?<what>.*) \((?<file>[^ :]+): (?<function>.+): (?<line>[0-9]+)\)",
+            assertion
+        ),
+        // libc++
+        try_pattern!(
+            "assertion ",
+            r"(?<file>[^ :\n]+):(?<line>[0-9]+): (?:libc\+\+ Hardening )?assertion (?<what>.*) failed: ",
+            assertion
+        ),
         try_pattern!(
             "assertion failed at",
             r"assertion failed at (?<file>[^ :]+):(?<line>[0-9]+) in (?<function>.*?[^:]): (?<what>.*)",
@@ -207,6 +219,13 @@ mod tests {
             ("x-opt: /a/B.cpp:5: void\nf(T): Assertion `p &&\nq' failed.", Kind::Assertion, "p && q", "B.cpp"),
             ("Assertion failed: (p && \"x\"), function f, file B.cpp, line 5.", Kind::Assertion, "p && \"x\"", "B.cpp"),
             ("error: <unknown>:0:0: big\nx: /a/B.cpp:5: f(): Assertion `p' failed.", Kind::Assertion, "p", "B.cpp"),
+            ("Assertion failed: p && (q) (/a/B.cpp: f: 5)", Kind::Assertion, "p && (q)", "B.cpp"),
+            (
+                "/v1/optional:8: libc++ Hardening assertion has_value() failed: why",
+                Kind::Assertion,
+                "has_value()",
+                "optional",
+            ),
             ("Assertion failed: p, file C:\\a\\B.cpp, line 5", Kind::Assertion, "p", "B.cpp"),
             (
                 "F01 1 l.cc:1] assert.h assertion failed at a/V.h:8 in bool a::f() [U = b]: *this",

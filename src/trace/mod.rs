@@ -13,6 +13,7 @@ mod log;
 mod messages;
 mod names;
 mod outcome;
+mod own_report;
 mod particulars;
 mod rules;
 mod signature;
@@ -25,7 +26,9 @@ pub use calls::Calls;
 pub use complaints::{
     Diagnostic, current_operation, diagnostics, errors, is_about_command, is_of_verifier, python_exception,
 };
-pub use elf::{build_id, defines_function, has_symbol_starting, holds_file_name, is_elf, loader};
+pub use elf::{
+    build_id, defines_function, has_symbol_starting, holds_file_name, holds_text, is_elf, is_for_x86, loader,
+};
 #[cfg(test)]
 pub use failure::sample;
 pub use failure::{Cause, Failure, Fingerprint, Place, Stage};

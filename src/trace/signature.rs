@@ -64,7 +64,7 @@ impl Signature {
         ours.kind == theirs.kind
             && ours.gist() == theirs.gist()
             && ours.core(rules) == theirs.core(rules)
-            && !ours.is_other_instance(theirs, rules)
+            && ours.why_other_assertion(theirs, rules).is_none()
             && signals_agree
     }
 

@@ -53,7 +53,9 @@ impl Campaign<'_> {
                     count(members.len(), "file")
                 ));
             }
-            let reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
+            let mut reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
+            // The folder lists all the members of a bucket, so the reproducer need not name one.
+            reproducer.note_provenance(None);
             let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
             let specimen = specimen::of(members[0], source, self.reduction.as_ref())?;
             store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;

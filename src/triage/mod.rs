@@ -5,6 +5,7 @@
 
 mod buckets;
 mod campaign;
+mod members;
 mod scan;
 mod sorter;
 mod specimen;
@@ -12,5 +13,6 @@ mod store;
 
 pub use buckets::{Bucket, Index};
 pub use campaign::{Campaign, merge};
+pub use members::members_of;
 pub use scan::{Shard, files_under};
 pub use store::bug_files;

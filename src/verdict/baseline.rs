@@ -1,19 +1,22 @@
-//! The failure that a build is judged against.
+//! The failure that a build is judged against, and the old build that shows it, where that is at hand.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
+use reducer_passes::Flag;
 
-use crate::compiler::Toolbox;
+use super::evidence::{Known, Missing};
+use crate::compiler::{Build, Context, Toolbox};
 use crate::exec::Rigor;
 use crate::model::Rate;
-use crate::oracle::kinds::reported_diagnostic;
+use crate::oracle::kinds::{reported_diagnostic, reported_failure};
 use crate::oracle::sampling::{self, STEADY_RUNS, Stakes};
 use crate::oracle::{Attempt, KnownFailure, TestCase, TestCaseSource, heaps, repeat};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
+use crate::support::lock;
 use crate::support::resources::is_fatal;
-use crate::trace::{Failure, Kind, Signature, Stage, read_log};
+use crate::trace::{Failure, Kind, Likeness, Signature, Stage};
 
 /// A known failure, if there is one, and how it came to be known.
 #[derive(Default)]
@@ -23,10 +26,13 @@ pub struct Baseline {
     is_runnable: bool,
     /// We have seen it ourselves, and so know which stage of its pipe fails.
     was_seen: bool,
-    pub is_from_report: bool,
+    /// Where no failure is known: why we do not even know what to look for.
+    why_unknown: Option<&'static str>,
     /// For a failure that came without one. It is measured when it is first needed, as a build that still fails is
     /// judged without it.
     measured_rate: OnceLock<Rate>,
+    /// The other spellings of the command under which some build has shown the failure.
+    proven_flags: Mutex<Vec<Vec<Flag>>>,
 }
 
 /// The input's own compiler need not be here.
@@ -46,14 +52,13 @@ impl Baseline {
             let first = if_possible(source.first_stages().and_then(|mut stages| stages.next().transpose()))?.flatten();
             let is_runnable = first.is_some();
             let case = first.map_or_else(|| source.as_stated(), Ok)?;
-            let known = Some(KnownFailure::new(case, signature, record.rate));
-            return Ok(Self { known, is_runnable, ..Self::default() });
+            let known = KnownFailure { build: record.build.clone(), ..KnownFailure::new(case, signature, record.rate) };
+            return Ok(Self { known: Some(known), is_runnable, ..Self::default() });
         }
         // A script has no compiler of its own to have failed on.
         if reproducer.is_for_script {
             return Ok(Self::default());
         }
-        let is_from_report = reproducer.report.is_some() || reproducer.quoted_error.is_some();
         let cancel = Cancel::default();
         let cx = toolbox.until(&cancel);
         let attempts = Stakes::Reproduction.runs_to_rule_out(Rate::default());
@@ -61,15 +66,16 @@ impl Baseline {
         if let Some(Attempt { case, seen }) = if_possible(source.reproduce(&cancel, observe))?
             && let Some(failure) = seen.failure()
         {
-            let known = KnownFailure::new(case, Signature::of(failure), Rate::default());
-            return Ok(Self { is_from_report, ..Self::seen(known) });
+            return Ok(Self::seen(KnownFailure::new(case, Signature::of(failure), Rate::default())));
         }
         let diagnostic = || Some(Failure::new(Kind::Diagnostic, reported_diagnostic(reproducer)?));
-        let known = match reproducer.report.as_deref().and_then(read_log).or_else(diagnostic) {
-            Some(failure) => Some(KnownFailure::new(source.as_stated()?, Signature::of(&failure), Rate::default())),
-            None => None,
+        let Some(failure) = reported_failure(reproducer)?.or_else(diagnostic) else {
+            let is_asked = toolbox.settings.error.is_some() || !toolbox.settings.kinds.is_empty();
+            let why_unknown = if is_asked { None } else { reproducer.why_no_question() };
+            return Ok(Self { why_unknown, ..Self::default() });
         };
-        Ok(Self { known, is_from_report, ..Self::default() })
+        let known = KnownFailure::new(source.as_stated()?, Signature::of(&failure), Rate::default());
+        Ok(Self { known: Some(known), ..Self::default() })
     }
 
     pub fn seen(known: KnownFailure) -> Self {
@@ -84,18 +90,63 @@ impl Baseline {
         Some(&self.signature()?.failure)
     }
 
-    pub fn stage(&self) -> Option<Stage> {
+    pub(super) fn stage(&self) -> Option<Stage> {
         self.failure()?.stage
     }
 
     /// The input on the compiler of its own command, where that is installed.
-    pub fn original(&self) -> Option<&TestCase> {
+    fn original(&self) -> Option<&TestCase> {
         if self.is_runnable { Some(&self.known.as_ref()?.case) } else { None }
     }
 
-    /// Whether the failure is known to be of this stage of its pipe, or of an earlier one.
-    pub fn fails_by_stage(&self, stage: usize) -> bool {
-        self.was_seen && self.original().is_some_and(|case| case.origin.stage <= stage)
+    /// The case on the compiler of the reproducer's own command. That may have been rebuilt since, so only `is_shown_by`
+    /// tells whether it is the old build still.
+    pub(super) fn on_old_build(&self, case: &TestCase) -> Option<TestCase> {
+        let original = self.original().filter(|original| original.origin.stage == case.origin.stage)?;
+        let command = case.command.with_program(original.command.program.clone());
+        Some(original.with_command(command).with_input(case.input.clone()))
+    }
+
+    /// Whether the case shows the known failure.
+    pub(super) fn is_shown_by(&self, case: &TestCase, cx: Context) -> Result<bool> {
+        let attempts = Stakes::Reproduction.runs_to_rule_out(self.rate(cx.toolbox)?);
+        let seen = repeat::provoke(case, attempts, cx)?;
+        let (Some(known), Some(failure)) = (self.signature(), seen.failure()) else { return Ok(false) };
+        Ok(known.moves() || known.compare(&Signature::of(failure), cx.rules()).likeness != Likeness::Different)
+    }
+
+    /// The case on the old build, if that is at hand and shows the failure on it.
+    pub(super) fn failing_on_old_build(&self, case: &TestCase, cx: Context) -> Result<Option<TestCase>> {
+        let Some(old) = self.on_old_build(case) else { return Ok(None) };
+        Ok(self.is_shown_by(&old, cx)?.then_some(old))
+    }
+
+    pub(super) fn note_proof(&self, flags: &[Flag]) {
+        lock(&self.proven_flags).push(flags.to_vec());
+    }
+
+    pub(super) fn has_proof(&self, flags: &[Flag]) -> bool {
+        lock(&self.proven_flags).iter().any(|proven| proven == flags)
+    }
+
+    /// Whether a build has shown the failure under another spelling of the command, which may settle other builds too.
+    pub fn has_any_proof(&self) -> bool {
+        !lock(&self.proven_flags).is_empty()
+    }
+
+    /// The stage of its pipe that fails, where we have seen that.
+    pub(super) fn failing_stage(&self) -> Option<usize> {
+        if self.was_seen { Some(self.original()?.origin.stage) } else { None }
+    }
+
+    /// Whether the build that failed had assertions, if that is known.
+    pub(super) fn had_assertions(&self, cx: Context) -> Result<Option<bool>> {
+        match self.original() {
+            Some(case) if self.was_seen && case.traits().runs_compiler => {
+                Ok(case.compiler(cx)?.build(&case.command, cx.cancel)?.has_assertions)
+            }
+            _ => Ok(self.known.as_ref().and_then(|known| Build::assertions_in(&known.build))),
+        }
     }
 
     fn known_rate(&self) -> Option<Rate> {
@@ -104,7 +155,7 @@ impl Baseline {
     }
 
     /// With no runs in it, if it is not known.
-    pub fn rate(&self, toolbox: &Toolbox) -> Result<Rate> {
+    pub(super) fn rate(&self, toolbox: &Toolbox) -> Result<Rate> {
         if let Some(rate) = self.known_rate() {
             return Ok(rate);
         }
@@ -119,7 +170,7 @@ impl Baseline {
     }
 
     /// How often a build may fail in another way before that counts. A flaky bug can show in several.
-    pub fn other_failures_allowed(&self, toolbox: &Toolbox) -> Result<usize> {
+    pub(super) fn other_failures_allowed(&self, toolbox: &Toolbox) -> Result<usize> {
         let top_moves = self.signature().is_some_and(|signature| signature.top_moves);
         if !top_moves && self.rate(toolbox)?.is_steady() {
             return Ok(1);
@@ -127,12 +178,15 @@ impl Baseline {
         Ok(Stakes::Candidate.runs_to_rule_out(Rate::default()))
     }
 
-    /// What a reader of `fixed` should know about what it rests on.
-    pub fn caveat(&self) -> String {
-        match (&self.known, self.known_rate()) {
+    pub(super) fn evidence(&self) -> Result<Known, Missing> {
+        if let Some(why) = self.why_unknown {
+            return Err(Missing(why.to_owned()));
+        }
+        let caveat = match (&self.known, self.known_rate()) {
             (None, _) => "; there is no baseline, so it may never have failed".to_owned(),
             (_, Some(rate)) if rate.runs > 0 => format!(", after failing in {} of {}", rate.failures, rate.runs),
             _ => String::new(),
-        }
+        };
+        Ok(Known { caveat })
     }
 }

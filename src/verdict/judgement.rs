@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::rejection::Rejection;
 use crate::oracle::TestCase;
 use crate::trace::Fingerprint;
 
@@ -14,6 +13,8 @@ pub enum Verdict {
     Fixed,
     Diagnosed,
     Inconclusive,
+    /// The reproducer is cured, and a finding that it stands for is not.
+    Incomplete,
     Different,
     Same,
 }
@@ -22,7 +23,7 @@ impl Verdict {
     /// Whether the build has the bug, if it can tell.
     pub fn has_bug(self) -> Option<bool> {
         match self {
-            Self::Same => Some(true),
+            Self::Same | Self::Incomplete => Some(true),
             Self::Fixed | Self::Diagnosed => Some(false),
             Self::Different | Self::Inconclusive => None,
         }
@@ -40,11 +41,11 @@ pub struct Judgement {
     /// Of the failure on this build.
     pub fingerprint: Option<Fingerprint>,
     pub diagnostic: Option<String>,
+    /// For `Incomplete`: the finding that still fails.
+    pub survivor: Option<String>,
     /// What was run in the end.
     #[serde(skip)]
     pub case: Option<TestCase>,
-    #[serde(skip)]
-    pub(super) rejection: Option<Rejection>,
 }
 
 impl Judgement {
@@ -57,8 +58,8 @@ impl Judgement {
             reason: reason.into(),
             fingerprint: None,
             diagnostic: None,
+            survivor: None,
             case: None,
-            rejection: None,
         }
     }
 }

@@ -5,47 +5,133 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, ensure};
 use reducer_passes::Flag;
 
+use super::baseline::Baseline;
+use super::file_check;
 use super::judgement::Verdict;
 use crate::compiler::Context;
-use crate::exec::Rigor;
-use crate::model::{Command, Input, Program, body_lines, is_directive};
-use crate::oracle::TestCase;
-use crate::support::{checksum, regex, secrets};
+use crate::exec::{Rigor, Run};
+use crate::model::{Command, Input, Program, Role, body_lines, is_directive, pass_names, retaining_passes, role};
+use crate::oracle::sampling::Stakes;
+use crate::oracle::{TestCase, repeat};
+use crate::support::{checksum, encoding, regex, secrets};
 use crate::trace::{Outcome, diagnostics};
 
-/// `title` says what the bug was. The test is tried on the case's build before it is returned.
-pub fn regression_test(case: &TestCase, verdict: Verdict, title: &str, cx: Context) -> Result<String> {
+pub struct RegressionTest {
+    pub text: String,
+    /// The build on which it has been seen to fail, if that is at hand.
+    pub fails_on: Option<String>,
+}
+
+/// The test is tried on the case's build, and on the old build where that is at hand, before it is returned.
+pub fn regression_test(case: &TestCase, verdict: Verdict, baseline: &Baseline, cx: Context) -> Result<RegressionTest> {
     ensure!(case.traits().runs_compiler, "it is judged by a script, and a lit test needs the compiler's command");
     ensure!(case.command.input_name.comment_mark == "//", "only an input with `//` comments can become a test");
     let text = case.input.text().context("the input is bytecode on this build, which a lit test cannot hold")?;
     let ir: String = body_lines(text).filter_map(without_directive).collect();
+    let title = baseline.failure().map_or("a failure".to_owned(), |failure| failure.headline(cx.rules()));
     let title = is_directive().replace_all(&title.replace('\n', " "), "...").into_owned();
+    let case = case.with_input(Input::from_text(&ir));
+    let old = baseline.failing_on_old_build(&case, cx)?;
+    let fails_on = old.as_ref().map(|old| old.command.program.name.clone());
+
     // Where the command alone does not show the failure, the oracle's own lines are the test.
     let for_test = case.with_commands(&for_lit);
     let lines = for_test.oracle.run_lines(&for_test);
     if lines.len() > 1 && verdict == Verdict::Fixed {
         let lines = String::from_iter(lines.iter().map(|line| format!("// RUN: {line}\n")));
-        return Ok(test_file(&lines, &title, &ir));
+        return Ok(RegressionTest { text: test_file(&lines, &title, &ir), fails_on });
     }
-    let mut flags = case.command.printing().flags;
-    flags.retain(|flag| flag.name() != "verify-diagnostics");
-    let run = |flags: &[Flag], text: &str| {
-        case.with_command(case.command.with_flags(flags)).with_input(Input::from_text(text)).output(Rigor::Plain, cx)
-    };
-    let first = run(&flags, &ir)?;
 
-    let (body, pipe) = if verdict == Verdict::Diagnosed {
-        flags.push(Flag::new("--verify-diagnostics"));
-        (with_expectations(&ir, &first.stderr), "")
-    } else {
-        (format!("{}{ir}", checks(&String::from_utf8_lossy(&first.stdout))), " | FileCheck %s")
-    };
-    let command = for_lit(&case.command.with_flags(&flags));
-    let pipe = if body.starts_with("// CHECK") { pipe } else { "" };
-    let test = test_file(&format!("// RUN: {}{pipe}\n", command.run_line()), &title, &body);
-    let trial = run(&flags, &test)?;
+    let writer = Writer { case: &case, baseline, has_old_build: old.is_some(), cx };
+    let (flags, body) = if verdict == Verdict::Diagnosed { writer.for_error(&ir)? } else { writer.for_output(&ir)? };
+    let pipe = if body.starts_with("// CHECK") { " | FileCheck %s" } else { "" };
+    let command = case.command.with_flags(&flags);
+    let text = test_file(&format!("// RUN: {}{pipe}\n", for_lit(&command).run_line()), &title, &body);
+    let test = case.with_command(command).with_input(Input::from_text(&text));
+    let trial = test.output(Rigor::Plain, cx)?;
     ensure!(matches!(trial.outcome, Outcome::Ok), "the test would not pass: {}", trial.complaint());
-    Ok(test)
+    if let Some(old) = old.and(baseline.on_old_build(&test)) {
+        let attempts = Stakes::Reproduction.runs_to_rule_out(baseline.rate(cx.toolbox)?);
+        let has_passed = matches!(repeat::provoke(&old, attempts, cx)?.outcome, Outcome::Ok);
+        ensure!(!has_passed, "the test would pass on `{}` too, which has the bug", old.command.program);
+    }
+    Ok(RegressionTest { text, fails_on })
+}
+
+/// Finds the flags and the body of a test.
+struct Writer<'a> {
+    case: &'a TestCase,
+    baseline: &'a Baseline,
+    has_old_build: bool,
+    cx: Context<'a>,
+}
+
+impl Writer<'_> {
+    fn under(&self, flags: &[Flag]) -> TestCase {
+        self.case.with_command(self.case.command.with_flags(flags))
+    }
+
+    fn run(&self, flags: &[Flag]) -> Result<Run> {
+        self.under(flags).output(Rigor::Plain, self.cx)
+    }
+
+    fn given_flags(&self) -> Vec<Flag> {
+        let mut flags = self.case.command.printing().flags;
+        flags.retain(|flag| flag.name() != "verify-diagnostics");
+        flags
+    }
+
+    /// Only the old build can tell that the failure does without a flag.
+    fn still_fails(&self, flags: &[Flag]) -> Result<bool> {
+        Ok(self.has_old_build && self.baseline.failing_on_old_build(&self.under(flags), self.cx)?.is_some())
+    }
+
+    /// Drops each pass, and each flag that is no pass, without which the test `holds`.
+    fn fewest_flags(&self, holds: impl Fn(&[Flag]) -> Result<bool>) -> Result<Vec<Flag>> {
+        let mut flags = self.given_flags();
+        for dropped in (0..pass_names(&flags).len()).rev() {
+            let fewer = retaining_passes(&flags, |position| position != dropped);
+            if holds(&fewer)? {
+                flags = fewer;
+            }
+        }
+        for dropped in flags.clone().iter().filter(|flag| matches!(role(flag), Role::Context | Role::Driver)) {
+            let fewer = Vec::from_iter(flags.iter().filter(|flag| *flag != dropped).cloned());
+            if holds(&fewer)? {
+                flags = fewer;
+            }
+        }
+        Ok(flags)
+    }
+
+    /// A test of the error needs only the flags that bring the error about. It fails wherever that does not come.
+    fn for_error(&self, ir: &str) -> Result<(Vec<Flag>, String)> {
+        let complaint = self.run(&self.given_flags())?.complaint();
+        let mut flags = self.fewest_flags(|fewer| Ok(self.run(fewer)?.complaint() == complaint))?;
+        let mut ir = ir.to_owned();
+        let mut stderr = self.run(&flags)?.stderr;
+        // No comment can expect an error at the module that the parser adds, so we have the module printed.
+        if diagnostics(&stderr).any(|found| found.line == Some(0) && found.whole.starts_with("input:")) {
+            ir = format!("{}\n", encoding::to_text(&self.run(&retaining_passes(&flags, |_| false))?.stdout).trim_end());
+            stderr = self.under(&flags).with_input(Input::from_text(&ir)).output(Rigor::Plain, self.cx)?.stderr;
+        }
+        let body = with_expectations(&ir, &stderr);
+        flags.push(Flag::new("--verify-diagnostics"));
+        Ok((flags, body))
+    }
+
+    fn for_output(&self, ir: &str) -> Result<(Vec<Flag>, String)> {
+        let holds = |fewer: &[Flag]| Ok(self.still_fails(fewer)? && matches!(self.run(fewer)?.outcome, Outcome::Ok));
+        let flags = self.fewest_flags(holds)?;
+        let after = self.run(&flags)?.stdout;
+        // Bytecode and object files have no lines to check.
+        if after.contains(&0) {
+            return Ok((flags, ir.to_owned()));
+        }
+        let before = self.run(&retaining_passes(&flags, |_| false))?.stdout;
+        let checks = file_check::lines(&encoding::to_text(&before), &encoding::to_text(&after));
+        Ok((flags, format!("{checks}{ir}")))
+    }
 }
 
 fn test_file(run_lines: &str, title: &str, body: &str) -> String {
@@ -67,17 +153,6 @@ fn without_directive(line: &str) -> Option<String> {
         Some(found) => Some(found[1].trim_end()).filter(|code| !code.is_empty()).map(|code| format!("{code}\n")),
         None => Some(line.to_owned()),
     }
-}
-
-/// Enough to show that the passes ran to the end, and nothing that a harmless change to them would break.
-fn checks(output: &str) -> String {
-    let symbols = regex!(r"(?m)^ *([a-z_]+\.[a-z_]+)[^@\n%]* (@[A-Za-z_0-9.$]+)[( ]").captures_iter(output);
-    let labels: String = symbols
-        .filter(|found| found[1].ends_with("func"))
-        .take(4)
-        .map(|found| format!("// CHECK: {}\n", &found[2]))
-        .collect();
-    if labels.is_empty() && output.contains("module") { "// CHECK: module\n".to_owned() } else { labels }
 }
 
 fn with_expectations(ir: &str, stderr: &str) -> String {

@@ -1,70 +1,51 @@
-//! Why a compiler rejected an input. A build that no longer knows a flag or a syntax also stops crashing, and that
-//! must not pass for a fix.
+//! Who turned an input down. A build that no longer knows a flag or a syntax also stops crashing.
 
 use anyhow::Result;
-use reducer_passes::Flag;
 
 use crate::compiler::Context;
-use crate::exec::{Rigor, Stdout};
-use crate::model::{Input, Role, is_main_output, role};
-use crate::oracle::{Observation, TestCase};
-use crate::trace::{Outcome, diagnostics, is_about_command};
+use crate::exec::Rigor;
+use crate::oracle::{Observation, TestCase, kinds};
+use crate::trace::{Outcome, current_operation, errors, is_about_command, is_of_verifier};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rejection {
     /// A flag, a pass or an option is unknown, or the pipeline cannot be built.
     Command,
-    /// A dialect, an operation or an attribute is unknown, or has another form in this version.
-    Vocabulary,
-    Syntax,
+    Parser,
+    /// The verifier, before any pass has run.
     Verifier,
     Pass,
+    /// The verifier, after a pass that has succeeded.
+    InvalidIr,
     Silent,
 }
-
-const VOCABULARY: [&str; 12] = [
-    " is unknown",
-    "not found for custom op",
-    "unregistered",
-    "unknown type",
-    "unknown attribute",
-    "requires attribute",
-    "segment_sizes",
-    "SegmentSizes",
-    "bytecode",
-    "invalid properties",
-    "undefined symbol alias",
-    "which does not support any type",
-];
 
 impl Rejection {
     pub fn of(case: &TestCase, seen: &Observation, cx: Context) -> Result<Self> {
         if is_about_command(seen.stderr()) {
             return Ok(Self::Command);
         }
-        let run = |case: TestCase| case.run(Stdout::Discarded, Rigor::NewProcess, cx);
-        // Without its passes the command only parses and verifies.
-        let is_for_reading = |flag: &&Flag| role(flag) == Role::Context || is_main_output(flag);
-        let flags = Vec::from_iter(case.command.flags.iter().filter(is_for_reading).cloned());
-        let reading = run(case.with_command(case.command.with_flags(&flags)))?;
-        let is_readable = !matches!(reading.outcome, Outcome::Error)
-            || reading.complaint() != seen.complaint() && diagnostics(&reading.stderr).next().is_none();
-        let stderr = if is_readable { seen.stderr() } else { &reading.stderr };
-        let Some(error) = diagnostics(stderr).find(|found| found.severity == "error") else { return Ok(Self::Silent) };
-        Ok(if is_readable {
-            // An error that the command also gives on an empty input is not about this one.
-            let idle = run(case.with_input(Input::from_text("")))?;
-            let is_about_nothing =
-                diagnostics(&idle.stderr).any(|found| found.severity == "error" && found.message == error.message);
-            if is_about_nothing { Self::Command } else { Self::Pass }
-        } else if VOCABULARY.iter().any(|words| error.message.contains(words)) {
-            Self::Vocabulary
-        } else if !error.message.starts_with("custom op ")
-            && (stderr.contains("see current operation") || error.message.contains("' op "))
-        {
-            Self::Verifier
-        } else {
-            Self::Syntax
-        })
+        let Some(printer) = case.printer(cx)?.filter(|_| errors(seen.stderr()).next().is_some()) else {
+            return Ok(Self::Silent);
+        };
+        let reading = printer.read(&case.command.flags, &case.input.bytes(), cx.cancel)?;
+        if matches!(reading.outcome, Outcome::Ok) {
+            let is_invalid = case.under(kinds::invalid_ir()).observe(Rigor::NewProcess, cx)?.failure().is_some();
+            return Ok(if is_invalid { Self::InvalidIr } else { Self::Pass });
+        }
+        let is_verifier = errors(&reading.stderr).next().is_some_and(|error| {
+            is_of_verifier(error.message)
+                || (current_operation(&reading.stderr).is_some() && !error.message.starts_with("custom op "))
+        });
+        Ok(if is_verifier { Self::Verifier } else { Self::Parser })
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Command | Self::Silent => "it exits with an error",
+            Self::Parser => "the parser now reports an error",
+            Self::Verifier | Self::InvalidIr => "the verifier now reports an error",
+            Self::Pass => "a pass now reports an error",
+        }
     }
 }

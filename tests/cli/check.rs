@@ -179,7 +179,8 @@ fn a_regression_test_passes_lit_on_the_new_build_and_fails_on_the_old() {
     for (input, expected) in [(VECTOR_TO_GPU.to_owned(), "FileCheck"), (kind("tosa-cast-drops-rank"), "expected-error")]
     {
         scratch.reduce(&format!("{input} --tool mlir-opt-19"));
-        scratch.run("check out.mlir --tool mlir-opt-22 --write-test suite/test.mlir").exits(0);
+        let ran = scratch.run("check out.mlir --tool mlir-opt-22 --write-test suite/test.mlir").exits(0);
+        ran.says("which fails on mlir-opt-19");
         assert!(scratch.read("suite/test.mlir").contains(expected));
         let lit = |tool| {
             scratch.shell(&format!(
@@ -192,6 +193,17 @@ fn a_regression_test_passes_lit_on_the_new_build_and_fails_on_the_old() {
         lit("mlir-opt-22").exits(0).says("PASS: t :: test.mlir");
         lit("mlir-opt-19").exits(1).says("Stack dump");
     }
+}
+
+#[test]
+fn a_regression_test_has_only_the_pass_that_it_needs_and_fails_without_that() {
+    let scratch = Scratch::new();
+    let command = "mlir-opt-19 --mlir-disable-threading --symbol-dce --gpu-to-llvm";
+    let input = "testdata/builds/async-argument.mlir";
+    scratch.run(&format!("check {input} --tool mlir-opt-22 --write-test test.mlir -- {command}")).exits(0);
+    assert!(scratch.read("test.mlir").starts_with("// RUN: mlir-opt --gpu-to-llvm %s | FileCheck %s\n"));
+    scratch.shell("mlir-opt-22 --gpu-to-llvm test.mlir | FileCheck-22 test.mlir").exits(0);
+    scratch.shell("mlir-opt-22 test.mlir | FileCheck-22 test.mlir").exits(1);
 }
 
 #[test]

@@ -20,6 +20,7 @@ const MOST_CHANGES: usize = 100;
 pub struct Change {
     base: Case,
     draft: Draft,
+    keeps_form: bool,
 }
 
 impl Change {
@@ -29,34 +30,42 @@ impl Change {
     /// every option spelled out.
     pub fn list(case: &Case, operation: Option<&str>, expanded: Option<&Pipeline>) -> Vec<Vec<Self>> {
         let source = &Source::new(case, operation);
-        let group = |mut drafts: Vec<Draft>| {
+        let group = |(mut drafts, keeps_form): (Vec<Draft>, bool)| {
             drafts.sort_by_cached_key(|draft| !operation.is_some_and(|name| source.touches(&draft.edit, name)));
-            drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft }).collect()
+            drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft, keeps_form }).collect()
         };
+        // Each with whether it `keeps_form`.
         let groups = [
-            types::odd(source),
-            shapes::odd_extents(source),
-            shapes::extras(source),
-            expanded.map_or(Vec::new(), |expanded| options::given(case.flags(), expanded)),
-            functions::arguments(source),
-            functions::declarations(source),
-            attributes::odd_constants(source),
-            shapes::ranks(source),
-            attributes::entries(source),
-            lists::shorter(source),
-            shapes::extents(source),
-            types::ordinary(source),
-            shapes::kinds(source),
-            attributes::plain_constants(source),
-            functions::top_level(source),
-            expanded.map_or(Vec::new(), |expanded| options::defaults(case.flags(), expanded)),
+            (types::odd(source), true),
+            (shapes::odd_extents(source), true),
+            (shapes::extras(source), true),
+            (expanded.map_or(Vec::new(), |expanded| options::given(case.flags(), expanded)), false),
+            (functions::arguments(source), true),
+            (functions::declarations(source), true),
+            (attributes::odd_constants(source), true),
+            (shapes::ranks(source), true),
+            (attributes::entries(source), false),
+            (lists::shorter(source), false),
+            (shapes::extents(source), true),
+            (shapes::mismatches(source), true),
+            (types::ordinary(source), true),
+            (shapes::kinds(source), true),
+            (attributes::plain_constants(source), true),
+            (functions::top_level(source), true),
+            (expanded.map_or(Vec::new(), |expanded| options::defaults(case.flags(), expanded)), false),
         ];
-        groups.into_iter().filter(|drafts| !drafts.is_empty()).map(group).collect()
+        groups.into_iter().filter(|(drafts, _)| !drafts.is_empty()).map(group).collect()
     }
 
     /// A change of the caller's own, to these flags.
     pub fn of_flags(case: &Case, words: String, flags: Vec<Flag>) -> Self {
-        Self { base: case.clone(), draft: Draft { words, edit: Vec::new(), flags: Some(flags) } }
+        Self { base: case.clone(), draft: Draft { words, edit: Vec::new(), flags: Some(flags) }, keeps_form: false }
+    }
+
+    /// Whether the flags stay, and each operation with its operands and its attributes. Only a type, a shape, a number
+    /// or the surroundings change.
+    pub fn keeps_form(&self) -> bool {
+        self.keeps_form
     }
 
     /// Such as "fails with `bf16`, not with `f32`".
@@ -103,6 +112,12 @@ mod tests {
         let text = "%0 = memref.load %m[%i, %j] : memref<2x3xi32>\n";
         let words = "fails with rank 2 (`memref<2x3xi32>`), not with rank 1";
         assert_offers(text, words, "%i, %j] : memref<2x", "%j] : memref<");
+    }
+
+    #[test]
+    fn a_type_gets_the_shape_of_another() {
+        let words = "fails with `tensor<3xi8>`, not with `tensor<i8>`";
+        assert_offers("a.cast %x : tensor<3xi8> to tensor<f32>\n", words, "3xi8", "i8");
     }
 
     #[test]

@@ -89,6 +89,15 @@ pub fn extents(source: &Source) -> Vec<Draft> {
     drafts
 }
 
+/// A type gets the shape of another, as many operations want theirs to agree.
+pub fn mismatches(source: &Source) -> Vec<Draft> {
+    const MOST_SHAPES: usize = 4;
+    let shapes = IndexSet::<&Vec<&str>>::from_iter(source.shaped.keys().map(|ty| &ty.extents));
+    let words = |old: &Shaped, new: &Shaped| with_not_with(&old.to_string(), &new.to_string());
+    let with_shape = |shape| each_then_all(source, |ty| ty.extents.clone_from(shape), words, nothing_more);
+    shapes.into_iter().take(MOST_SHAPES).flat_map(with_shape).collect()
+}
+
 /// Layouts, encodings and memory spaces.
 pub fn extras(source: &Source) -> Vec<Draft> {
     let all = first_distinct(source.shaped.keys().flat_map(|ty| ty.extras.iter().copied()));

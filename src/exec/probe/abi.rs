@@ -11,6 +11,7 @@ pub const SYS_RESTRICT_SELF: std::ffi::c_long = 446;
 pub const PR_SET_NO_NEW_PRIVS: c_int = 38;
 pub const O_PATH: c_int = 0o1000_0000;
 pub const ENOMEM: c_int = 12;
+pub const EFAULT: c_int = 14;
 pub const EACCES: c_int = 13;
 pub const O_ACCMODE: c_int = 3;
 pub const O_WRONLY: c_int = 0o1;

@@ -46,7 +46,7 @@ pub fn arena() -> Option<&'static Arena> {
     ARENA.get()
 }
 
-/// Does nothing if the addresses cannot be had, as under `ulimit -v`.
+/// Does nothing if the addresses cannot be had, as under `ulimit -v`, or if no page can be made inaccessible.
 pub fn switch_on(traced_size: Option<usize>) {
     let page = sys::page_size();
     let pages = ARENA_BYTES / page;
@@ -55,10 +55,31 @@ pub fn switch_on(traced_size: Option<usize>) {
     let (blocks, has_guard_pages) = unsafe {
         sys::madvise(start, ARENA_BYTES, abi::MADV_NOHUGEPAGE);
         let blocks = std::slice::from_raw_parts(start.byte_add(ARENA_BYTES).cast(), pages);
-        (blocks, sys::madvise(start, page, abi::MADV_GUARD_INSTALL) == 0)
+        // An emulator may accept the advice and do nothing, so we try whether the page faults.
+        let has_guard_pages = sys::madvise(start, page, abi::MADV_GUARD_INSTALL) == 0 && !sys::can_read(start);
+        if !has_guard_pages {
+            sys::mprotect(start, page, abi::PROT_NONE);
+        }
+        (blocks, has_guard_pages)
     };
-    let (start, used_pages, live_pages) = (start as usize, 1.into(), 0.into());
-    ARENA.get_or_init(|| Arena { start, page, blocks, used_pages, live_pages, has_guard_pages, traced_size });
+    if sys::can_read(start) {
+        return;
+    }
+    let arena = ARENA.get_or_init(|| Arena {
+        start: start as usize,
+        page,
+        blocks,
+        used_pages: 1.into(),
+        live_pages: 0.into(),
+        has_guard_pages,
+        traced_size,
+    });
+    // The `new` of tcmalloc and jemalloc does not call `malloc`, and a program may have a `malloc` of its own.
+    for allocator in [c"malloc", c"_Znwm"] {
+        if sys::allocate_with(allocator).is_some_and(|block| arena.block_at(block as usize).is_none()) {
+            give_up::<()>();
+        }
+    }
 }
 
 fn report(line: &str) {

@@ -57,6 +57,21 @@ pub fn is_defined(name: &CStr) -> bool {
     !unsafe { dlsym(abi::RTLD_DEFAULT, name.as_ptr()) }.is_null()
 }
 
+/// One byte from the function of this name that the program itself would call, if there is one. It is never freed.
+pub fn allocate_with(name: &CStr) -> Option<*mut c_void> {
+    // SAFETY: the name is a C string, of a function that takes a size and returns a block.
+    unsafe {
+        let function = dlsym(abi::RTLD_DEFAULT, name.as_ptr());
+        std::mem::transmute::<*mut c_void, Option<extern "C" fn(usize) -> *mut c_void>>(function).map(|allocate| allocate(1))
+    }
+}
+
+/// Whether a page of zeros can be read. The kernel is asked, so nothing faults.
+pub fn can_read(page: *mut c_void) -> bool {
+    // SAFETY: the kernel checks the address. It finds an empty path there or none, and opens nothing.
+    unsafe { openat(abi::AT_FDCWD, page.cast(), 0) >= 0 || *__errno_location() != abi::EFAULT }
+}
+
 pub fn environment(name: &CStr) -> Option<&'static CStr> {
     // SAFETY: glibc never frees the strings of the environment that a process starts with.
     unsafe { getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }

@@ -8,6 +8,7 @@ mod invalid_ir;
 mod nondeterminism;
 mod round_trip;
 mod script;
+mod witness;
 mod wrong_output;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use regex::Regex;
 
+pub use self::crash::reported_failure;
 use self::diagnostic::Diagnostic;
 pub use self::diagnostic::reported_diagnostic;
 pub use self::heap_misuse::HeapMisuse;
@@ -39,7 +41,7 @@ const CRASH: &str = "crash";
 /// In the order in which they are looked for.
 pub const KINDS: &[Entry] = &[
     Entry { name: CRASH, is_default: true, oracle: None },
-    Entry { name: "invalid-ir", is_default: true, oracle: Some(|| Arc::new(invalid_ir::InvalidIr::default())) },
+    Entry { name: "invalid-ir", is_default: true, oracle: Some(invalid_ir) },
     Entry { name: "round-trip", is_default: false, oracle: Some(|| Arc::new(round_trip::RoundTrip::default())) },
     Entry {
         name: "nondeterminism",
@@ -110,6 +112,10 @@ fn wanted_error(reproducer: &Reproducer, settings: &Settings) -> Result<Option<D
 
 pub fn crashes() -> Arc<dyn Oracle> {
     Arc::new(crash::Crash)
+}
+
+pub fn invalid_ir() -> Arc<dyn Oracle> {
+    Arc::new(invalid_ir::InvalidIr::default())
 }
 
 /// For an error with this message, on any input.

@@ -8,10 +8,11 @@ use anyhow::{Context as _, Result, bail, ensure};
 use reducer_passes::Flag;
 
 use super::crash;
+use super::witness::Witness;
 use crate::compiler::{Context, Printer, locate};
 use crate::exec::{Job, Rigor, Run};
 use crate::model::{Invocation, Program, Record};
-use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
+use crate::oracle::case::{Audit, Observation, Oracle, TestCase, Traits};
 use crate::reproducer::Reproducer;
 use crate::support::resources::is_fatal;
 use crate::trace::{Ending, Failure, Kind, Likeness, Match, Outcome, Signature};
@@ -120,6 +121,19 @@ impl Oracle for Script {
 
     fn compare(&self, _: Option<&Signature>, _: &Failure) -> Option<Match> {
         Some(Match { likeness: Likeness::Same, reason: String::new() })
+    }
+
+    /// A script finds no failure on a build that it never starts, or that cannot read the input.
+    fn audit_success(&self, case: &TestCase, cx: Context) -> Result<Audit> {
+        let mut program = case.command.program.clone();
+        let Some(tool) = program.variable(TOOL_VARIABLE).and_then(|tool| program.locate(tool)) else {
+            return Ok(Audit::NoObjection);
+        };
+        let witness = Witness::new(&std::path::absolute(tool)?, &cx.toolbox.workspace)?;
+        program.variables.retain(|(name, _)| name != TOOL_VARIABLE);
+        program.variables.push((TOOL_VARIABLE.to_owned(), witness.path.to_string_lossy().into_owned()));
+        self.run(&case.with_command(case.command.with_program(program)), &case.input.bytes(), cx)?;
+        Ok(witness.objection().map_or(Audit::NoObjection, Audit::Objection))
     }
 
     fn describe(&self, record: &mut Record) {

@@ -90,6 +90,7 @@ mod tests {
             "    @     0x7f01         48  a::f()",
             "    #4 0x7f01 in a::f(int) /src/a.cpp:12:3",
             "    #4 0x7f01 in a::f(int) (/bin/x-opt+0x12) (BuildId: ab12)",
+            "    #4 0x7f01 in a::f(int)+0x1cc (x-opt:arm64+0x12)",
             "    #4 a::f(int) /src/a.cpp:12 (x-opt+0x12)",
             "==12==    by 0x7F01: a::f(int) (in /lib/libX.so)",
             "==12==    at 0x7F01: a::f(int) (a.cpp:12)",

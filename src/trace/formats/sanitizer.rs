@@ -2,6 +2,7 @@
 
 use super::line::{Line, hex};
 use super::llvm::with_place;
+use crate::support::regex;
 use crate::trace::frame::RawFrame;
 
 pub fn line(line: &str) -> Option<Line> {
@@ -14,5 +15,7 @@ pub fn line(line: &str) -> Option<Line> {
         }
         None => Some(with_place(rest)).filter(|frame| !frame.module.is_empty())?,
     };
-    Some(Line::Frame(RawFrame { number, ..frame }))
+    // On macOS the function is followed by the offset in it, which moves with each build.
+    let function = regex!(r"\+0x[0-9a-f]+$").replace(&frame.function, "").into_owned();
+    Some(Line::Frame(RawFrame { number, function, ..frame }))
 }
