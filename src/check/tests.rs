@@ -119,7 +119,7 @@ fn a_rejection_that_depends_on_addresses_is_overturned() {
 fn the_innermost_frame_may_move_once_the_same_ir_has_crashed_in_two_places() {
     let tester = tester(|call| match call.text.as_str() {
         "respelled" => Reply::Crashes("stray, rewrite, run"),
-        "other" => Reply::Crashes(OTHER_BUG),
+        "other" => Reply::Crashes("print, dump, write"),
         text => crashes_if(text.contains("trigger")),
     });
     let audit = |text| tester.audit_spelling(&case(text), &Cancel::default()).unwrap();

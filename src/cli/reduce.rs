@@ -134,7 +134,9 @@ impl Arguments {
             !(self.json && files::is_stdin(&output)),
             "--json and `-o -` both want standard output; name a file"
         );
-        reproducer.note_provenance((!is_stream(&output)).then_some(&output));
+        if !is_stream(&output) {
+            reproducer.note_provenance(&output, &self.running.choices());
+        }
         let mut outputs = reproducer.outputs();
         let claimed = (!files::is_stdin(&output)).then(|| outputs.claim(&output, "-o")).transpose()?;
         let saved = claimed.clone().filter(|_| !is_stream(&output)).map(ResultFile::new);

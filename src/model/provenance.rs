@@ -13,6 +13,8 @@ pub struct Provenance {
     pub hash: String,
     /// As for a RUN line. It is empty if the finding has its own command, or that of the reduced file.
     pub command: String,
+    /// As `--block`, for a report.
+    pub block: Option<usize>,
 }
 
 impl Provenance {
@@ -32,11 +34,12 @@ impl Provenance {
             None => pathdiff::diff_paths(finding.canonicalize().ok()?, folder.canonicalize().ok()?)?,
         };
         let path = path.into_os_string().into_string().ok()?;
-        Some(Self { path, hash: Self::hash_of(finding)?, command: String::new() })
+        Some(Self { path, hash: Self::hash_of(finding)?, ..Self::default() })
     }
 
     /// The finding, if it is still there as it was.
     pub fn locate(&self, reduced: &Path) -> Option<PathBuf> {
+        let reduced = if reduced.is_symlink() { reduced.canonicalize().ok()? } else { reduced.to_owned() };
         let path = reduced.parent()?.join(&self.path);
         (Self::hash_of(&path)? == self.hash).then_some(path)
     }

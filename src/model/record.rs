@@ -12,7 +12,7 @@ use crate::support::{checksum, regex};
 
 const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 4;
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 24] = [
     "kind",
     "signal",
     "message",
@@ -36,6 +36,7 @@ const KEYS: [&str; 23] = [
     "finding",
     "finding-hash",
     "finding-command",
+    "finding-block",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -114,6 +115,7 @@ impl Record {
             "finding" => self.provenance.path = value,
             "finding-hash" => self.provenance.hash = value,
             "finding-command" => self.provenance.command = value,
+            "finding-block" => self.provenance.block = Some(value.parse().ok()?),
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
@@ -169,7 +171,8 @@ impl Record {
             top,
         ];
         let command = Vec::from_iter(self.is_command_first.then(|| "first".to_owned()));
-        let lists: [(&str, &[String]); 11] = [
+        let block = Vec::from_iter(self.provenance.block.map(|number| number.to_string()));
+        let lists: [(&str, &[String]); 12] = [
             ("frame", &failure.frames),
             ("variant", &failure.variants),
             // Last, as the first release stops reading at a key that it does not know.
@@ -182,6 +185,7 @@ impl Record {
             ("finding", std::slice::from_ref(&self.provenance.path)),
             ("finding-hash", std::slice::from_ref(&self.provenance.hash)),
             ("finding-command", std::slice::from_ref(&self.provenance.command)),
+            ("finding-block", &block),
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
         // A file has the oldest version that holds it, so that as many releases as possible can read it.

@@ -49,6 +49,11 @@ pub trait Oracle: Send + Sync {
         Printer::for_command(&case.command, case.limits, cx.toolbox, cx.cancel).map(Some)
     }
 
+    /// The command whose compiler's version goes into a header, if there is one.
+    fn command_under_test(&self, case: &TestCase) -> Option<Command> {
+        Some(case.command.clone())
+    }
+
     /// The commands that it runs besides the case's own.
     fn other_commands(&self) -> Vec<&Command> {
         Vec::new()

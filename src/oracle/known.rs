@@ -39,9 +39,9 @@ impl KnownFailure {
         if case.traits().has_one_command && !pass_names(&case.command.flags).is_empty() {
             self.signature.failure.stage.get_or_insert(Stage::Pass);
         }
-        if case.traits().runs_compiler {
-            let compiler = case.compiler(cx)?;
-            let build = unless_stopped(compiler.build(&case.command, cx.cancel))?;
+        if let Some(command) = case.oracle.command_under_test(case) {
+            let compiler = cx.toolbox.compiler(&command.program)?;
+            let build = unless_stopped(compiler.build(&command, cx.cancel))?;
             self.build = build.map(ToString::to_string).unwrap_or_default();
         }
         let failure = &self.signature.failure;

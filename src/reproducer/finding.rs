@@ -6,29 +6,51 @@ use anyhow::Result;
 
 use super::data::{Choices, Reproducer};
 use super::lit;
-use crate::model::{Command, Invocation, Origin, Provenance, Record};
+use crate::model::{Command, Input, Invocation, Origin, Provenance, Record, Role, pass_names, role};
 use crate::support::secrets::Secrets;
 use crate::support::{encoding, files};
 
 impl Reproducer {
-    /// Has the results of a reduction say where they come from. They name the file only if they are saved at `output`.
-    pub fn note_provenance(&mut self, output: Option<&Path>) {
-        let file = output.and_then(|output| Provenance::of(&self.path, output));
-        if file.is_some() || output.is_none() {
-            self.provenance =
-                Provenance { command: self.typed_command().unwrap_or_default(), ..file.unwrap_or_default() };
+    /// Has the results of a reduction name this file, by its path from `output`.
+    pub fn note_provenance(&mut self, output: &Path, choices: &Choices) {
+        if let Some(file) = Provenance::of(&self.path, output) {
+            self.note_command(choices);
+            self.provenance = Provenance { path: file.path, hash: file.hash, ..self.provenance.clone() };
         }
     }
 
-    /// Without variables, as the result has those that the failure needs. A command with a secret is not kept at all.
-    fn typed_command(&self) -> Option<String> {
-        let [typed @ Invocation { is_typed: true, .. }] = &self.invocations[..] else { return None };
-        let mut stages = Vec::from_iter(typed.stages.iter().map(Command::anchored));
+    /// Has them say how it was run.
+    pub fn note_command(&mut self, choices: &Choices) {
+        self.provenance.block = choices.block_number;
+        self.provenance.command = self.chosen_command(choices).unwrap_or_default();
+    }
+
+    /// Without variables and outputs, as the result has those that the failure needs. A command with a secret is not kept.
+    fn chosen_command(&self, choices: &Choices) -> Option<String> {
+        let [chosen] = &self.invocations[..] else { return None };
+        if !chosen.is_typed && choices.command_number.is_none() {
+            return None;
+        }
+        let mut stages = Vec::from_iter(chosen.stages.iter().map(Command::anchored));
+        stages.iter_mut().for_each(|stage| stage.flags.retain(|flag| role(flag) != Role::Output));
         stages.iter_mut().for_each(|stage| stage.program.variables.clear());
         let line = Invocation::from_file(stages).run_line();
         let mut secrets = Secrets::of_environment();
         secrets.learn_from_command(&line);
         (!self.is_for_script && secrets.mask(&line) == line).then_some(line)
+    }
+
+    /// Whether the command that was typed for a reduced file has other passes than its RUN line.
+    pub fn has_other_passes(&self) -> bool {
+        let passes = |invocation: &Invocation| {
+            Vec::from_iter(invocation.stages.iter().flat_map(|stage| pass_names(&stage.flags)))
+        };
+        let text = self.input.as_ref().and_then(Input::text).unwrap_or_default();
+        let own = lit::invocations(text, &self.path, Origin::Header).unwrap_or_default();
+        match (&self.invocations[..], own.first()) {
+            ([typed], Some(own)) if typed.is_typed && !self.is_for_script => passes(typed) != passes(own),
+            _ => false,
+        }
     }
 
     /// Of the file, if it is a reduced one.
@@ -38,8 +60,12 @@ impl Reproducer {
 
     /// A finding that this reduced file stands for, to be run for the same failure. It has the command that it was found
     /// under, and then the reduced one, as the other passes may have changed since.
-    pub fn finding(&self, path: &Path, command: &str) -> Result<Self> {
-        let mut finding = Self::read(path, &Choices::default())?;
+    pub fn finding(&self, path: &Path, provenance: &Provenance) -> Result<Self> {
+        let command = &provenance.command;
+        // A report with several commands cannot be read without a choice, though the recorded one takes its place.
+        let choices = Choices { block_number: provenance.block, ..Choices::default() };
+        let first = Choices { command_number: Some(1), ..choices.clone() };
+        let mut finding = Self::read(path, &choices).or_else(|error| Self::read(path, &first).or(Err(error)))?;
         if !command.is_empty() {
             finding.invocations = lit::invocations(&format!("// RUN: {command}\n"), path, Origin::Header)?;
         }

@@ -55,7 +55,7 @@ impl Campaign<'_> {
             }
             let mut reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
             // The folder lists all the members of a bucket, so the reproducer need not name one.
-            reproducer.note_provenance(None);
+            reproducer.note_command(&self.choices);
             let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
             let specimen = specimen::of(members[0], source, self.reduction.as_ref())?;
             store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;

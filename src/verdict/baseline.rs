@@ -8,7 +8,7 @@ use reducer_passes::Flag;
 use super::evidence::{Known, Missing};
 use crate::compiler::{Build, Context, Toolbox};
 use crate::exec::Rigor;
-use crate::model::Rate;
+use crate::model::{Input, Rate};
 use crate::oracle::kinds::{reported_diagnostic, reported_failure};
 use crate::oracle::sampling::{self, STEADY_RUNS, Stakes};
 use crate::oracle::{Attempt, KnownFailure, TestCase, TestCaseSource, heaps, repeat};
@@ -28,6 +28,8 @@ pub struct Baseline {
     was_seen: bool,
     /// Where no failure is known: why we do not even know what to look for.
     why_unknown: Option<&'static str>,
+    /// The user has typed other passes than those under which the header's failure has shown.
+    has_other_command: bool,
     /// For a failure that came without one. It is measured when it is first needed, as a build that still fails is
     /// judged without it.
     measured_rate: OnceLock<Rate>,
@@ -53,7 +55,12 @@ impl Baseline {
             let is_runnable = first.is_some();
             let case = first.map_or_else(|| source.as_stated(), Ok)?;
             let known = KnownFailure { build: record.build.clone(), ..KnownFailure::new(case, signature, record.rate) };
-            return Ok(Self { known: Some(known), is_runnable, ..Self::default() });
+            return Ok(Self {
+                known: Some(known),
+                is_runnable,
+                has_other_command: reproducer.has_other_passes(),
+                ..Self::default()
+            });
         }
         // A script has no compiler of its own to have failed on.
         if reproducer.is_for_script {
@@ -139,6 +146,16 @@ impl Baseline {
         if self.was_seen { Some(self.original()?.origin.stage) } else { None }
     }
 
+    /// What the stage got when it failed, if the case is of that stage and has another input.
+    pub(super) fn input_of_stage(&self, case: &TestCase) -> Option<Input> {
+        let original = self.original().filter(|_| self.failing_stage() == Some(case.origin.stage))?;
+        (original.input.bytes() != case.input.bytes()).then(|| original.input.clone())
+    }
+
+    pub(super) fn is_of_command(&self, case: &TestCase) -> bool {
+        self.known.as_ref().is_some_and(|known| known.case.command.flags == case.command.flags)
+    }
+
     /// Whether the build that failed had assertions, if that is known.
     pub(super) fn had_assertions(&self, cx: Context) -> Result<Option<bool>> {
         match self.original() {
@@ -184,6 +201,9 @@ impl Baseline {
         }
         let caveat = match (&self.known, self.known_rate()) {
             (None, _) => "; there is no baseline, so it may never have failed".to_owned(),
+            _ if self.has_other_command => {
+                "; the failure was under other passes, so it may never have shown under these".to_owned()
+            }
             (_, Some(rate)) if rate.runs > 0 => format!(", after failing in {} of {}", rate.failures, rate.runs),
             _ => String::new(),
         };

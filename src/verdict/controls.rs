@@ -7,10 +7,10 @@ use reducer_passes::{Case, Change, Pass};
 
 use crate::compiler::Context;
 use crate::exec::Rigor;
-use crate::model::{pass_names, retaining_passes};
+use crate::model::{LARGE_BYTES, pass_names, retaining_passes};
 use crate::oracle::{Observation, TestCase};
 use crate::support::first_where;
-use crate::trace::Outcome;
+use crate::trace::{Outcome, errors};
 
 /// One look for a control may take as long as this many runs of the reproducer, and at least `LEAST_TIME`.
 const RUNS: u32 = 16;
@@ -47,6 +47,22 @@ pub fn deletions(case: &TestCase) -> impl Iterator<Item = Neighbour> {
     let rounds = (0..).map_while(move |round| Pass::named("lines")?.propose(&candidate, round));
     let cases = rounds.flat_map(|round| (0..round.len()).filter_map(move |edit| round.apply(&[edit])));
     cases.map(|case| Neighbour { case, words: "needs a statement".to_owned() })
+}
+
+/// The input without the statement that the first error is about. What that defines becomes an argument if it is used.
+pub fn without_rejected_statement(case: &TestCase, seen: &Observation) -> Vec<TestCase> {
+    let candidate = case.candidate();
+    let number = errors(seen.stderr()).next().and_then(|error| error.line?.checked_sub(1));
+    let Some(line) = number.and_then(|number| candidate.text().lines().nth(number)) else { return Vec::new() };
+    let copies = |case: &Case| case.text().matches(line).count();
+    let smallest_edit = |name: &str| {
+        let rounds = (0..).map_while(|round| Pass::named(name)?.propose(&candidate, round));
+        let cases = rounds.flat_map(|round| (0..round.len()).filter_map(move |edit| round.apply(&[edit])));
+        cases.filter(|other| copies(other) < copies(&candidate)).max_by_key(|other| other.text().len())
+    };
+    // Trying each edit of a model would take longer than its compilation.
+    let passes = if case.input.len() <= LARGE_BYTES { &["lines-to-arguments", "lines"][..] } else { &[] };
+    passes.iter().filter_map(|name| smallest_edit(name)).map(|other| case.with_candidate(&other)).collect()
 }
 
 pub fn succeeds(seen: &Observation) -> bool {

@@ -100,12 +100,18 @@ fn of_changes(before: &str, after: &str) -> Vec<Check> {
     checks
 }
 
+fn of_names(after: &str) -> Vec<Check> {
+    let check = |name: &str| Check { directive: Directive::Check, pieces: vec![name.to_owned()] };
+    after.lines().filter_map(operation).map(check).take(MOST_CHECKS).collect()
+}
+
 /// Each line of the output that says something, with nothing between neighbours.
 fn of_all(after: &str) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut follows_check = false;
-    for line in after.lines().filter(|line| line.trim() != "module {") {
-        let pieces = pieces(line);
+    for line in after.lines() {
+        let says_nothing = line == "module {" || line.starts_with(['#', '!']);
+        let pieces = if says_nothing { Vec::new() } else { pieces(line) };
         let directive = if follows_check { Directive::Next } else { Directive::Check };
         follows_check = !pieces.is_empty();
         checks.extend(follows_check.then_some(Check { directive, pieces }));
@@ -115,8 +121,9 @@ fn of_all(after: &str) -> Vec<Check> {
 
 /// Comment lines that pass on `after`, and that fail on `before` if that differs.
 pub fn lines(before: &str, after: &str) -> String {
-    let mut checks = of_changes(before, after);
-    if checks.is_empty() || passes(&checks, before) || !passes(&checks, after) {
+    // The fix is that the pass leaves the input alone, so it is enough that the operations are still there.
+    let mut checks = if before == after { of_names(after) } else { of_changes(before, after) };
+    if checks.is_empty() || (before != after && passes(&checks, before)) || !passes(&checks, after) {
         checks = of_all(after);
     }
     checks.iter().map(|check| format!("// {}: {}\n", check.directive, check.pieces.join("{{.*}}"))).collect()
@@ -143,6 +150,13 @@ mod tests {
         let once = function("    %0 = a.b %a : i8\n");
         assert!(passes(&of_all(&once), &once) && !passes(&of_all(&once), &twice));
         assert!(lines(&twice, &once).ends_with("// CHECK-NEXT: a.b{{.*}}: i8\n// CHECK-NEXT: return\n"));
+    }
+
+    #[test]
+    fn a_line_without_a_check_breaks_the_chain() {
+        let text = format!("#map = affine_map<(d0) -> (d0)>\n{}", function("    a.b\n"));
+        assert!(passes(&of_all(&text), &text));
+        assert_eq!(lines(&text, &text), "// CHECK: func.func\n// CHECK: a.b\n");
     }
 
     #[test]

@@ -49,8 +49,13 @@ impl<'a> Judge<'a> {
 
     /// With several RUN lines or a pipe, the least reassuring verdict stands.
     pub fn judge(&self) -> Result<Judgement> {
-        let worst = self.on_each_command()?.into_iter().max_by_key(|judgement| judgement.verdict);
+        let worst = self.on_each_command()?.into_iter().max_by_key(|judgement| self.weight(judgement));
         Ok(worst.unwrap_or_else(|| self.conclude(Findings::NoAnswer("there is no command to run".to_owned()))))
+    }
+
+    /// Of equal verdicts, the one on the command that has failed says most.
+    fn weight(&self, judgement: &Judgement) -> (Verdict, bool) {
+        (judgement.verdict, judgement.case.as_ref().is_some_and(|case| self.baseline.is_of_command(case)))
     }
 
     /// For a finding, of which we ask only whether one of its commands still shows the failure.
@@ -100,7 +105,14 @@ impl<'a> Judge<'a> {
         };
         let is_past_failure = self.baseline.failing_stage().is_some_and(|stage| stage <= case.origin.stage);
         let later = match self.source.next_stage(own.case.as_ref().unwrap_or(&case), &self.cancel)? {
-            Some(next) => self.on_pipe(next)?,
+            Some(next) => match self.baseline.input_of_stage(&next) {
+                // This build's earlier stages may happen to take the trigger away.
+                Some(input) => {
+                    let as_before = self.on_pipe(next.with_input(input))?;
+                    std::cmp::max_by_key(self.on_pipe(next)?, as_before, |judgement| judgement.verdict)
+                }
+                None => self.on_pipe(next)?,
+            },
             None => {
                 let stops = format!("the pipe stops before `{}`, which may be what fails", later_stage.program);
                 let findings = Findings::NoAnswer(format!("{}; {stops}", own.reason));
@@ -115,7 +127,7 @@ impl<'a> Judge<'a> {
         if is_past_failure && later.verdict <= Verdict::Inconclusive {
             return Ok(own);
         }
-        Ok(std::cmp::max_by_key(own, later, |judgement| judgement.verdict))
+        Ok(std::cmp::max_by_key(own, later, |judgement| self.weight(judgement)))
     }
 
     fn on_case(&self, case: &TestCase, ported: Ported) -> Result<Judgement> {
@@ -186,6 +198,9 @@ impl<'a> Judge<'a> {
         match (other_failures.pop(), rejected) {
             (Some(seen), _) => self.of_failure(trial, &seen),
             (None, Some((rejection, seen))) => {
+                if let Some(same) = self.behind_rejection(trial, rejection, &seen)? {
+                    return Ok(same);
+                }
                 let own = self.of_rejection(trial, rejection, &seen)?;
                 if own.verdict == Verdict::Inconclusive {
                     self.on_ports(trial.case, rejection, &seen, own, ported)
@@ -195,6 +210,29 @@ impl<'a> Judge<'a> {
             }
             (None, None) => self.of_success(trial, runs),
         }
+    }
+
+    /// An error about another statement may hide the failure. Returns `same` if that shows once such statements are gone.
+    fn behind_rejection(&self, trial: &Trial, by: Rejection, seen: &Observation) -> Result<Option<Judgement>> {
+        const MOST_RUNS: usize = 16;
+        if by == Rejection::Command || self.baseline.failure().is_none() {
+            return Ok(None);
+        }
+        let mut open = controls::without_rejected_statement(trial.case, seen);
+        for _ in 0..MOST_RUNS {
+            let Some(case) = open.pop() else { break };
+            let seen = case.observe(Rigor::NewProcess, self.context())?;
+            if self.compare_by_names(&case, &seen)?.is_some() {
+                let found = self.of_failure(&Trial { case: &case, ..*trial }, &seen)?;
+                let reason = format!("{} (without the statements that this build rejects)", found.reason);
+                return Ok((found.verdict == Verdict::Same).then_some(Judgement { reason, ..found }));
+            }
+            // A deletion that leaves a use behind has made the error itself.
+            if !seen.stderr().contains("undeclared SSA value") {
+                open.extend(controls::without_rejected_statement(&case, &seen));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether a run that ends in this error got as far as the bug, which could then strike in another.
@@ -219,7 +257,7 @@ impl<'a> Judge<'a> {
     fn compare_by_names(&self, case: &TestCase, seen: &Observation) -> Result<Option<Match>> {
         let cx = self.context();
         let Some(failure) = seen.failure() else { return Ok(None) };
-        let by_oracle = case.oracle.compare(self.baseline.signature(), failure);
+        let by_oracle = seen.focus.as_ref().unwrap_or(case).oracle.compare(self.baseline.signature(), failure);
         let (None, Some(known)) = (&by_oracle, self.baseline.signature()) else { return Ok(by_oracle) };
         let found = known.compare(&Signature::of(failure), cx.rules());
         let different = |reason: &str| Match { likeness: Likeness::Different, reason: reason.to_owned() };

@@ -14,6 +14,8 @@ use crate::oracle::{Observation, TestCase};
 use crate::support::regex;
 use crate::trace::{Failure, Stage, errors, without_particulars};
 
+const DRIFT: &str = "it says so too of a nearby input that the old build takes";
+
 /// A command that succeeds has run all its passes. Those pass over the operations of a dialect that the build lacks.
 pub fn of_success(case: &TestCase, baseline: &Baseline, cx: Context) -> Result<Result<Reached, Missing>> {
     let allows_any = case.command.flags.iter().any(|flag| flag.name() == "allow-unregistered-dialect");
@@ -60,6 +62,10 @@ impl Rejected<'_> {
         if self.by == Rejection::Pass && matches!(stage, Some(Stage::Parse | Stage::Verify)) {
             return Ok(None);
         }
+        let old = self.baseline.failing_on_old_build(self.case, self.cx)?;
+        if let Some(why) = self.rejected_deletion(old.as_ref())? {
+            return Ok(Some(why));
+        }
         if self.accepts_same_form()? {
             return Ok(None);
         }
@@ -68,9 +74,10 @@ impl Rejected<'_> {
                 "it takes these operations with no other types or values either, so their syntax or operands may have changed",
             );
         }
-        let old = self.baseline.failing_on_old_build(self.case, self.cx)?;
-        if let Some(why) = self.rejected_control(old.as_ref())? {
-            return Ok(Some(why));
+        if let Some(old) = &old
+            && self.rejects_control(self.changes().iter().map(Neighbour::from), Some(old))?
+        {
+            return because(DRIFT);
         }
         if self.is_at_failing_code(known, old.as_ref())? {
             return Ok(None);
@@ -95,23 +102,22 @@ impl Rejected<'_> {
         Ok(controls::find(neighbours, &[(self.case, &succeeds)], self.seen.elapsed, self.cx)?.is_some())
     }
 
-    /// Why the error is drift, if the build gives it on an input that was healthy too.
-    fn rejected_control(&self, old: Option<&TestCase>) -> Result<Option<String>> {
+    /// Whether the build gives the same error on one of these that the old build takes.
+    fn rejects_control(&self, neighbours: impl IntoIterator<Item = Neighbour>, old: Option<&TestCase>) -> Result<bool> {
         let is_same_error = |other: &Observation| self.is_same_error(other);
-        let empty = Neighbour { case: self.case.candidate().with_text(""), words: "is empty".to_owned() };
         let mut tests: Vec<controls::Test> = vec![(self.case, &is_same_error)];
-        // With no old build to ask, we take only the empty input to have been healthy.
         tests.extend(old.map(|old| -> controls::Test { (old, &succeeds) }));
-        if controls::find([empty], &tests, self.seen.elapsed, self.cx)?.is_some() {
+        Ok(controls::find(neighbours, &tests, self.seen.elapsed, self.cx)?.is_some())
+    }
+
+    /// Why the error is drift, if it stays when a statement goes that the failure needs.
+    fn rejected_deletion(&self, old: Option<&TestCase>) -> Result<Option<String>> {
+        // With no old build to ask, we take only the empty input to have been healthy.
+        let empty = Neighbour { case: self.case.candidate().with_text(""), words: "is empty".to_owned() };
+        if self.rejects_control([empty], old)? {
             return Ok(Some("it says so of an empty input too".to_owned()));
         }
-        if old.is_none() {
-            return Ok(None);
-        }
-        let changes = self.changes();
-        let neighbours = controls::deletions(self.case).chain(changes.iter().map(Neighbour::from));
-        let control = controls::find(neighbours, &tests, self.seen.elapsed, self.cx)?;
-        Ok(control.map(|_| "it says so too of a nearby input that the old build takes".to_owned()))
+        Ok((old.is_some() && self.rejects_control(controls::deletions(self.case), old)?).then(|| DRIFT.to_owned()))
     }
 
     /// Whether the pass that reports the error is the one that failed, or a later one.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::baseline::Baseline;
 use super::judge::Judge;
 use super::judgement::{Judgement, Verdict};
-use crate::model::INPUT;
+use crate::model::{INPUT, Provenance};
 use crate::oracle::kinds::KINDS;
 use crate::oracle::{TestCase, TestCaseSource};
 use crate::reproducer::Reproducer;
@@ -17,8 +17,8 @@ use crate::support::{count, quote};
 
 #[derive(Default)]
 pub struct Relatives {
-    /// Each with the command that it was found under, which is empty if the file has its own.
-    at_hand: Vec<(PathBuf, String)>,
+    /// Each with how it was run.
+    at_hand: Vec<(PathBuf, Provenance)>,
     /// How many have been moved, changed or deleted.
     gone: usize,
 }
@@ -27,16 +27,16 @@ impl Relatives {
     /// `members` are those of its bucket, with `None` for each that is gone.
     pub fn of(reproducer: &Reproducer, members: Vec<Option<PathBuf>>) -> Self {
         let Some(record) = &reproducer.record else { return Self::default() };
-        let mut all = Vec::from_iter(members.into_iter().map(|path| (path, record.provenance.command.clone())));
+        let mut all = Vec::from_iter(members.into_iter().map(|path| (path, record.provenance.clone())));
         // A reduced file may have been reduced again. Each names the one before it by a hash, so this ends.
         let mut link = Some((reproducer.path.clone(), record.provenance.clone()));
         while let Some((reduced, provenance)) = link.take().filter(|(_, provenance)| !provenance.path.is_empty()) {
             let found = provenance.locate(&reduced);
             link = found.clone().and_then(|path| Some((path.clone(), Reproducer::provenance_in(&path)?)));
-            all.push((found, provenance.command));
+            all.push((found, provenance));
         }
         let gone = all.iter().filter(|(path, _)| path.is_none()).count();
-        Self { at_hand: all.into_iter().filter_map(|(path, command)| Some((path?, command))).collect(), gone }
+        Self { at_hand: all.into_iter().filter_map(|(path, how)| Some((path?, how))).collect(), gone }
     }
 
     /// A cure of the reproducer in `source`, after these have been run too.
@@ -44,13 +44,16 @@ impl Relatives {
         if cure.verdict.has_bug() != Some(false) || (self.at_hand.is_empty() && self.gone == 0) {
             return Ok(cure);
         }
-        let glance = |(path, command): &(PathBuf, String)| -> Result<Option<Judgement>> {
+        let glance = |(path, provenance): &(PathBuf, Provenance)| -> Result<Option<Judgement>> {
             let judge = || {
-                let finding = source.reproducer.finding(path, command)?;
+                let finding = source.reproducer.finding(path, provenance)?;
                 Judge::glance(TestCaseSource { reproducer: &finding, ..source }, baseline)
             };
             match judge() {
-                Err(error) if !is_fatal(&error) => Ok(None),
+                Err(error) if !is_fatal(&error) => {
+                    source.toolbox.notify_once(format!("cannot run the finding: {error:#}"));
+                    Ok(None)
+                }
                 result => result,
             }
         };
@@ -61,6 +64,10 @@ impl Relatives {
                 match judgement {
                     Some(survivor) if survivor.verdict == Verdict::Same => {
                         return Ok(incomplete(cure, path, survivor, source));
+                    }
+                    // Here `Diagnosed` stands for any orderly error, as a glance looks for no evidence.
+                    Some(other) if other.verdict == Verdict::Inconclusive && other.diagnostic.is_some() => {
+                        verdicts.push(Verdict::Diagnosed)
                     }
                     other => verdicts.push(other.map_or(Verdict::Inconclusive, |other| other.verdict)),
                 }
@@ -74,7 +81,8 @@ impl Relatives {
         let parts = [
             (with(Verdict::Fixed), ["succeeds too", "succeed too"]),
             (with(Verdict::Different), ["fails in another way", "fail in another way"]),
-            (with(Verdict::Inconclusive), ["ends in an error or cannot be run", "end in an error or cannot be run"]),
+            (with(Verdict::Diagnosed), ["ends in an error", "end in an error"]),
+            (with(Verdict::Inconclusive), ["could not be judged"; 2]),
             (self.gone, ["is gone or changed, and was not run", "are gone or changed, and were not run"]),
         ];
         let parts = parts.into_iter().filter(|(number, _)| *number > 0);
@@ -97,6 +105,11 @@ fn options_to_reduce(case: &TestCase, source: TestCaseSource) -> Vec<String> {
     }
     if !record.error.is_empty() {
         add("error", &record.error);
+    }
+    record.provenance.block.into_iter().for_each(|number| add("block", &number.to_string()));
+    record.memory.into_iter().for_each(|limit| add("memory-limit", &limit.to_string()));
+    if record.failure.kind == "hang" {
+        add("timeout", &case.limits.time.as_secs_f64().to_string());
     }
     let lines = case.shell_lines(INPUT);
     if lines.len() > 1 {

@@ -14,7 +14,8 @@ fn found_on_19_and_checked_on_16_19_and_22() {
         (VECTOR_TO_GPU.to_owned(), ["fixed", "same", "fixed"], 0),
         (TRANSFORM.to_owned(), ["inconclusive", "same", "same"], 1),
         (kind("tosa-cast-drops-rank"), ["inconclusive", "same", "diagnosed"], 0),
-        (kind("conversion-self-use-stack-overflow"), ["inconclusive", "same", "different"], 1),
+        // 16 lacks the pass, and 19 overflows under the one that it suggests too.
+        (kind("conversion-self-use-stack-overflow"), ["fixed", "same", "different"], 1),
         (kind("dead-values-declaration"), ["inconclusive", "same", "fixed"], 0),
         (kind("parser-linalg-reduce-bad-dims"), ["same", "same", "same"], 1),
     ];
@@ -54,7 +55,7 @@ fn an_assertion_is_not_fixed_by_a_build_without_assertions() {
     scratch.run("check out.mlir --tool mlir-opt-22").exits(0).says("fixed").says("loads a plugin");
     std::fs::remove_file(scratch.path("out.mlir")).unwrap();
     scratch.reduce("testdata/kinds/flatten-memref-assertion.mlir --tool mlir-opt-22a");
-    scratch.write("out.mlir", scratch.read("out.mlir").replace("--flatten-memref", "--cse"));
+    scratch.write("out.mlir", scratch.on_its_own("out.mlir").replace("--flatten-memref", "--cse"));
     scratch.run("check out.mlir --tool mlir-opt-22a").exits(0).says("fixed");
     scratch.run("check out.mlir --tool mlir-opt-22").exits(3).says("this build has no assertions");
     scratch.script(
@@ -90,7 +91,7 @@ fn a_sanitizers_report_is_fixed_only_by_a_build_with_that_sanitizer() {
     compile("toy.cpp", &scratch.path("artisan-opt"), &[]);
     scratch.write("in.mlir", "muli\n");
     scratch.reduce("in.mlir -- ./asan-opt --use-after-free");
-    scratch.write("out.mlir", scratch.read("out.mlir").replace("muli", "addi"));
+    scratch.write("out.mlir", scratch.on_its_own("out.mlir").replace("muli", "addi"));
     let ran = scratch.run("check out.mlir --json --tool ./asan-opt --tool ./ubsan-opt --tool ./artisan-opt");
     assert_eq!(verdicts(&ran), ["fixed", "inconclusive", "inconclusive"]);
 }
@@ -141,7 +142,7 @@ fn an_assertion_is_judged_on_a_real_build_with_assertions() {
     assert!(scratch.read("out.mlir").contains("// build: LLVM version 22.1.8, with assertions"));
     let check = |tool| verdicts(&scratch.run(&format!("check out.mlir --tool {tool} --json")));
     assert_eq!(check("mlir-opt-22a"), ["same"]);
-    scratch.write("out.mlir", scratch.read("out.mlir").replace("--flatten-memref", "--cse"));
+    scratch.write("out.mlir", scratch.on_its_own("out.mlir").replace("--flatten-memref", "--cse"));
     assert_eq!([check("mlir-opt-22a"), check("mlir-opt-22")], [["fixed"], ["inconclusive"]]);
 }
 
@@ -176,8 +177,10 @@ fn a_regression_test_passes_lit_on_the_new_build_and_fails_on_the_old() {
     let config = "import lit.formats\nconfig.name = 't'\nconfig.suffixes = ['.mlir']\nconfig.test_format = lit.formats.ShTest()\n\
                   config.substitutions += [('mlir-opt', lit_config.params['opt']), ('FileCheck', lit_config.params['check'])]\n";
     scratch.write("suite/lit.cfg.py", config);
-    for (input, expected) in [(VECTOR_TO_GPU.to_owned(), "FileCheck"), (kind("tosa-cast-drops-rank"), "expected-error")]
-    {
+    for (input, expected, on_19) in [
+        (VECTOR_TO_GPU.to_owned(), "FileCheck", "Stack dump"),
+        (kind("tosa-cast-drops-rank"), "expected-error", "was not produced"),
+    ] {
         scratch.reduce(&format!("{input} --tool mlir-opt-19"));
         let ran = scratch.run("check out.mlir --tool mlir-opt-22 --write-test suite/test.mlir").exits(0);
         ran.says("which fails on mlir-opt-19");
@@ -191,7 +194,7 @@ fn a_regression_test_passes_lit_on_the_new_build_and_fails_on_the_old() {
             ))
         };
         lit("mlir-opt-22").exits(0).says("PASS: t :: test.mlir");
-        lit("mlir-opt-19").exits(1).says("Stack dump");
+        lit("mlir-opt-19").exits(1).says(on_19);
     }
 }
 

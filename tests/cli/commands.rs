@@ -97,7 +97,11 @@ fn a_folder_stands_for_the_commands_own_program() {
     scratch.run("check out.mlir --tool new").exits(2).says("has no firtool");
     scratch.script("new/bin/firtool", "exec mlir-opt-22 \"$@\"");
     assert_eq!(verdict(&scratch, "out.mlir --tool new"), "same");
-    assert_eq!(verdict(&scratch, "in.mlir --tool new"), "fixed", "with no command, the program is mlir-opt");
+    assert_eq!(
+        verdict(&scratch, "in.mlir --tool new --kinds crash"),
+        "fixed",
+        "with no command, the program is mlir-opt"
+    );
 
     scratch.write("a.mlir", "// RUN: touch marker %s\n");
     scratch.run("run a.mlir --tool /usr").exits(2).says("--trust");

@@ -100,7 +100,14 @@ fn a_build_without_the_check_cures_nothing() {
 #[test]
 fn drift_is_no_diagnosis() {
     let scratch = Scratch::new();
-    assert_inconclusive(&scratch, &format!("{} --tool mlir-opt-22", input("old-reshape.mlir")), "may have changed");
+    // An operation has gained an operand since 19. The crash is behind it, or else it is the operation's own.
+    assert_same(&scratch, &format!("{} --tool mlir-opt-22", input("old-reshape.mlir")));
+    scratch.script(
+        "reshape-opt",
+        "for last; do :; done; case \"$*\" in *--cse*) grep -q tosa.reshape \"$last\" && kill -SEGV $$;; esac; exit 0",
+    );
+    let words = format!("{} --tool mlir-opt-22 -- ./reshape-opt --cse", input("old-reshape.mlir"));
+    assert_inconclusive(&scratch, &words, "expected 2 operands");
     assert_inconclusive(&scratch, &format!("{} --tool mlir-translate-22", input("old-syntax.md")), "cannot parse");
     scratch.script("old-opt", "case \"$*\" in *--remove-dead-values*) kill -SEGV $$;; esac; exec mlir-opt-22 \"$@\"");
     let words = format!("{} --tool mlir-opt-22", kind("dead-argument"));
@@ -163,4 +170,39 @@ fn one_expression_in_two_functions_is_two_assertions() {
     let objects = scratch.run("fingerprint --json one.log two.log").exits(0).objects();
     assert!(objects[0]["same_as"].as_array().unwrap().is_empty(), "{}", objects[0]);
     assert_ne!(objects[0]["fingerprint"]["id"], objects[1]["fingerprint"]["id"]);
+}
+
+#[test]
+fn an_error_about_another_statement_does_not_hide_the_failure() {
+    let scratch = Scratch::new();
+    let stale = "  %stale = llvm.mlir.constant(dense<[1, 2, 3, 4]> : vector<4xi32>) : vector<[4]xi32>\n  %one =";
+    scratch.write("in.mlir", scratch.read(&input("scalable-slot.mlir")).replace("  %one =", stale));
+    assert_same(&scratch, "in.mlir --tool mlir-opt-22 -- mlir-opt-19 --mem2reg").says("without the statements");
+}
+
+#[test]
+fn the_test_is_of_the_stage_and_the_run_line_that_failed() {
+    for lines in ["--cse %s | mlir-opt-19 --gpu-to-llvm", "--gpu-to-llvm %s\n// RUN: mlir-opt-19 --cse %s"] {
+        let scratch = Scratch::new();
+        scratch
+            .write("in.mlir", format!("// RUN: mlir-opt-19 {lines}\n{}", scratch.read(&input("async-argument.mlir"))));
+        scratch
+            .run("check in.mlir --tool mlir-opt-22 --write-test test.mlir")
+            .exits(0)
+            .says("which fails on mlir-opt-19");
+        assert!(
+            scratch.read("test.mlir").starts_with("// RUN: mlir-opt --gpu-to-llvm"),
+            "{}",
+            scratch.read("test.mlir")
+        );
+    }
+}
+
+#[test]
+fn what_a_script_has_found_with_assertions_is_not_cured_without() {
+    let scratch = Scratch::new();
+    scratch.script("test.sh", "\"$MLIR_CRASH_TOOL\" --transform-interpreter \"$1\" 2>&1 | grep -q Assertion");
+    scratch
+        .reduce(&format!("{} --test ./test.sh --tool mlir-opt-22a --passes comments", kind("vectorize-too-few-sizes")));
+    assert_inconclusive(&scratch, "out.mlir --test ./test.sh --tool mlir-opt-22", "this build has none");
 }

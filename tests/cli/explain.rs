@@ -151,7 +151,8 @@ fn a_report_and_a_bucket_say_what_explain_says_and_are_read_back() {
 
     let bucket = &scratch.run("triage found -o bugs --json").exits(0).json()["buckets"][0];
     assert!(
-        ["title", "pass", "pattern", "operation", "source", "needs"].iter().all(|key| bucket[key] == found[key]),
+        ["title", "pass", "pattern", "operation", "source"].iter().all(|key| bucket[key] == found[key])
+            && bucket["needs"][0]["change"] == found["needs"][0]["change"],
         "{bucket}"
     );
     assert_eq!(scratch.read(&format!("bugs/{}", bucket["report"].as_str().unwrap())), report);

@@ -55,3 +55,13 @@ fn a_secret_of_the_findings_command_is_not_stored() {
     scratch.reduce(&format!("{CURED} -- env COLOUR=magenta ./my-opt --api-token=swordfish123 --gpu-to-llvm"));
     assert!(!scratch.read("out.mlir").contains("swordfish") && !scratch.read("out.mlir").contains("magenta"));
 }
+
+#[test]
+fn a_finding_is_found_in_its_block_of_a_report_and_through_a_link() {
+    let scratch = Scratch::new();
+    let fence = |name| format!("```mlir\n{}```\n", scratch.read(name));
+    scratch.write("issue.md", format!("`mlir-opt-19 --gpu-to-llvm a.mlir`\n{}{}", fence(ARITHMETIC), fence(SURVIVOR)));
+    scratch.reduce("issue.md --block 2");
+    scratch.shell("mkdir known && ln -s ../out.mlir known/link.mlir").exits(0);
+    scratch.run("check known/link.mlir --tool mlir-opt-22").exits(1).says("issue.md still fails").says("--block 2");
+}

@@ -118,7 +118,8 @@ fn bytecode_and_standard_input() {
     scratch.shell(&format!("mlir-opt-19 {TRANSFORM} --emit-bytecode -o in.mlirbc")).exits(0);
     assert_eq!(scratch.reduce(&format!("in.mlirbc -- mlir-opt-19 {FLAG}"))["ops_after"], 3);
     let piped = scratch.shell(&format!("mlir-crash reduce - -o - < {TRANSFORM}")).exits(0);
-    assert_eq!(piped.stdout, scratch.read("out.mlir"));
+    scratch.write("piped.mlir", piped.stdout);
+    assert_eq!(scratch.on_its_own("piped.mlir"), scratch.on_its_own("out.mlir"));
 }
 
 #[test]
@@ -155,7 +156,7 @@ fn a_log_of_ir_dumps_gives_the_last_with_its_pass() {
 fn a_file_as_people_save_it_gives_the_same_result() {
     let scratch = Scratch::new();
     scratch.reduce(TRANSFORM);
-    let (text, expected) = (scratch.read(TRANSFORM), scratch.read("out.mlir"));
+    let (text, expected) = (scratch.read(TRANSFORM), scratch.on_its_own("out.mlir"));
     let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
     let forms = [
         windows.clone().into_bytes(),
@@ -167,7 +168,7 @@ fn a_file_as_people_save_it_gives_the_same_result() {
     for form in forms {
         scratch.write("saved file.mlir.txt", form);
         scratch.reduce("'saved file.mlir.txt'");
-        assert_eq!(scratch.read("out.mlir"), expected);
+        assert_eq!(scratch.on_its_own("out.mlir"), expected);
     }
 }
 
@@ -176,5 +177,5 @@ fn bytes_that_tidying_would_remove_can_be_the_failure() {
     let scratch = Scratch::new();
     scratch.write("in.mlir", b"module {\n}\nmodule {\xC2\xA0\n}\n");
     scratch.reduce("in.mlir --error 'unexpected character' -- mlir-opt-22");
-    assert_eq!(scratch.ir("out.mlir").trim_matches([' ', '\n']), "\u{A0}");
+    assert_eq!(scratch.ir("out.mlir").trim(), "module {\u{A0}\n}");
 }

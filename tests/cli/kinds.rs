@@ -89,7 +89,7 @@ fn a_lost_attribute_is_shown_as_a_diff() {
     assert_stands_alone(&scratch, "round-trip");
     assert!(scratch.read("issue.md").lines().any(|line| line.starts_with('-') && line.contains("queue")));
     scratch.lit("out.mlir").exits(1).says("queue");
-    let header = scratch.read("out.mlir").replace(&scratch.ir("out.mlir"), "");
+    let header = scratch.on_its_own("out.mlir").replace(&scratch.ir("out.mlir"), "");
     scratch.write("cured.mlir", header + &scratch.read(ARITHMETIC));
     scratch.lit("cured.mlir").exits(0);
     scratch.run("check cured.mlir --tool mlir-opt-22").exits(0).says("its IR comes back the same");
@@ -117,7 +117,7 @@ fn output_that_varies_is_reduced_and_its_cause_is_named() {
     scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says(": same: nondeterminism");
     scratch.run("check issue.md --tool mlir-opt-22").exits(1).says(": same: nondeterminism");
     eventually("the lit test to fail", || scratch.lit("out.mlir").status == 1);
-    scratch.write("cured.mlir", scratch.read("out.mlir").replace("--affine-loop-fusion", "--cse"));
+    scratch.write("cured.mlir", scratch.on_its_own("out.mlir").replace("--affine-loop-fusion", "--cse"));
     scratch.lit("cured.mlir").exits(0);
     scratch.run("check cured.mlir --tool mlir-opt-22").exits(0).says("its output stays the same");
 }

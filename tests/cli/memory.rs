@@ -57,7 +57,7 @@ fn the_result_crashes_in_plain_runs_and_a_misuse_that_does_no_harm_is_not_fixed(
     scratch.write("lucky.mlir", text.replace("arith.addi", "arith.xori"));
     scratch.by_hand("lucky.mlir").exits(0);
     scratch.run("check lucky.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {STALE}"));
-    scratch.write("gone.mlir", text.replace("arith.muli", "arith.xori"));
+    scratch.write("gone.mlir", scratch.on_its_own("out.mlir").replace("arith.muli", "arith.xori"));
     scratch.run("check gone.mlir --tool mlir-opt-22").exits(0).says("fixed");
     scratch.shell("prlimit --as=6000000000 mlir-crash check lucky.mlir --tool mlir-opt-22").says(": inconclusive: ");
 }

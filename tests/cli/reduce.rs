@@ -116,7 +116,7 @@ fn the_output_is_beside_the_input_and_a_second_reduction_changes_nothing() {
     scratch.write("a b/é.mlir.txt", scratch.read(TRANSFORM));
     scratch.run("reduce 'a b/é.mlir.txt'").exits(0).says("mlir-opt-19 --transform-interpreter 'a b/é.reduced.mlir'");
     scratch.reduce("'a b/é.reduced.mlir'");
-    assert_eq!(scratch.read("out.mlir"), scratch.read("a b/é.reduced.mlir"));
+    assert_eq!(scratch.on_its_own("out.mlir"), scratch.on_its_own("a b/é.reduced.mlir"));
     assert_eq!(scratch.read("a b/é.mlir.txt"), scratch.read(TRANSFORM));
 }
 

@@ -95,6 +95,12 @@ impl Scratch {
         self.read(name).split_inclusive('\n').filter(|line| !line.starts_with("//")).collect()
     }
 
+    /// A reduced file without the lines that tie it to its finding, to be compared or edited.
+    pub fn on_its_own(&self, name: &str) -> String {
+        let is_tie = |line: &str| line.starts_with("// finding") || line.starts_with("// mlir-crash-checksum");
+        self.read(name).split_inclusive('\n').filter(|line| !is_tie(line)).collect()
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();

@@ -9,9 +9,9 @@ use reducer_passes::Flag;
 
 use super::crash;
 use super::witness::Witness;
-use crate::compiler::{Context, Printer, locate};
+use crate::compiler::{Build, Context, Printer, locate};
 use crate::exec::{Job, Rigor, Run};
-use crate::model::{Invocation, Program, Record};
+use crate::model::{Command, Invocation, Program, Record};
 use crate::oracle::case::{Audit, Observation, Oracle, TestCase, Traits};
 use crate::reproducer::Reproducer;
 use crate::support::resources::is_fatal;
@@ -51,6 +51,8 @@ pub struct Script {
     /// The names under which the script finds each candidate: of the file that was first reduced, and of this one.
     input_names: Vec<String>,
     rejects_empty_file: Arc<AtomicBool>,
+    /// The failure is recorded of a build with assertions, and may be one of those.
+    may_need_assertions: bool,
 }
 
 impl Script {
@@ -61,7 +63,9 @@ impl Script {
         let first = recorded.map_or_else(|| own.replace(".reduced.", "."), str::to_owned);
         let mut input_names = vec![first, own.into_owned()];
         input_names.dedup();
-        Self { input_names, rejects_empty_file: Arc::default() }
+        let may_need_assertions =
+            reproducer.record.as_ref().is_some_and(|record| Build::assertions_in(&record.build) == Some(true));
+        Self { input_names, rejects_empty_file: Arc::default(), may_need_assertions }
     }
 
     fn run(&self, case: &TestCase, input: &[u8], cx: Context) -> Result<Run> {
@@ -129,11 +133,24 @@ impl Oracle for Script {
         let Some(tool) = program.variable(TOOL_VARIABLE).and_then(|tool| program.locate(tool)) else {
             return Ok(Audit::NoObjection);
         };
+        if self.may_need_assertions
+            && let Some(command) = self.command_under_test(case)
+            && cx.toolbox.compiler(&command.program)?.build(&command, cx.cancel)?.has_assertions != Some(true)
+        {
+            return Ok(Audit::Objection(
+                "the failure was on a build with assertions, and this build has none".to_owned(),
+            ));
+        }
         let witness = Witness::new(&std::path::absolute(tool)?, &cx.toolbox.workspace)?;
         program.variables.retain(|(name, _)| name != TOOL_VARIABLE);
         program.variables.push((TOOL_VARIABLE.to_owned(), witness.path.to_string_lossy().into_owned()));
         self.run(&case.with_command(case.command.with_program(program)), &case.input.bytes(), cx)?;
         Ok(witness.objection().map_or(Audit::NoObjection, Audit::Objection))
+    }
+
+    fn command_under_test(&self, case: &TestCase) -> Option<Command> {
+        let tool = Program::new(case.command.program.variable(TOOL_VARIABLE)?);
+        tool.locate(&tool.name).map(|_| Command::new(tool, Vec::new()))
     }
 
     fn describe(&self, record: &mut Record) {

@@ -29,7 +29,7 @@ impl Witness {
         let beside = files::folder_of(tool).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         for program in beside.filter(|path| is_compiler(&path.to_string_lossy())).chain([tool.to_owned()]) {
             let text = format!(
-                "#!/bin/sh\n{} \"$@\" 2>{stderr}.$$\nstatus=$?\ncat {stderr}.$$ >&2\necho $status $$ >>{}\nexit $status\n",
+                "#!/bin/sh\n{} \"$@\" 2>{stderr}.$$\nstatus=$?\ncat {stderr}.$$ >&2\n[ \"$*\" = --version ] || echo $status $$ >>{}\nexit $status\n",
                 quote(&program.to_string_lossy()),
                 log(STATUSES),
                 stderr = log(STDERR),
