@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use crate::ir::observed::{self, Observed};
 use crate::ir::{self, Module, checks};
 use crate::text::lexer::{Kind, Lexer};
-use crate::{Flag, Size};
+use crate::{Flag, Guards, Size, Unchecked};
 
 /// A constant that is spelled in fewer bytes is a shape, a mask or a small table.
 const LARGE_CONSTANT_BYTES: usize = 1024;
@@ -133,7 +133,7 @@ impl Case {
 
     /// What each check of `with_run_time_checks` would find. Empty unless the text is in generic form.
     pub fn run_time_checks(&self) -> Vec<String> {
-        self.module().map_or(Vec::new(), |module| checks::list(&module).into_iter().map(|check| check.finds).collect())
+        self.module().map_or(Vec::new(), |module| checks::list(&module))
     }
 
     /// The program with its first `count` checks, and with its buffers on the heap. If its behaviour is defined, it
@@ -141,6 +141,11 @@ impl Case {
     /// a number that is made of those. `None` unless the text is in generic form.
     pub fn with_run_time_checks(&self, count: usize, unwritten: Option<u8>) -> Option<Self> {
         checks::apply(&*self.module()?, count, unwritten).map(|text| self.with_text(&text))
+    }
+
+    /// The operations whose undefined behaviour these guards would miss. `None` unless the text is in generic form.
+    pub fn unchecked(&self, guards: Guards) -> Option<Vec<Unchecked>> {
+        Some(ir::unchecked::list(&*self.module()?, guards))
     }
 
     /// The program, printing where it is as it runs. `None` unless the text is in generic form.

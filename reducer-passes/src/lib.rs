@@ -32,6 +32,10 @@ mod zero;
 pub use case::Case;
 pub use change::Change;
 pub use culprit::Culprit;
+#[doc(hidden)]
+pub use dialects::table as safety_table;
+pub use ir::checks::Guards;
+pub use ir::unchecked::Unchecked;
 pub use pass::{Level, Odds, Pass, Proposals};
 pub use pipeline::{Flag, Pipeline};
 pub use size::Size;

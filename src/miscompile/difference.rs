@@ -1,11 +1,13 @@
 //! How the suspect's run differs from the reference's.
 
 use crate::exec::Run;
+use crate::model::printout;
 use crate::support::{code, regex, shorten};
 use crate::trace::{Ending, Failure, Kind};
 
 /// One pass can have several bugs. A reduction keeps the manner, so as not to wander from one to another.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Manner {
     OtherValues,
     OtherOrder,
@@ -24,11 +26,12 @@ pub struct Difference {
     ending: String,
 }
 
-const ADDRESS: &str = "base@ = ADDRESS";
+/// No program that is worth reducing prints more.
+pub const MOST_OUTPUT_BYTES: usize = 32 << 20;
 
-/// What a program has printed, without the addresses of its memrefs.
-pub fn output_of(run: &Run) -> String {
-    regex!(r"base@ = \S+").replace_all(&String::from_utf8_lossy(&run.stdout), ADDRESS).into_owned()
+/// What a program has printed, without what may legally differ. `program` is its text.
+pub fn output_of(run: &Run, program: &str) -> String {
+    printout::essential(&run.stdout, program)
 }
 
 /// How a program has ended, as in "it dies of SIGSEGV". `None` if it exits 0.
@@ -36,7 +39,9 @@ pub fn bad_ending(run: &Run) -> Option<(Manner, String)> {
     let signal = run.failure().and_then(|failure| failure.signal.as_ref());
     Some(match (run.ending, signal) {
         (Ending::Exited(0), _) => return None,
-        (Ending::Flooded, _) => (Manner::RunsAway, "prints without end".to_owned()),
+        (Ending::Flooded, _) => {
+            (Manner::RunsAway, format!("prints more than the limit of {} MiB", MOST_OUTPUT_BYTES >> 20))
+        }
         (Ending::OverMemoryLimit { .. }, _) => (Manner::RunsAway, "goes over --memory-limit".to_owned()),
         (_, Some(signal)) => (Manner::Dies, format!("dies of {signal}")),
         (Ending::Exited(status), _) => (Manner::Dies, format!("exits {status}")),
@@ -61,15 +66,26 @@ fn manner_of(expected: &str, actual: &str) -> Manner {
 
 impl Difference {
     /// `None` if the suspect's run is as expected.
-    pub fn of(expected: String, suspect: &Run) -> Option<Self> {
-        let (actual, ending) = (output_of(suspect), bad_ending(suspect));
+    pub fn of(expected: String, suspect: &Run, program: &str) -> Option<Self> {
+        let actual = output_of(suspect, program);
+        let ending = bad_ending(suspect);
         let is_as_expected = ending.is_none() && actual == expected;
         let (manner, ending) = ending.unwrap_or_else(|| (manner_of(&expected, &actual), String::new()));
         (!is_as_expected).then_some(Self { manner, expected, actual, ending })
     }
 
-    pub fn prints_addresses(&self) -> bool {
-        self.expected.contains(ADDRESS)
+    /// Whether the outputs differ only in the last digits of floats.
+    pub fn is_of_rounding(&self) -> bool {
+        const TOLERANCE: f64 = 1e-4;
+        let [expected, actual] = [&self.expected, &self.actual]
+            .map(|output| Vec::from_iter(regex!(r"[\w.+-]+").find_iter(output).map(|word| word.as_str())));
+        let is_close = |(expected, actual): (&&str, &&str)| match (expected.parse::<f64>(), actual.parse::<f64>()) {
+            (Ok(a), Ok(b)) if expected != actual => (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()),
+            _ => expected == actual,
+        };
+        self.manner == Manner::OtherValues
+            && expected.len() == actual.len()
+            && expected.iter().zip(&actual).all(is_close)
     }
 
     /// The first line that differs, counted from 0.

@@ -1,28 +1,31 @@
 //! Runs of the reference with more in the program, or on another heap: the cheap guards, and the values at run time.
 
 use anyhow::{Result, bail};
-use reducer_passes::{Case, Flag};
+use reducer_passes::{Case, Flag, Guards, Unchecked};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::difference::{Difference, bad_ending, output_of};
 use super::obstacle::{Obstacle, unless_obstructed};
 use super::programs::{FILLS, with_filled_heap};
+use super::self_test;
 use super::trial::Trial;
 use super::ub_checks::Guard;
-use crate::model::{Command, Pipe, Role, role};
+use crate::exec::Rigor;
+use crate::model::{Command, Pipe, Role, comment, role};
 use crate::support::{encoding, first_where};
 
 /// A check costs several times the operation that it guards.
 const SLOWDOWN: u32 = 10;
 
 impl Trial<'_> {
-    /// Runs as many of the `wanted` cheap guards as can be had for this program, and returns those.
+    /// Runs as many of the `wanted` cheap guards as can be had for this program. Returns those that work in this runner.
     pub fn guard(self, reference: &Pipe, case: &Case, expected: &str, wanted: &[Guard]) -> Result<Vec<Guard>> {
         let (trial, mut ran) = (self.slowed(), vec![Guard::HeapFills]);
         let generic = trial.in_generic_form(reference, case)?;
         let holds = |compiled: &[u8], fill| -> Result<bool> {
             let run = trial
                 .execute(&reference.runner.with_program(with_filled_heap(&reference.runner.program, fill)), compiled)?;
-            Ok(Difference::of(expected.to_owned(), &run).is_none())
+            Ok(Difference::of(expected.to_owned(), &run, case.text()).is_none())
         };
         // `None` if the reference cannot compile and load that.
         let holds_checked = |count, unwritten| -> Result<Option<bool>> {
@@ -62,7 +65,40 @@ impl Trial<'_> {
                 bail!(undefined(UNSTEADY));
             }
         }
+        let working = trial.working_guards(reference)?;
+        ran.retain(|guard| working.contains(guard));
         Ok(ran)
+    }
+
+    /// The cheap guards that catch what they are for, in programs of our own under this reference.
+    fn working_guards(self, reference: &Pipe) -> Result<Vec<Guard>> {
+        let trial = Self { limits: self.limits.with_cutoff(None), rigor: Rigor::Fork, ..self };
+        let stops = |body: &str, fill: u8| -> Result<Option<bool>> {
+            let program = self_test::program(body, reference).with_run_time_checks(usize::MAX, Some(FILLS[0]));
+            let Some(compiled) = trial.compile_instrumented(reference, program)? else { return Ok(None) };
+            let runner = reference.runner.with_program(with_filled_heap(&reference.runner.program, fill));
+            Ok(unless_obstructed(trial.execute(&runner, &compiled))?.ok().map(|run| bad_ending(&run).is_some()))
+        };
+        if stops(self_test::READS_UNWRITTEN, FILLS[1])? != Some(false) {
+            return Ok(Vec::new());
+        }
+        // A check has then found the fill, so both work.
+        if stops(self_test::READS_UNWRITTEN, FILLS[0])? == Some(true) {
+            return Ok(Guard::CHEAP.to_vec());
+        }
+        Ok(Vec::from_iter((stops(self_test::DIVIDES_BY_ZERO, FILLS[1])? == Some(true)).then_some(Guard::RunTimeChecks)))
+    }
+
+    /// The operations of the program that these guards do not check.
+    pub fn unchecked(self, reference: &Pipe, case: &Case, guards: &[Guard]) -> Result<Vec<Unchecked>> {
+        let has_fills = guards.contains(&Guard::HeapFills);
+        let guards = Guards { has_checks: guards.contains(&Guard::RunTimeChecks), has_fills };
+        let listed = self.slowed().in_generic_form(reference, case)?.and_then(|generic| generic.unchecked(guards));
+        Ok(listed.unwrap_or_else(|| {
+            let code = case.text().lines().filter(|line| !line.trim().is_empty() && comment(line).is_none());
+            let digest = xxh3_64(String::from_iter(code).as_bytes());
+            vec![Unchecked { name: "all, as no opt tool prints them".to_owned(), digest }]
+        }))
     }
 
     /// The case, knowing what its values were when the two outputs came to differ. It has to be in generic form.
@@ -74,7 +110,7 @@ impl Trial<'_> {
         let run = unless_obstructed(trial.execute(&reference.runner, &compiled))?
             .ok()
             .filter(|run| bad_ending(run).is_none());
-        Ok(run.map(|run| case.with_observed_values(&output_of(&run), difference.line())))
+        Ok(run.map(|run| case.with_observed_values(&output_of(&run, case.text()), difference.line())))
     }
 
     fn slowed(self) -> Self {
@@ -107,7 +143,7 @@ impl Trial<'_> {
             let lowering = ["--convert-vector-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"];
             match self
                 .opt_tool(reference, &lowering)
-                .filter(|_| [" cf.assert ", " vector.print ", "= arith."].into_iter().any(is_left))
+                .filter(|_| ["cf.assert", "vector.print", "= arith.", "memref.dealloc"].into_iter().any(is_left))
             {
                 Some(rest) => self.compile(&[rest], &compiled),
                 None => Ok(compiled),

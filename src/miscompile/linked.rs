@@ -7,13 +7,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use reducer_passes::Flag;
 
-use super::difference::output_of;
+use super::difference::{MOST_OUTPUT_BYTES, output_of};
 use super::obstacle::unless_obstructed;
 use super::programs::{LINKER, VALGRIND, VALGRIND_FLAGS, beside_runner};
-use super::trial::{MOST_OUTPUT_BYTES, Trial};
+use super::trial::Trial;
 use crate::exec::Run;
 use crate::model::{INPUT, InputName, Pipe, Program};
-use crate::support::{files, lock};
+use crate::support::{encoding, files, lock};
 use crate::trace::Ending;
 
 const START: &[u8] = include_bytes!("start.c");
@@ -52,7 +52,8 @@ impl Trial<'_> {
         }
         let arguments = VALGRIND_FLAGS.map(str::to_owned).into_iter().chain([program.display().to_string()]);
         let watched = self.if_successful(&valgrind, &Vec::from_iter(arguments), b"")?;
-        Ok(watched.filter(|run| output_of(run) == output_of(&in_runner)))
+        let text = &encoding::to_text(compiled);
+        Ok(watched.filter(|run| output_of(run, text) == output_of(&in_runner, text)))
     }
 
     fn if_successful(self, program: &Program, arguments: &[String], input: &[u8]) -> Result<Option<Arc<Run>>> {

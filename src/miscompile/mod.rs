@@ -3,15 +3,18 @@
 
 mod difference;
 mod instrumented;
+mod leeway;
 mod linked;
 mod narrow;
 mod obstacle;
 mod programs;
+mod self_test;
 mod trial;
 mod ub_checks;
 mod valgrind;
 
 pub use difference::{Difference, Manner};
+pub use leeway::without_leeway;
 pub use obstacle::{Obstacle, unless_obstructed};
 pub use programs::Programs;
 pub use trial::Trial;

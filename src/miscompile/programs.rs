@@ -17,7 +17,7 @@ pub const FILLS: [u8; 3] = [0x5a, 0, 0xa5];
 pub const LINKER: &str = "cc";
 pub const VALGRIND: &str = "valgrind";
 pub const VALGRIND_FLAGS: [&str; 7] = [
-    "-q",
+    "--leak-check=no",
     "--num-callers=30",
     // The user's own settings could hide an error, or make one of a leak.
     "--command-line-only=yes",

@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::difference::{Difference, bad_ending, output_of};
+use super::difference::{Difference, MOST_OUTPUT_BYTES, bad_ending, output_of};
 use super::obstacle::{CompilerCrash, Obstacle};
 use super::programs::Programs;
 use crate::compiler::Context;
 use crate::exec::{Job, Limits, Rigor, Run, Stdout, Tuning};
 use crate::model::{Command, Pipe, Pipelines, Program};
-use crate::support::regex;
+use crate::support::{encoding, regex};
 use crate::trace::{Ending, Failure, Kind, Outcome};
-
-/// No program that is worth reducing prints more.
-pub(super) const MOST_OUTPUT_BYTES: usize = 32 << 20;
 
 /// One way to run programs. Its methods fail with an `Obstacle` where there is one.
 #[derive(Clone, Copy)]
@@ -92,7 +89,7 @@ impl Trial<'_> {
 
     /// What the program prints under one pipeline.
     pub fn output(self, pipe: &Pipe, input: &[u8]) -> Result<String> {
-        Ok(output_of(&*self.execute(&pipe.runner, &self.compile(&pipe.compilers, input)?)?))
+        Ok(output_of(&*self.execute(&pipe.runner, &self.compile(&pipe.compilers, input)?)?, &encoding::to_text(input)))
     }
 
     /// `None` if the two agree. That the reference is steady and defined is for the guards to say.
@@ -114,7 +111,8 @@ impl Trial<'_> {
             self.limits
         };
         let actual = Self { limits, ..self }.execute(&suspect.runner, &tested)?;
-        Ok(Difference::of(output_of(&expected), &actual))
+        let program = &encoding::to_text(input);
+        Ok(Difference::of(output_of(&expected, program), &actual, program))
     }
 }
 

@@ -31,6 +31,6 @@ impl Guard {
         };
         let missing =
             if words(false).is_empty() { String::new() } else { format!("; without: {}", words(false).join(", ")) };
-        format!("time limit, {}{missing}", words(true).join(", "))
+        format!("{}{missing}", [vec!["time limit"], words(true)].concat().join(", "))
     }
 }

@@ -29,7 +29,9 @@ impl Trial<'_> {
                 "the program's own behaviour is not defined. Valgrind says: {error}"
             )));
         }
-        Ok(run.ending == Ending::Exited(0))
+        // It does not see the blocks of an allocator that it has not replaced.
+        let has_seen_heap = regex!(r"total heap usage: [1-9]").is_match(&run.stderr);
+        Ok(run.ending == Ending::Exited(0) && has_seen_heap)
     }
 }
 

@@ -7,6 +7,7 @@ mod language;
 mod parse;
 mod paths;
 mod pipelines;
+pub mod printout;
 mod program;
 mod provenance;
 mod rate;

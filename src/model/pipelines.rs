@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT_MARK, InputPlace, TEMPORARY, for_run_line, pipe_line};
+use super::printout;
 use super::roles::{Role, as_single_flags, is_positional, pass_names, retaining_passes, role};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,10 +134,10 @@ impl Pipelines {
     }
 
     /// The commands of a lit test that fails while the two differ.
-    pub fn run_lines(&self, prints_addresses: bool) -> [String; 3] {
-        let run = |pipe: &Pipe, name| format!("{} > {TEMPORARY}.{name}", for_run_line(&pipe.line(INPUT_MARK)));
-        let ignored = if prints_addresses { " -I '.*base@ = '" } else { "" };
-        let diff = format!("diff{ignored} {TEMPORARY}.reference {TEMPORARY}.suspect");
+    pub fn run_lines(&self, program: &str) -> [String; 3] {
+        let filter = printout::filter(program);
+        let run = |pipe: &Pipe, name| format!("{}{filter} > {TEMPORARY}.{name}", for_run_line(&pipe.line(INPUT_MARK)));
+        let diff = format!("diff {TEMPORARY}.reference {TEMPORARY}.suspect");
         [run(&self.reference, "reference"), run(&self.suspect, "suspect"), diff]
     }
 }

@@ -12,7 +12,7 @@ use crate::support::{checksum, regex};
 
 const MARKER: &str = "mlir-crash-format:";
 const NEWEST_VERSION: u32 = 4;
-const KEYS: [&str; 24] = [
+const KEYS: [&str; 26] = [
     "kind",
     "signal",
     "message",
@@ -37,6 +37,8 @@ const KEYS: [&str; 24] = [
     "finding-hash",
     "finding-command",
     "finding-block",
+    "manner",
+    "prints",
 ];
 
 /// A failure as text, so that later versions can match it by better rules. Empty fields are not written.
@@ -79,6 +81,9 @@ pub struct Record {
     /// The first RUN line has the command, and the others only check what that prints.
     pub is_command_first: bool,
     pub provenance: Provenance,
+    /// For wrong output: how the suspect goes wrong, and what the reference prints, or a hash of that.
+    pub manner: String,
+    pub prints: String,
     /// The version of the format that it was read in, or the oldest that has its kind of failure.
     pub format: u32,
 }
@@ -116,6 +121,8 @@ impl Record {
             "finding-hash" => self.provenance.hash = value,
             "finding-command" => self.provenance.command = value,
             "finding-block" => self.provenance.block = Some(value.parse().ok()?),
+            "manner" => self.manner = value,
+            "prints" => self.prints = value,
             "top" => self.failure.top_moves = value == "moves",
             "frame" => self.failure.frames.push(value),
             "variant" => self.failure.variants.push(value),
@@ -172,7 +179,7 @@ impl Record {
         ];
         let command = Vec::from_iter(self.is_command_first.then(|| "first".to_owned()));
         let block = Vec::from_iter(self.provenance.block.map(|number| number.to_string()));
-        let lists: [(&str, &[String]); 12] = [
+        let lists: [(&str, &[String]); 14] = [
             ("frame", &failure.frames),
             ("variant", &failure.variants),
             // Last, as the first release stops reading at a key that it does not know.
@@ -182,6 +189,8 @@ impl Record {
             ("freed-in", &failure.freed_in),
             ("pass", std::slice::from_ref(&failure.pass)),
             ("command", &command),
+            ("manner", std::slice::from_ref(&self.manner)),
+            ("prints", std::slice::from_ref(&self.prints)),
             ("finding", std::slice::from_ref(&self.provenance.path)),
             ("finding-hash", std::slice::from_ref(&self.provenance.hash)),
             ("finding-command", std::slice::from_ref(&self.provenance.command)),
@@ -189,7 +198,10 @@ impl Record {
         ];
         let frames = lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value.as_str())));
         // A file has the oldest version that holds it, so that as many releases as possible can read it.
-        let version = if ["!", "#"].contains(&mark) || (!self.name.is_empty() && !self.is_for_script()) {
+        let version = if ["!", "#"].contains(&mark)
+            || !self.manner.is_empty()
+            || (!self.name.is_empty() && !self.is_for_script())
+        {
             4
         } else if mark != "//" {
             self.format.max(2)

@@ -113,7 +113,7 @@ impl<'a> TestCaseSource<'a> {
         left_out.dedup();
         let first = Vec::from_iter(pipelines.stages().take(1).cloned());
         let case = self.case(&first, Origin { left_out, ..Origin::default() }, input.clone())?;
-        Ok(case.under(kinds::for_pipelines(pipelines, self.toolbox)?))
+        Ok(case.under(kinds::for_pipelines(pipelines, self.reproducer.record.as_ref(), self.toolbox)?))
     }
 
     /// The stage that reads what `case` prints. `None` at the end of the pipe, and if it stops at `case`.

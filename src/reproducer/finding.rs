@@ -83,7 +83,8 @@ impl Reproducer {
                 finding.invocations.push(invocation.clone());
             }
         }
-        finding.record = self.record.clone();
+        // It is another program, and prints something else.
+        finding.record = self.record.clone().map(|record| Record { prints: String::new(), ..record });
         finding.is_for_script = self.is_for_script;
         finding.name_input();
         Ok(finding)

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::directives::command_lines;
 use crate::model::shell::{self, Stage};
-use crate::model::{Command, INPUT, Input, Invocation, Language, Origin, Side, Source, TEMPORARY};
+use crate::model::{Command, INPUT, Input, Invocation, Language, Origin, Side, Source, TEMPORARY, printout};
 use crate::support::{file_name, files, regex};
 
 /// These only make room for other commands, or look at what they printed.
@@ -114,7 +114,8 @@ impl Reader<'_> {
                 self.pipes.push(Invocation::from_file(vec![command]));
             }
             pipe.left_out.push(format!("what `{line}` prints is not at hand"));
-        } else if !PASSING_ON.contains(&name) && !WITHOUT_BEARING.contains(&name) {
+        } else if !PASSING_ON.contains(&name) && !WITHOUT_BEARING.contains(&name) && !printout::is_filter(&stage.words)
+        {
             command.program.variables.splice(..0, self.variables.iter().cloned());
             pipe.left_out.extend(unknown.iter().map(|name| format!("`{name}` is known only to the test suite")));
             let is_made_earlier = |piece: &&str| self.temporaries.contains_key(*piece);

@@ -34,7 +34,7 @@ impl Reproducer {
         let ir = own.or(self.input.as_ref()).and_then(Input::text).filter(|_| self.has_ir())?;
         if let Ok(Some(pipelines)) = self.pipelines() {
             let left_out = self.invocations.iter().flat_map(|invocation| &invocation.left_out);
-            let lines = pipelines.run_lines(ir.contains("printMemref")).map(|line| format!("// RUN: {line}\n"));
+            let lines = pipelines.run_lines(ir).map(|line| format!("// RUN: {line}\n"));
             let remarks = left_out.map(|part| format!("// {LEFT_OUT} {}\n", inert(part)));
             return Some(with_checksum(&String::from_iter(lines.into_iter().chain(remarks)), "//", ir));
         }

@@ -59,6 +59,10 @@ pub fn arguments(source: &Source) -> Vec<Draft> {
 }
 
 pub fn declarations(source: &Source) -> Vec<Draft> {
+    // A program's declarations are of its runner's library. With an empty body for one that prints, any two runs agree.
+    if source.is_program {
+        return Vec::new();
+    }
     let tokens = &source.tokens;
     let draft = |function: Function| {
         let items = tokens.items(function.name + 1).into_iter().filter(|item| tokens.kind(item.start) != Kind::Value);

@@ -7,11 +7,12 @@ use crate::text::{Tokens, affine_map};
 pub const DIALECT: Dialect = Dialect {
     name: "affine",
     trips,
-    hazard: |name| match name {
-        "load" | "vector_load" => Some(Hazard::Load),
-        "store" | "vector_store" => Some(Hazard::Store),
-        _ => None,
-    },
+    operations: &[
+        (Hazard::None, "for if apply min max yield"),
+        (Hazard::Load, "load vector_load"),
+        (Hazard::Store, "store vector_store"),
+        (Hazard::TripOrder, "parallel"),
+    ],
     ..Dialect::UNKNOWN
 };
 

@@ -1,5 +1,10 @@
 //! The `cf` dialect.
 
-use super::Dialect;
+use super::{Dialect, Hazard};
 
-pub const DIALECT: Dialect = Dialect { name: "cf", jump: Some("cf.br"), ..Dialect::UNKNOWN };
+pub const DIALECT: Dialect = Dialect {
+    name: "cf",
+    jump: Some("cf.br"),
+    operations: &[(Hazard::None, "br cond_br switch assert")],
+    ..Dialect::UNKNOWN
+};

@@ -1,6 +1,6 @@
 //! The `llvm` dialect.
 
-use super::{Dialect, Hazard};
+use super::{Dialect, Hazard, Sign, calls_known_function};
 
 pub const DIALECT: Dialect = Dialect {
     name: "llvm",
@@ -10,12 +10,23 @@ pub const DIALECT: Dialect = Dialect {
     // Its functions have a linkage in place of a visibility.
     has_public_declarations: true,
     accepts_argument,
-    hazard: |name| match name {
-        "sdiv" | "srem" => Some(Hazard::SignedDivision),
-        "udiv" | "urem" => Some(Hazard::UnsignedDivision),
-        "shl" | "lshr" | "ashr" => Some(Hazard::Shift),
-        _ => None,
-    },
+    works_by_lane: true,
+    operations: &[
+        (Hazard::None, "func return br cond_br switch mlir.constant mlir.zero and or xor icmp select sext zext"),
+        (Hazard::None, "fadd fsub fmul fdiv frem fcmp fpext fptrunc sitofp uitofp"),
+        (Hazard::Unless(calls_known_function), "call"),
+        (Hazard::Wraps("addi"), "add"),
+        (Hazard::Wraps("subi"), "sub"),
+        (Hazard::Wraps("muli"), "mul"),
+        (Hazard::Truncation, "trunc"),
+        (Hazard::Division(Sign::Signed), "sdiv srem"),
+        (Hazard::Division(Sign::Unsigned), "udiv urem"),
+        (Hazard::ShiftLeft, "shl"),
+        (Hazard::ShiftRight(Sign::Signed), "ashr"),
+        (Hazard::ShiftRight(Sign::Unsigned), "lshr"),
+        (Hazard::FloatToInteger(Sign::Signed), "fptosi"),
+        (Hazard::FloatToInteger(Sign::Unsigned), "fptoui"),
+    ],
     ..Dialect::UNKNOWN
 };
 

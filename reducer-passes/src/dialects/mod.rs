@@ -5,25 +5,32 @@
 
 mod affine;
 mod arith;
+mod builtin;
 mod cf;
 mod func;
 mod index;
 mod llvm;
+mod math;
 mod memref;
+mod safety;
 mod scf;
 mod spirv;
 mod tensor;
 mod vector;
 
+pub use self::safety::{FlagRow, Hazard, Promise, Sign, flag};
+use self::safety::{calls_known_function, has_static_shapes};
 use crate::ir::{Module, OpId, ValueId};
 
 const DIALECTS: &[Dialect] = &[
     affine::DIALECT,
     arith::DIALECT,
+    builtin::DIALECT,
     cf::DIALECT,
     func::DIALECT,
     index::DIALECT,
     llvm::DIALECT,
+    math::DIALECT,
     memref::DIALECT,
     scf::DIALECT,
     spirv::DIALECT,
@@ -46,8 +53,10 @@ pub struct Dialect {
     pub accepts_argument: fn(ty: &str) -> bool,
     /// For a loop, one item for each of its indices.
     trips: fn(&Module, OpId) -> Option<Vec<Trips>>,
-    /// It takes the operation's name without the dialect's.
-    pub hazard: fn(name: &str) -> Option<Hazard>,
+    /// Each hazard with the operations that have it, without the dialect's name. Any other operation is unchecked.
+    operations: &'static [(Hazard, &'static str)],
+    /// Each lane of a result follows from the same lane of the operands.
+    pub works_by_lane: bool,
 }
 
 impl Dialect {
@@ -61,7 +70,8 @@ impl Dialect {
         has_public_declarations: false,
         accepts_argument: |_| true,
         trips: |_, _| None,
-        hazard: |_| None,
+        operations: &[],
+        works_by_lane: false,
     };
 }
 
@@ -69,6 +79,26 @@ impl Dialect {
 pub fn of(operation: &str) -> &'static Dialect {
     let name = operation.split('.').next();
     DIALECTS.iter().find(|dialect| Some(dialect.name) == name).unwrap_or(&Dialect::UNKNOWN)
+}
+
+/// `None` if the operation has no row.
+pub fn hazard(operation: &str) -> Option<Hazard> {
+    let (_, name) = operation.split_once('.')?;
+    let has_it = |(_, names): &&(Hazard, &str)| names.split(' ').any(|other| other == name);
+    of(operation).operations.iter().find(has_it).map(|(hazard, _)| *hazard)
+}
+
+/// Each operation that is not always unchecked, with whether it is total whatever its operands and flags are.
+pub fn table() -> Vec<(String, bool)> {
+    let mut rows = Vec::new();
+    for dialect in DIALECTS {
+        for (hazard, names) in dialect.operations {
+            rows.extend(
+                names.split(' ').map(|name| (format!("{}.{name}", dialect.name), matches!(hazard, Hazard::None))),
+            );
+        }
+    }
+    rows
 }
 
 /// The range of each index of a loop. Empty if the operation is no loop that we know.
@@ -112,20 +142,16 @@ impl Bound {
     }
 }
 
-/// What can make an operation's behaviour undefined at run time.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Hazard {
-    /// Its operands are a shaped value and the indices into that.
-    Load,
-    /// The same, after the value that it stores.
-    Store,
-    /// The operand at this position is sliced, by the operands that follow it.
-    Slice(usize),
-    SignedDivision,
-    UnsignedDivision,
-    Shift,
-    /// Its flags may rule out that it overflows.
-    Overflow,
-    Step,
-    TripOrder,
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_operation_has_two_rows() {
+        let mut names = Vec::from_iter(table().into_iter().map(|(name, _)| name));
+        let count = names.len();
+        names.sort();
+        names.dedup();
+        assert_eq!(names.len(), count);
+    }
 }

@@ -7,11 +7,11 @@ pub const DIALECT: Dialect = Dialect {
     name: "scf",
     terminators: &["scf.reduce"],
     trips,
-    hazard: |name| match name {
-        "for" => Some(Hazard::Step),
-        "parallel" => Some(Hazard::TripOrder),
-        _ => None,
-    },
+    operations: &[
+        (Hazard::None, "if while condition execute_region index_switch yield reduce reduce.return forall.in_parallel"),
+        (Hazard::Step, "for"),
+        (Hazard::TripOrder, "parallel forall"),
+    ],
     ..Dialect::UNKNOWN
 };
 

@@ -1,15 +1,18 @@
 //! The `tensor` dialect.
 
-use super::{Dialect, Hazard};
+use super::{Dialect, Hazard, has_static_shapes};
 
 pub const DIALECT: Dialect = Dialect {
     name: "tensor",
-    hazard: |name| match name {
-        "extract" => Some(Hazard::Load),
-        "insert" => Some(Hazard::Store),
-        "extract_slice" => Some(Hazard::Slice(0)),
-        "insert_slice" => Some(Hazard::Slice(1)),
-        _ => None,
-    },
+    operations: &[
+        (Hazard::None, "rank from_elements yield"),
+        (Hazard::Unless(has_static_shapes), "cast bitcast concat collapse_shape expand_shape"),
+        (Hazard::Allocation, "empty"),
+        (Hazard::Load, "extract"),
+        (Hazard::Store, "insert"),
+        (Hazard::Slice(0), "extract_slice"),
+        (Hazard::Slice(1), "insert_slice"),
+        (Hazard::Dimension, "dim"),
+    ],
     ..Dialect::UNKNOWN
 };

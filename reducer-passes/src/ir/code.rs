@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::literal::{self, CONSTANT};
 use super::module::{Module, OpId, ValueId};
 use super::step::Step;
+use crate::text::shaped::Shaped;
 
 /// Stands on both sides of the number of a value, whose name only the printer knows.
 pub const VALUE_MARK: char = '\u{1}';
@@ -24,6 +25,21 @@ impl Operand {
     pub fn of(module: &Module, value: ValueId) -> Self {
         Self { name: format!("{VALUE_MARK}{value}{VALUE_MARK}"), ty: module.ty(value).to_owned() }
     }
+}
+
+/// The predicates of `arith.cmpi`.
+#[derive(Clone, Copy)]
+pub enum Is {
+    Equal = 0,
+    Unequal = 1,
+    Greater = 4,
+    /// Without sign, so that a negative number is not.
+    Below = 6,
+}
+
+/// The type with this element in each of its lanes.
+pub fn lanes_of(ty: &str, element: &str) -> String {
+    Shaped::parse(ty).map_or(element.to_owned(), |ty| Shaped { element, ..ty }.to_string())
 }
 
 pub struct Code {
@@ -63,5 +79,32 @@ impl Code {
 
     pub fn arith(&mut self, name: &str, left: &Operand, right: &Operand) -> Operand {
         self.value(&left.ty, &format!("arith.{name}"), &[left, right], "")
+    }
+
+    pub fn compare(&mut self, left: &Operand, is: Is, right: &Operand) -> Operand {
+        self.value(&lanes_of(&left.ty, "i1"), "arith.cmpi", &[left, right], &format!("predicate = {} : i64", is as u8))
+    }
+
+    pub fn compare_with(&mut self, left: &Operand, is: Is, number: i64) -> Operand {
+        let right = self.constant(&left.ty, number);
+        self.compare(left, is, &right)
+    }
+
+    /// Both hold, if there is a first. Where that is false the second may be poison, which an `and` would pass on.
+    pub fn both(&mut self, first: Option<&Operand>, second: Operand) -> Operand {
+        let Some(first) = first else { return second };
+        self.value(&second.ty, "arith.select", &[first, &second, first], "")
+    }
+
+    pub fn all_lanes(&mut self, holds: Operand) -> Operand {
+        let Some(ty) = Shaped::parse(&holds.ty) else { return holds };
+        let lanes: u64 = ty.extents.iter().flat_map(|extent| extent.parse::<u64>()).product();
+        let flat = self.value(&format!("vector<{lanes}xi1>"), "vector.shape_cast", &[&holds], "");
+        self.value("i1", "vector.reduction", &[&flat], "kind = #vector.kind<and>")
+    }
+
+    pub fn assert(&mut self, holds: Operand) {
+        let holds = self.all_lanes(holds);
+        self.add(None, "cf.assert", &[&holds], "msg = \"\"");
     }
 }

@@ -15,6 +15,7 @@ pub mod passes;
 mod printer;
 pub mod slice;
 mod step;
+pub mod unchecked;
 
 pub use layout::Repair;
 pub use module::{Module, OpId, ValueId, names_segments};

@@ -77,6 +77,15 @@ pub fn zero_divisors(text: &str) -> usize {
     operators.filter(|&at| constant(&tokens, &(at + 1..tokens.skip(at + 1))) == Some(0)).count()
 }
 
+/// The divisors in a text that are no positive constants.
+pub fn doubtful_divisors(text: &str) -> Vec<&str> {
+    let tokens = Tokens::new(text);
+    let operators = tokens.indices().filter(|&at| matches!(tokens.get(at), "mod" | "floordiv" | "ceildiv"));
+    let divisors = operators.map(|at| at + 1..tokens.skip(at + 1 + usize::from(tokens.get(at + 1) == "-")));
+    let doubtful = divisors.filter(|divisor| constant(&tokens, divisor).is_none_or(|number| number <= 0));
+    doubtful.map(|divisor| &text[tokens.span(&divisor)]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -23,7 +23,7 @@ pub use self::heap_misuse::HeapMisuse;
 pub(super) use self::script::prepare as prepare_script;
 use super::case::{Oracle, Origin};
 use crate::compiler::{Settings, Toolbox};
-use crate::model::{Command, Pipelines};
+use crate::model::{Command, Pipelines, Record};
 use crate::reproducer::Reproducer;
 use crate::support::regex;
 use crate::trace::Kind;
@@ -123,6 +123,10 @@ pub fn for_message(message: &str) -> Result<Arc<dyn Oracle>> {
     Ok(Arc::new(Diagnostic::like(message)?))
 }
 
-pub(super) fn for_pipelines(pipelines: Pipelines, toolbox: &Toolbox) -> Result<Arc<dyn Oracle>> {
-    Ok(Arc::new(wrong_output::WrongOutput::new(pipelines, toolbox)?))
+pub(super) fn for_pipelines(
+    pipelines: Pipelines,
+    record: Option<&Record>,
+    toolbox: &Toolbox,
+) -> Result<Arc<dyn Oracle>> {
+    Ok(Arc::new(wrong_output::WrongOutput::new(pipelines, record, toolbox)?))
 }

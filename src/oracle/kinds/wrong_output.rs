@@ -4,27 +4,31 @@
 //! the guards find nothing of the sort. The command of a case is the suspect's first stage, which is why the search
 //! can drop, expand and advance its passes as it does for a crash.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use reducer_passes::{Case, Pass};
+use reducer_passes::{Case, Pass, Unchecked};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::crash::Crash;
 use crate::compiler::{Context, Printer, Toolbox};
 use crate::exec::Rigor;
-use crate::miscompile::{Difference, Guard, Manner, Obstacle, Programs, Trial, unless_obstructed};
-use crate::model::{Command, Details, INPUT, Input, Pipelines, Section, Style, body_lines, pass_names};
+use crate::miscompile::{Difference, Guard, Manner, Obstacle, Programs, Trial, unless_obstructed, without_leeway};
+use crate::model::{Command, Details, INPUT, Input, Pipelines, Record, Section, Style, body_lines, pass_names};
 use crate::oracle::case::{Audit, Observation, Oracle, TestCase, Traits};
-use crate::support::{clock, code, diff_lines, encoding, lock};
+use crate::support::{clock, code, diff_lines, encoding, lock, shorten};
 use crate::trace::{Failure, Kind, Likeness, Match, Outcome, Signature};
 
 #[derive(Clone)]
 pub struct WrongOutput {
     pipelines: Pipelines,
     programs: Arc<Programs>,
+    /// What a header says of the failure. Both are empty if there is none, or an earlier release wrote it.
+    recorded_manner: String,
+    recorded_prints: String,
     /// Once the outputs have been seen to differ.
     found: Option<Found>,
 }
@@ -34,11 +38,33 @@ pub struct WrongOutput {
 struct Found {
     difference: Difference,
     guards: Vec<Guard>,
+    /// Other cases may have only these. `None` after the compiler's own passes have changed the program.
+    unchecked: Option<Vec<Unchecked>>,
+    /// The suspect prints something else in each run, as when it reads stray memory. Only a verdict asks for this.
+    varies: bool,
+}
+
+impl Found {
+    fn unchecked_names(&self) -> Vec<&str> {
+        Vec::from_iter(BTreeSet::from_iter(self.unchecked.iter().flatten().map(|operation| operation.name.as_str())))
+    }
+}
+
+/// A long output is recorded by its hash.
+fn for_header(output: &str) -> String {
+    const LONGEST: usize = 200;
+    match output.len() {
+        0 => "(nothing)".to_owned(),
+        1..=LONGEST => output.trim_end_matches('\n').to_owned(),
+        _ => format!("xxh3 {:016x}", xxh3_64(output.as_bytes())),
+    }
 }
 
 impl WrongOutput {
-    pub fn new(pipelines: Pipelines, toolbox: &Toolbox) -> Result<Self> {
-        Ok(Self { programs: Programs::new(&pipelines, toolbox)?.into(), pipelines, found: None })
+    pub fn new(pipelines: Pipelines, record: Option<&Record>, toolbox: &Toolbox) -> Result<Self> {
+        let Record { manner, prints, .. } = record.cloned().unwrap_or_default();
+        let programs = Programs::new(&pipelines, toolbox)?.into();
+        Ok(Self { programs, pipelines, recorded_manner: manner, recorded_prints: prints, found: None })
     }
 
     fn pipelines_for(&self, case: &TestCase) -> Pipelines {
@@ -76,32 +102,92 @@ impl WrongOutput {
         }
     }
 
+    /// The operations that the guards do not check. It is an obstacle if one of them may get other values than before.
+    fn unchecked(&self, case: &TestCase, guards: &[Guard], cx: Context) -> Result<Vec<Unchecked>> {
+        let trial = self.trial(case, Rigor::Fork, cx);
+        let all = trial.unchecked(&self.pipelines.reference, &case.candidate(), guards)?;
+        let before = self.found.as_ref().and_then(|found| found.unchecked.as_ref());
+        if let Some(changed) = all.iter().find(|operation| before.is_some_and(|before| !before.contains(operation))) {
+            bail!(Obstacle::Rejection(format!("{} is not checked, and may get other values", code(&changed.name))));
+        }
+        Ok(all)
+    }
+
+    /// For pipelines that agree. A build may have come to make the mistake in both.
+    fn ensure_recorded_output(&self, case: &TestCase, cx: Context) -> Result<()> {
+        if self.found.is_some() || self.recorded_prints.is_empty() {
+            return Ok(());
+        }
+        let output =
+            for_header(&self.trial(case, Rigor::Fork, cx).output(&self.pipelines.reference, &case.input.bytes())?);
+        if output != self.recorded_prints {
+            let [output, recorded] = [&output, &self.recorded_prints].map(|text| code(&shorten(text, 60)));
+            bail!(Obstacle::BadReference(format!("both pipelines print {output}, where the header has {recorded}")));
+        }
+        Ok(())
+    }
+
+    /// For a program whose flags give the compiler leeway: the difference that is left without them.
+    fn without_leeway(&self, case: &TestCase, difference: Difference, trial: Trial) -> Result<Option<Difference>> {
+        let Some(strict) = case.input.text().and_then(without_leeway) else { return Ok(Some(difference)) };
+        let left = trial.compare(&self.pipelines_for(case), &encoding::to_bytes(&strict))?;
+        if left.is_none() && !difference.is_of_rounding() {
+            let why = "they differ only under the program's fast-math flags, which may allow that";
+            bail!(Obstacle::Rejection(why.to_owned()));
+        }
+        Ok(left)
+    }
+
     /// Leaves in `seen` the time that a healthy comparison takes.
     fn compare_outputs(&self, case: &TestCase, seen: &mut Observation, cx: Context) -> Result<Option<Found>> {
+        // In generic form this takes no run, so it comes first.
+        if let Some(known) = self.found.as_ref().filter(|_| case.candidate().operations().is_some()) {
+            self.unchecked(case, &known.guards, cx)?;
+        }
+        let trial = self.trial(case, seen.rigor, cx);
         let started = clock::now();
-        let compared = self.trial(case, seen.rigor, cx).compare(&self.pipelines_for(case), &case.input.bytes());
+        let compared = trial.compare(&self.pipelines_for(case), &case.input.bytes());
         seen.elapsed = clock::now() - started;
-        let Some(difference) = compared? else { return Ok(None) };
-        if difference.manner == Manner::RunsAway {
+        let Some(given) = compared? else { return self.ensure_recorded_output(case, cx).map(|()| None) };
+        if given.manner == Manner::RunsAway {
             seen.elapsed = seen.elapsed.saturating_sub(case.limits.time);
         }
+        let expected = given.expected.clone();
+        let Some(difference) = self.without_leeway(case, given, trial)? else { return Ok(None) };
         if self.found.as_ref().is_some_and(|known| known.difference.manner != difference.manner) {
             return Ok(None);
         }
-        let passed = self.guard(case, &difference.expected, seen.rigor, cx)?;
+        let passed = self.guard(case, &expected, seen.rigor, cx)?;
         let guards = self.found.as_ref().map_or(&passed, |known| &known.guards).clone();
-        Ok(guards.iter().all(|guard| passed.contains(guard)).then_some(Found { difference, guards }))
+        if !guards.iter().all(|guard| passed.contains(guard)) {
+            return Ok(None);
+        }
+        let unchecked = Some(self.unchecked(case, &guards, cx)?);
+        let varies = self.found.is_none() && !self.recorded_prints.is_empty() && {
+            let again = trial.compare(&self.pipelines_for(case), &case.input.bytes())?;
+            again.is_none_or(|again| again.actual != difference.actual)
+        };
+        Ok(Some(Found { difference, guards, unchecked, varies }))
     }
 
-    /// The IR after the suspect's first stage, if that has only passes which the reference lacks.
-    fn ir_after(&self, case: &TestCase, cx: Context) -> Result<Option<String>> {
+    /// The IR before and after the passes that only the suspect has, if opt tools run all up to there.
+    fn ir_round_culprit(&self, case: &TestCase, cx: Context) -> Result<Option<[String; 2]>> {
         let pipelines = self.pipelines_for(case);
-        let extra = pass_names(&pipelines.extra_passes());
-        let Some(head) = pipelines.suspect.head().filter(|head| pass_names(&head.flags) == extra) else {
+        let (first, last_shared) = pipelines.shared_passes();
+        let end = pipelines.suspect.passes().len() - last_shared;
+        if end <= first || end > pipelines.suspect.leading_passes() {
             return Ok(None);
+        }
+        let candidate = case.candidate();
+        let after = |count: usize| -> Result<Option<String>> {
+            if count == 0 {
+                return Ok(Some(body_lines(candidate.text()).collect()));
+            }
+            let stages = pipelines.suspect.first_passes(count);
+            let compiled = unless_obstructed(self.trial(case, Rigor::Fork, cx).compile(&stages, &case.input.bytes()))?;
+            Ok(compiled.ok().map(|bytes| spelled_like(&candidate, &encoding::to_text(&bytes))))
         };
-        let compiled = self.trial(case, Rigor::Fork, cx).compile(std::slice::from_ref(head), &case.input.bytes());
-        Ok(unless_obstructed(compiled)?.ok().map(|bytes| spelled_like(&case.candidate(), &encoding::to_text(&bytes))))
+        Ok(after(first)?.zip(after(end)?).map(Into::into))
     }
 }
 
@@ -114,6 +200,9 @@ impl Oracle for WrongOutput {
             Ok(Some(found)) => {
                 let mut failure = found.difference.failure();
                 failure.notes.push(format!("guards: {}", Guard::summary(&found.guards, &Guard::CHEAP)));
+                if let names @ [_, ..] = &found.unchecked_names()[..] {
+                    failure.notes.push(format!("not checked: {}", names.join(", ")));
+                }
                 if let [only] = &pass_names(&self.pipelines_for(case).extra_passes())[..] {
                     failure.pass = Some(only.clone());
                 }
@@ -145,12 +234,28 @@ impl Oracle for WrongOutput {
         }
     }
 
-    fn compare(&self, _: Option<&Signature>, seen: &Failure) -> Option<Match> {
-        Some(if seen.kind == Kind::WrongOutput {
-            Match { likeness: Likeness::Same, reason: String::new() }
-        } else {
-            Match { likeness: Likeness::Different, reason: "a compiler now fails".to_owned() }
-        })
+    fn compare(&self, known: Option<&Signature>, seen: &Failure) -> Option<Match> {
+        let different = |reason: String| Some(Match { likeness: Likeness::Different, reason });
+        let Some(found) = self.found.as_ref().filter(|_| seen.kind == Kind::WrongOutput) else {
+            return different("a compiler now fails".to_owned());
+        };
+        let is_other_manner =
+            !self.recorded_manner.is_empty() && self.recorded_manner != found.difference.manner.to_string();
+        // The message has the first wrong value and the right one, so it is comparable only for the very same program.
+        let is_comparable = !self.recorded_prints.is_empty() && !found.varies;
+        match known.map(|known| &known.failure.message) {
+            Some(message) if is_other_manner || (is_comparable && *message != seen.message) => {
+                different(format!("the recorded failure is that {message}"))
+            }
+            _ => Some(Match { likeness: Likeness::Same, reason: String::new() }),
+        }
+    }
+
+    fn describe(&self, record: &mut Record) {
+        if let Some(found) = &self.found {
+            record.manner = found.difference.manner.to_string();
+            record.prints = for_header(&found.difference.expected);
+        }
     }
 
     fn shell_lines(&self, case: &TestCase, input: &str) -> Vec<(&'static str, String)> {
@@ -159,11 +264,7 @@ impl Oracle for WrongOutput {
     }
 
     fn run_lines(&self, case: &TestCase) -> Vec<String> {
-        let prints_addresses = match &self.found {
-            Some(found) => found.difference.prints_addresses(),
-            None => case.input.text().is_some_and(|ir| ir.contains("printMemref")),
-        };
-        self.pipelines_for(case).run_lines(prints_addresses).into()
+        self.pipelines_for(case).run_lines(&encoding::to_text(&case.input.bytes())).into()
     }
 
     fn details(&self, case: &TestCase, cx: Context) -> Result<Details> {
@@ -176,28 +277,34 @@ impl Oracle for WrongOutput {
             guards.push(Guard::Valgrind);
         }
         let summary = Guard::summary(&guards, &[&Guard::CHEAP[..], &[Guard::Valgrind]].concat());
-        let ir_after = self.ir_after(case, cx)?;
+        let round_culprit = self.ir_round_culprit(case, cx)?;
 
         let mut sections = Vec::new();
-        if let Some(after) = &ir_after {
+        if let Some([before, after]) = &round_culprit {
             let culprit = Vec::from_iter(passes.iter().map(|name| format!("--{name}"))).join(" ");
-            let before = String::from_iter(body_lines(case.candidate().text()));
-            let diff = diff_lines(&before, after, usize::MAX / 4);
+            let diff = diff_lines(before, after, usize::MAX / 4);
             let heading = format!("The IR before and after {}", code(&culprit));
             sections.push(Section::new("change", heading, Style::Diff, diff));
         }
         sections.extend([
             Section::new("expected", "The reference prints what is expected", Style::Output, &expected),
             Section::new("actual", "The suspect's actual output", Style::Output, &actual),
-            Section::new("guards", "These guards found no undefined behaviour in the program", Style::Phrase, summary),
+            Section::new("guards", "The program has passed these guards", Style::Phrase, summary),
         ]);
+        let unchecked = found.unchecked_names();
+        if !unchecked.is_empty() {
+            let heading = "No guard checks whether these operations are defined here, so please do";
+            let names = Vec::from_iter(unchecked.iter().map(|name| code(name))).join(", ");
+            sections.push(Section::new("unchecked", heading, Style::Phrase, names));
+        }
         let object = json!({
             "reference": pipelines.reference.line(INPUT),
             "suspect": pipelines.suspect.line(INPUT),
             "passes": passes,
             "expected": expected,
             "actual": actual,
-            "ir_after": ir_after,
+            "ir_after": round_culprit.map(|[_, after]| after),
+            "unchecked": unchecked,
             "guards": guards,
         });
         Ok(Details { sections, json: FromIterator::from_iter([("wrong_output".to_owned(), object)]) })
@@ -230,13 +337,19 @@ impl Oracle for WrongOutput {
         let trial = self.trial(case, Rigor::Fork, cx);
         let mut pipelines = self.pipelines_for(case);
         let mut candidate = case.candidate();
+        // The result is to be a lit test, which compares the outputs as they are.
+        if let Some(strict) = without_leeway(candidate.text()) {
+            candidate = candidate.with_text(&strict);
+        }
         if is_chosen("advance-ir") {
             (pipelines, candidate) = trial.advance(&found.difference, &pipelines, &candidate)?;
         }
         if is_chosen("drop-passes") {
             pipelines = trial.isolate(&found.difference, &pipelines, &candidate)?;
         }
-        Ok(Some(self.under(pipelines, &case.with_input(Input::Text(candidate)))))
+        // Those passes have kept what the program does, in operations of their own.
+        let oracle = Self { found: Some(Found { unchecked: None, ..found.clone() }), ..self.clone() };
+        Ok(Some(oracle.under(pipelines, &case.with_input(Input::Text(candidate)))))
     }
 
     fn polish(&self, case: &TestCase, cx: Context) -> Result<Option<TestCase>> {
