@@ -257,7 +257,8 @@ impl<'a> Judge<'a> {
     fn compare_by_names(&self, case: &TestCase, seen: &Observation) -> Result<Option<Match>> {
         let cx = self.context();
         let Some(failure) = seen.failure() else { return Ok(None) };
-        let by_oracle = seen.focus.as_ref().unwrap_or(case).oracle.compare(self.baseline.signature(), failure);
+        let mut cases = seen.focus.iter().chain([case]);
+        let by_oracle = cases.find_map(|case| case.oracle.compare(self.baseline.signature(), failure));
         let (None, Some(known)) = (&by_oracle, self.baseline.signature()) else { return Ok(by_oracle) };
         let found = known.compare(&Signature::of(failure), cx.rules());
         let different = |reason: &str| Match { likeness: Likeness::Different, reason: reason.to_owned() };

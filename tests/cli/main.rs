@@ -26,4 +26,5 @@ mod tidy;
 mod traces;
 mod transcripts;
 mod triage;
+mod undefined;
 mod wrong_output;

@@ -3,11 +3,11 @@
 use crate::support::*;
 
 const PROGRAM: &str = "testdata/wrong/idle-loop.mlir";
-const HOIST: &str = "--affine-loop-invariant-code-motion";
+pub const HOIST: &str = "--affine-loop-invariant-code-motion";
 const LOWERING: &str =
     "--lower-affine --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
 /// A reduction that only confirms its input.
-const NO_PASSES: &str = "--passes comments";
+pub const NO_PASSES: &str = "--passes comments";
 
 fn runner() -> String {
     let libraries =
@@ -16,11 +16,11 @@ fn runner() -> String {
     format!("mlir-runner-22 -entry-point-result=void -shared-libs={}", libraries.join(","))
 }
 
-fn pipeline(passes: &str) -> String {
+pub fn pipeline(passes: &str) -> String {
     format!("mlir-opt-22 %s {passes} {LOWERING} | {}", runner())
 }
 
-fn against(suspect: &str) -> String {
+pub fn against(suspect: &str) -> String {
     format!("--reference '{}' --suspect '{suspect}'", pipeline(""))
 }
 
@@ -61,9 +61,11 @@ fn a_real_miscompile_reduces_to_one_pass_and_a_defined_program() {
     assert!(!suspect.contains("reconcile"), "{suspect}");
 
     scratch.lit("out.mlir").exits(1).says("FAIL: t :: test.mlir").says("diff ");
-    scratch.write("cured.mlir", scratch.read("out.mlir").replace(HOIST, "--cse"));
+    scratch.write("cured.mlir", scratch.on_its_own("out.mlir").replace(HOIST, "--cse"));
     scratch.lit("cured.mlir").exits(0);
-    for file in ["out.mlir", "issue.md", "testdata/formats/v3/wrong-output.mlir"] {
+    for file in
+        ["out.mlir", "issue.md", "testdata/formats/v3/wrong-output.mlir", "testdata/formats/v4/wrong-output.mlir"]
+    {
         scratch.run(&format!("check {file} --trust --tool mlir-opt-22")).exits(1).says(": same: wrong output");
     }
     scratch.run("check cured.mlir --trust --tool mlir-opt-22").exits(0).says("both pipelines run to the end and agree");
@@ -105,9 +107,12 @@ fn an_input_with_undefined_behaviour_is_refused() {
             "%b = memref.alloc() : memref<2x2xi32>\naffine.for %i = 0 to 3 { affine.store %five, %b[0, %i] : memref<2x2xi32> }".into(),
             "`affine.store` in @main is out of bounds",
         ),
-        (hidden(32) + "%y = arith.shli %five, %x : i32", "`arith.shli` in @main shifts by its width"),
+        (hidden(32) + "%y = arith.shli %five, %x : i32\nvector.print %y : i32", "`arith.shli` in @main shifts by its width"),
         (hidden(0) + "%y = arith.remsi %five, %x : i32", "`arith.remsi` in @main divides by zero"),
-        (hidden(i32::MAX) + "%y = arith.addi %five, %x overflow<nsw> : i32", "`arith.addi` in @main overflows"),
+        (
+            hidden(i32::MAX) + "%y = arith.addi %five, %x overflow<nsw> : i32\nvector.print %y : i32",
+            "`arith.addi` in @main overflows",
+        ),
         (race.to_owned(), "`scf.parallel` in @main depends on the order of its trips"),
     ] {
         let scratch = Scratch::new();
@@ -200,7 +205,7 @@ fn the_addresses_of_printed_memrefs_do_not_count() {
     scratch.run(&format!("run in.mlir {}", against(&pipeline("--cse")))).exits(1).says("run to the end and agree");
     scratch.reduce(&format!("in.mlir {NO_PASSES} --max-time 0.001 {}", against(&pipeline(HOIST))));
     scratch.lit("out.mlir").exits(1);
-    scratch.write("cured.mlir", scratch.read("out.mlir").replace(HOIST, "--cse"));
+    scratch.write("cured.mlir", scratch.on_its_own("out.mlir").replace(HOIST, "--cse"));
     scratch.lit("cured.mlir").exits(0);
 }
 
@@ -213,7 +218,7 @@ fn a_suspect_that_dies_loops_floods_or_eats_memory_is_wrong_and_is_stopped() {
     for (body, options, words) in [
         ("%no = arith.constant false\ncf.assert %no, \"\"\nreturn".to_owned(), "", "dies of SIGABRT"),
         (forever(""), "--timeout 2", "does not end"),
-        (forever(&flood), "--timeout 600", "prints without end"),
+        (forever(&flood), "--timeout 600", "prints more than the limit of 32 MiB"),
         (forever(hoard), "--timeout 600 --memory-limit 600", "goes over --memory-limit"),
     ] {
         // No build miscompiles like this on demand, so the suspect's first stage puts another program in its place.
