@@ -80,7 +80,10 @@ impl Difference {
         let [expected, actual] = [&self.expected, &self.actual]
             .map(|output| Vec::from_iter(regex!(r"[\w.+-]+").find_iter(output).map(|word| word.as_str())));
         let is_close = |(expected, actual): (&&str, &&str)| match (expected.parse::<f64>(), actual.parse::<f64>()) {
-            (Ok(a), Ok(b)) if expected != actual => (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()),
+            // Two whole numbers may well be integers.
+            (Ok(a), Ok(b)) if expected != actual && [expected, actual].iter().any(|word| word.contains('.')) => {
+                (a - b).abs() <= TOLERANCE * a.abs().max(b.abs())
+            }
             _ => expected == actual,
         };
         self.manner == Manner::OtherValues

@@ -70,6 +70,15 @@ impl Trial<'_> {
         Ok(ran)
     }
 
+    /// The compiled program. Its stack buffers are on the heap, where LLVM cannot fold a read of unwritten memory away.
+    pub(super) fn compile_for_valgrind(self, reference: &Pipe, case: &Case) -> Result<Vec<u8>> {
+        let generic =
+            self.in_generic_form(reference, case)?.filter(|generic| generic.text().contains("\"memref.alloca\""));
+        let moved =
+            self.compile_instrumented(reference, generic.and_then(|case| case.with_run_time_checks(0, None)))?;
+        moved.map_or_else(|| self.compile(&reference.compilers, &encoding::to_bytes(case.text())), Ok)
+    }
+
     /// The cheap guards that catch what they are for, in programs of our own under this reference.
     fn working_guards(self, reference: &Pipe) -> Result<Vec<Guard>> {
         let trial = Self { limits: self.limits.with_cutoff(None), rigor: Rigor::Fork, ..self };
@@ -91,7 +100,8 @@ impl Trial<'_> {
 
     /// The operations of the program that these guards do not check.
     pub fn unchecked(self, reference: &Pipe, case: &Case, guards: &[Guard]) -> Result<Vec<Unchecked>> {
-        let has_fills = guards.contains(&Guard::HeapFills);
+        let has_fills =
+            [Guard::HeapFills, Guard::StackFills, Guard::UnwrittenReads].iter().all(|it| guards.contains(it));
         let guards = Guards { has_checks: guards.contains(&Guard::RunTimeChecks), has_fills };
         let listed = self.slowed().in_generic_form(reference, case)?.and_then(|generic| generic.unchecked(guards));
         Ok(listed.unwrap_or_else(|| {

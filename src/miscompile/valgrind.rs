@@ -1,6 +1,7 @@
 //! The strong guard: the reference's program under Valgrind. In its runner that takes seconds, however small it is.
 
 use anyhow::{Result, bail};
+use reducer_passes::Case;
 
 use super::obstacle::{Obstacle, unless_obstructed};
 use super::programs::under_valgrind;
@@ -14,9 +15,9 @@ const SLOWDOWN: u32 = 30;
 
 impl Trial<'_> {
     /// Returns whether Valgrind has watched the whole run: it may be missing, or not cope with the runner.
-    pub fn guard_with_valgrind(self, reference: &Pipe, input: &[u8]) -> Result<bool> {
+    pub fn guard_with_valgrind(self, reference: &Pipe, case: &Case) -> Result<bool> {
         let Some(program) = under_valgrind(&reference.runner.program) else { return Ok(false) };
-        let compiled = self.compile(&reference.compilers, input)?;
+        let compiled = self.compile_for_valgrind(reference, case)?;
         let limits = self.limits.slowed(SLOWDOWN).with_cutoff(None);
         let trial = Self { rigor: Rigor::Plain, limits, repeats: false, ..self };
         let (run, has_compiler) = match trial.linked_run(reference, &compiled)? {

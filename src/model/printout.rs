@@ -17,7 +17,7 @@ fn rules(program: &str) -> Vec<Rule> {
     let all = [
         (program.contains("printMemref"), LAYOUT),
         (regex!(r"(\b|x)b?f(16|32|64)\b").is_match(program), SIGN_OF_NAN),
-        (regex!(r"(min|max)num|reduce\.fm(in|ax)\b|\.(min|max)f\b").is_match(program), SIGN_OF_ZERO),
+        (regex!(r"(?m)^[^/\n]*[.<]((min|max)(numf?|f)|reduce\.fm(in|ax))\b").is_match(program), SIGN_OF_ZERO),
     ];
     all.into_iter().filter(|(applies, _)| *applies).map(|(_, rule)| rule).collect()
 }
@@ -60,7 +60,7 @@ mod tests {
     fn only_what_the_program_leaves_open_is_left_out() {
         let output =
             b"Memref base@ = 0x1 rank = 1 offset = 2 sizes = [2] strides = [1] data = \n[-nan, -0, -0.5, 1e-05]\n-0\n";
-        assert_eq!(essential(output, "i32").as_bytes(), output);
+        assert_eq!(essential(output, "@minnum i32 // arith.minnumf").as_bytes(), output);
         assert_eq!(
             essential(output, "printMemrefF32 memref<*xf32>"),
             "Memref rank = 1 sizes = [2] data = \n[nan, -0, -0.5, 1e-05]\n-0\n"

@@ -7,10 +7,8 @@ pub const DIALECT: Dialect = Dialect {
     name: "math",
     works_by_lane: true,
     operations: &[
-        (
-            Hazard::None,
-            "absi ctlz cttz ctpop absf copysign ceil floor round roundeven trunc fma isfinite isinf isnan isnormal",
-        ),
+        (Hazard::None, "absi ctlz cttz ctpop absf ceil floor round roundeven trunc fma isfinite isinf isnan isnormal"),
+        (Hazard::BitsOfFloat, "copysign"),
         (Hazard::None, "sqrt rsqrt cbrt powf fpowi exp exp2 expm1 log log2 log10 log1p erf erfc"),
         (Hazard::None, "sin cos sincos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh"),
     ],

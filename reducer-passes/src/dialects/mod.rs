@@ -19,7 +19,7 @@ mod tensor;
 mod vector;
 
 pub use self::safety::{FlagRow, Hazard, Promise, Sign, flag};
-use self::safety::{calls_known_function, has_static_shapes};
+use self::safety::{calls_known_function, has_static_shapes, takes_no_floats};
 use crate::ir::{Module, OpId, ValueId};
 
 const DIALECTS: &[Dialect] = &[

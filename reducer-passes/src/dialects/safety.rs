@@ -26,6 +26,10 @@ pub enum Hazard {
     ShiftLeft,
     ShiftRight(Sign),
     FloatToInteger(Sign),
+    /// It reads the sign of its last operand, which is unspecified for a NaN.
+    BitsOfFloat,
+    /// Of two zeros it may return either.
+    EitherZero,
     /// Its operands are sizes.
     Allocation,
     /// A misuse shows when the heap is filled in different ways.
@@ -87,7 +91,8 @@ pub fn flag(operation: &str, name: &str, value: &str) -> FlagRow {
         // On an access it is a promise, and on an allocation a demand.
         "alignment" if operation.contains("alloc") || operation.ends_with("global") => return FlagRow::Total,
         "arg_attrs" | "res_attrs" if !value.contains("llvm.") => return FlagRow::Total,
-        // A name with a dialect's prefix is a note for some pass.
+        _ if name.starts_with("llvm.") && name != "llvm.emit_c_interface" => return FlagRow::Unchecked,
+        // Any other name with a dialect's prefix is a note for some pass.
         _ if name.contains('.') || crate::ir::names_segments(name) => return FlagRow::Total,
         _ if PLAIN_ATTRIBUTES.split_whitespace().any(|plain| plain == name) => return FlagRow::Total,
         _ => return FlagRow::Unchecked,
@@ -105,6 +110,11 @@ pub fn has_static_shapes(module: &Module, op: OpId) -> bool {
     let own = &module.ops[op];
     let is_static = |value| !module.unaliased(module.ty(value)).contains(['?', '*']);
     own.operands.iter().copied().all(is_static) || own.results.clone().all(|result| module.ty(result).contains("<*x"))
+}
+
+/// The bits of a NaN are unspecified.
+pub fn takes_no_floats(module: &Module, op: OpId) -> bool {
+    module.ops[op].operands.iter().all(|&value| !module.unaliased(module.ty(value)).contains('f'))
 }
 
 /// Of a function without a body we know nothing, unless it prints.

@@ -6,7 +6,7 @@ pub const DIALECT: Dialect = Dialect {
     name: "tensor",
     operations: &[
         (Hazard::None, "rank from_elements yield"),
-        (Hazard::Unless(has_static_shapes), "cast bitcast concat collapse_shape expand_shape"),
+        (Hazard::Unless(has_static_shapes), "cast concat collapse_shape expand_shape"),
         (Hazard::Allocation, "empty"),
         (Hazard::Load, "extract"),
         (Hazard::Store, "insert"),

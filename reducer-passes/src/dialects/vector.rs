@@ -7,13 +7,11 @@ pub const DIALECT: Dialect = Dialect {
     name: "vector",
     prints: &["vector.print"],
     operations: &[
-        (
-            Hazard::None,
-            "print broadcast splat from_elements to_elements shape_cast bitcast transpose interleave deinterleave",
-        ),
+        (Hazard::None, "print broadcast splat from_elements to_elements shape_cast transpose interleave deinterleave"),
         (Hazard::None, "extract_strided_slice insert_strided_slice constant_mask create_mask step reduction fma"),
         (Hazard::Unless(has_no_floats), "contract outerproduct multi_reduction scan"),
         (Hazard::Unless(has_no_poison_lane), "shuffle"),
+        (Hazard::Unless(super::takes_no_floats), "bitcast"),
         (Hazard::Load, "load"),
         (Hazard::Store, "store"),
         (Hazard::Lane(0), "extract"),

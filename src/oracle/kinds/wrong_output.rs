@@ -377,7 +377,7 @@ impl Oracle for WrongOutput {
         let watch = || {
             let trial = self.trial(case, Rigor::Fork, cx);
             self.guard(case, &trial.output(&self.pipelines.reference, &input)?, Rigor::Plain, cx)?;
-            trial.guard_with_valgrind(&self.pipelines.reference, &input)
+            trial.guard_with_valgrind(&self.pipelines.reference, &case.candidate())
         };
         match unless_obstructed(watch())? {
             Ok(true) => _ = lock(&self.programs.watched).insert(xxh3_64(&input)),

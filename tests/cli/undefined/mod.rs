@@ -25,11 +25,31 @@ fn a_broken_promise_is_refused_and_named() {
         ("extract-past-end", &inlined, "`vector.extract` in"),
         ("fptoui-negative", &inlined, "a float that does not fit"),
         ("floordiv-negative", &inlined, "affine divisor"),
+        ("bits-of-nan", &inlined, "reads the sign of a NaN"),
+        ("either-zero", &inlined, "chooses between two zeros"),
+        ("index-wraps", &pipeline("--canonicalize"), "has an index that overflows"),
         ("affine-race", &tiled, "order of its trips"),
     ] {
         let line = format!("run testdata/wrong/undefined/{name}.mlir --reference '{reference}' --suspect '{suspect}'");
         Scratch::new().run(&line).exits(2).says("is not defined").says(finding);
     }
+}
+
+#[test]
+fn a_slice_has_the_size_of_what_is_inserted_and_may_be_empty() {
+    let scratch = Scratch::new();
+    let [reference, suspect] = ["", "--canonicalize"]
+        .map(|passes| pipeline(&format!("{passes} --one-shot-bufferize --expand-strided-metadata")));
+    let run =
+        |name| scratch.run(&format!("run testdata/wrong/{name}.mlir --reference '{reference}' --suspect '{suspect}'"));
+    run("undefined/slice-of-other-size").exits(2).says("inserts a tensor of another size");
+    run("empty-slice").exits(0);
+}
+
+#[test]
+fn valgrind_finds_a_narrow_read_of_an_unwritten_stack_buffer() {
+    let line = format!("reduce testdata/wrong/undefined/unwritten-byte.mlir {}", against(&pipeline("--mem2reg")));
+    Scratch::new().run(&line).exits(2).says("is not defined");
 }
 
 #[test]

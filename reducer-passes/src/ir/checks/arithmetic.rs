@@ -7,7 +7,7 @@ use crate::ir::literal;
 use crate::text::shaped::Shaped;
 
 /// The type itself, or that of the lanes of a vector of fixed size.
-fn element(ty: &str) -> &str {
+pub fn element(ty: &str) -> &str {
     Shaped::parse(ty).filter(|vector| vector.kind == "vector" && !ty.contains('[')).map_or(ty, |vector| vector.element)
 }
 
@@ -50,7 +50,7 @@ fn as_double(guard: &mut Guard, operand: &Operand) -> Option<Operand> {
 
 /// The predicates of `arith.cmpf`. All but the last are false for a NaN.
 #[derive(Clone, Copy)]
-enum FloatIs {
+pub enum FloatIs {
     Greater = 2,
     AtLeast = 3,
     Less = 4,
@@ -63,7 +63,12 @@ fn compare_float(guard: &mut Guard, double: &Operand, is: FloatIs, number: &str)
     let ty = &double.ty;
     let value = if ty == "f64" { format!("value = {number} : f64") } else { format!("value = dense<{number}> : {ty}") };
     let number = guard.code.value(ty, literal::CONSTANT, &[], &value);
-    guard.code.value(&lanes_of(ty, "i1"), "arith.cmpf", &[double, &number], &format!("predicate = {} : i64", is as u8))
+    compare_floats(guard, double, is, &number)
+}
+
+pub fn compare_floats(guard: &mut Guard, left: &Operand, is: FloatIs, right: &Operand) -> Operand {
+    let predicate = format!("predicate = {} : i64", is as u8);
+    guard.code.value(&lanes_of(&left.ty, "i1"), "arith.cmpf", &[left, right], &predicate)
 }
 
 pub fn float_to_integer(guard: &mut Guard, sign: Sign) -> Option<()> {

@@ -10,16 +10,20 @@ use crate::text::{Tokens, affine_map};
 
 const OUT_OF_BOUNDS: &str = "is out of bounds";
 
-fn require_within(guard: &mut Guard, index: &Operand, shaped: &Operand, dimension: usize) -> Option<()> {
+fn extent(guard: &mut Guard, shaped: &Operand, dimension: usize) -> Option<Operand> {
     let ty = Shaped::parse(guard.module.unaliased(&shaped.ty))?;
-    let extent = match ty.extents.get(dimension)?.parse() {
+    Some(match ty.extents.get(dimension)?.parse() {
         Ok(extent) => guard.code.constant("index", extent),
         Err(_) if ty.kind == "vector" => return None,
         Err(_) => {
             let dimension = guard.code.constant("index", dimension as i64);
             guard.code.value("index", &format!("{}.dim", ty.kind), &[shaped, &dimension], "")
         }
-    };
+    })
+}
+
+fn require_within(guard: &mut Guard, index: &Operand, shaped: &Operand, dimension: usize) -> Option<()> {
+    let extent = extent(guard, shaped, dimension)?;
     let holds = guard.code.compare(index, Is::Below, &extent);
     guard.require(holds, OUT_OF_BOUNDS);
     Some(())
@@ -98,9 +102,23 @@ pub fn slice(guard: &mut Guard, position: usize) -> Option<()> {
         let last = guard.code.arith("addi", offset, &span);
         // An empty slice may begin at the very end.
         let is_empty = guard.code.compare(size, Is::Equal, &zero);
+        let extent = extent(guard, shaped, dimension)?;
         for index in [offset, &last] {
-            let index = guard.code.value("index", "arith.select", &[&is_empty, &zero, index], "");
-            require_within(guard, &index, shaped, dimension)?;
+            let is_within = guard.code.compare(index, Is::Below, &extent);
+            let holds = guard.code.arith("ori", &is_empty, &is_within);
+            guard.require(holds, OUT_OF_BOUNDS);
+        }
+        guard.require_number(size, Is::Greater, -1, "has a negative size");
+    }
+    // What is inserted comes before the whole. The verifier has checked its static extents.
+    for inserted in operands[..position].iter().filter(|inserted| guard.module.unaliased(&inserted.ty).contains('?')) {
+        if Shaped::parse(guard.module.unaliased(&inserted.ty))?.extents.len() != sizes.len() {
+            return None;
+        }
+        for (dimension, size) in sizes.iter().enumerate() {
+            let extent = extent(guard, inserted, dimension)?;
+            let holds = guard.code.compare(&extent, Is::Equal, size);
+            guard.require(holds, "inserts a tensor of another size");
         }
     }
     Some(())

@@ -14,7 +14,26 @@ const BAD_STEP: &str = "has a step that is not positive";
 pub fn step(guard: &mut Guard) -> Option<()> {
     let step = guard.operands.get(2).filter(|step| literal::width(&step.ty).is_some())?.clone();
     guard.require_number(&step, Is::Greater, 0, BAD_STEP);
+    let [low, high] = [0, 1].map(|position| guard.operands[position].clone());
+    let code = &mut guard.code;
+    let last = last_index(code, &low, &high, &step);
+    let next = code.arith("addi", &last, &step);
+    let rises = code.compare(&next, Is::Greater, &last);
+    let has_trips = code.compare(&high, Is::Greater, &low);
+    let yes = code.constant("i1", 1);
+    let holds = code.value("i1", "arith.select", &[&has_trips, &rises, &yes], "");
+    guard.require(holds, "has an index that overflows");
     Some(())
+}
+
+/// The index of a loop's last trip, if it has one.
+fn last_index(code: &mut Code, low: &Operand, high: &Operand, step: &Operand) -> Operand {
+    let one = code.constant(&step.ty, 1);
+    let span = code.arith("subi", high, low);
+    let span = code.arith("subi", &span, &one);
+    let trips_before_last = code.arith("divui", &span, step);
+    let span = code.arith("muli", &trips_before_last, step);
+    code.arith("addi", low, &span)
 }
 
 fn given(index: ValueId) -> Operand {
@@ -33,7 +52,7 @@ pub fn backwards(guard: &mut Guard) -> Option<()> {
     }
     guard.steps.extend(indices.into_iter().map(Step::Redefine));
     guard.steps.push(code.before(*body.ops.first()?));
-    guard.finds.insert(0, "depends on the order of its trips");
+    guard.finds.insert(0, "depends on the order of its trips, as a race or a sum of floats does");
     Some(())
 }
 
@@ -65,14 +84,9 @@ fn reverse_by_arithmetic(guard: &mut Guard, indices: &[ValueId], code: &mut Code
     let highs = list("staticUpperBound")?;
     let steps = list("staticStep")?;
     (steps.len() == indices.len()).then_some(())?;
-    let one = code.constant("index", 1);
     for (((&index, low), high), step) in indices.iter().zip(&lows).zip(&highs).zip(&steps) {
         guard.require_number(step, Is::Greater, 0, BAD_STEP);
-        let span = code.arith("subi", high, low);
-        let span = code.arith("subi", &span, &one);
-        let trips_before_last = code.arith("divui", &span, step);
-        let span = code.arith("muli", &trips_before_last, step);
-        let last = code.arith("addi", low, &span);
+        let last = last_index(code, low, high, step);
         let gone = code.arith("subi", &given(index), low);
         code.add(Some(&Operand::of(guard.module, index)), "arith.subi", &[&last, &gone], "");
     }

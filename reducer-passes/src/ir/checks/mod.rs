@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod bounds;
+mod floats;
 mod guard;
 mod loops;
 mod poison;
@@ -24,7 +25,7 @@ use crate::dialects::{self, FlagRow, Hazard};
 pub struct Guards {
     /// The checks of this module.
     pub has_checks: bool,
-    /// New memory has been filled in several ways.
+    /// New memory has been filled in several ways, and no load has found the fill.
     pub has_fills: bool,
 }
 
@@ -36,7 +37,10 @@ fn guard(module: &Module, op: OpId) -> Option<Guard<'_>> {
     match hazard {
         Hazard::None | Hazard::Heap | Hazard::Wraps(_) | Hazard::Truncation => {}
         Hazard::Unless(is_total) => is_total(module, op).then_some(())?,
+        Hazard::Allocation if stack::may_escape(module, op) => return None,
         Hazard::Allocation => bounds::sizes(&mut guard),
+        Hazard::BitsOfFloat => floats::bits(&mut guard)?,
+        Hazard::EitherZero => floats::either_zero(&mut guard)?,
         Hazard::Load => bounds::load(&mut guard)?,
         Hazard::Store => bounds::store(&mut guard)?,
         Hazard::Slice(sliced) => bounds::slice(&mut guard, sliced)?,

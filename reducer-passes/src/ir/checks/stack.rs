@@ -16,6 +16,11 @@ fn ends(module: &Module, alloca: OpId) -> Vec<OpId> {
     Vec::from_iter(last.filter(|last| module.ops[*last].successors.is_empty() && !hands_on_buffer(last)))
 }
 
+/// We cannot free such a buffer in time, so a use after its function has returned would pass.
+pub fn may_escape(module: &Module, op: OpId) -> bool {
+    module.ops[op].name == "memref.alloca" && ends(module, op).is_empty()
+}
+
 pub fn frees(module: &Module) -> Edit {
     let mut steps = Edit::new();
     for alloca in module.op_ids().filter(|&op| module.ops[op].name == "memref.alloca") {
