@@ -99,6 +99,34 @@ impl Case {
         ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
     }
 
+    /// The same with one of its integers a little larger, in each of several ways.
+    pub fn with_larger_numbers(&self) -> Vec<Self> {
+        crate::text::amplify::larger_numbers(&self.text).iter().map(|text| self.with_text(text)).collect()
+    }
+
+    /// The text so many times over, with new names in each copy.
+    pub fn repeated(&self, times: usize) -> Self {
+        self.with_text(&crate::text::amplify::repeated(&self.text, times))
+    }
+
+    /// The names of its operations, each with how many have it, the rarest first. Functions, modules and terminators
+    /// are left out. Empty unless the text is in generic form.
+    pub fn operation_names(&self) -> Vec<(String, usize)> {
+        let Some(module) = self.module() else { return Vec::new() };
+        let by_name = ir::passes::delete::by_name(&module);
+        let mut names = Vec::from_iter(by_name.into_iter().map(|(name, all)| (name.to_owned(), all.len())));
+        names.sort_by_key(|(_, count)| *count);
+        names
+    }
+
+    /// Only the operations with these names, with what they use, what uses them, and what they are nested in. `None`
+    /// unless the text is in generic form.
+    pub fn slice_by_names(&self, names: &[&str]) -> Option<Self> {
+        let module = self.module()?;
+        let edit = ir::slice::by_names(&module, names);
+        ir::apply(&module, &edit, ir::Repair::Arguments).map(|text| self.with_text(&text))
+    }
+
     /// The same with a splat in place of each large constant, and without its resources. `None` if it has neither.
     pub fn without_large_constants(&self) -> Option<Self> {
         let large = crate::text::passes::constants::large(&self.text, LARGE_CONSTANT_BYTES);

@@ -22,6 +22,8 @@ pub enum Level {
     Spelling,
     /// Comments and names: the last touches, which rarely matter to a failure.
     Tidy,
+    /// What a printer adds in custom syntax.
+    Custom,
     /// Lines: for text that operation passes cannot serve.
     Line,
     /// Tokens and brackets, likewise.

@@ -2,7 +2,7 @@
 
 use crate::ir::Repair::{Arguments, ArgumentsThroughCalls, Casts, Constants};
 use crate::ir::passes as ir;
-use crate::pass::Level::{Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
+use crate::pass::Level::{Bulk, Command, Custom, Detail, Line, Output, Spelling, Structure, Tidy, Token};
 use crate::pass::Lister::{Flags, Ir, IrAndFlags, Observed, Raw, Text};
 use crate::pass::Odds::{Good, Poor, Together};
 use crate::pass::{Pass, Policy};
@@ -28,6 +28,7 @@ pub static PASSES: &[Pass] = passes! {
     "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
     "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
 
+    "default-attributes", Custom, Poor, Text(text::defaults::list), "drop attributes that the printer has spelled out";
     "comments", Tidy, Good, Text(text::comments::list), "drop comments and blank lines";
     "top-module", Tidy, Good, Text(text::lines::top_module), "drop the `module { }` that the parser adds by itself";
     "short-names", Tidy, Good, Text(text::names::symbols), "give symbols short plain names";

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use reducer_passes::Case;
 
+use super::amplify;
 use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::{Heap, Rigor, Tuning};
@@ -17,6 +18,8 @@ use crate::trace::{Closeness, Failure, Kind, Signature};
 
 /// A plain run that is to hang gets this many times what a candidate does.
 const LONGER_CUTOFF: u32 = 4;
+/// In a longer result, other numbers or a second copy would only add to the noise.
+const MOST_BYTES_TO_AMPLIFY: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effort {
@@ -28,7 +31,29 @@ pub enum Effort {
 
 /// As `Check::confirm`.
 pub fn confirm(tester: &Tester, candidate: &Case, effort: Effort, cx: Context) -> Result<Option<KnownFailure>> {
-    let mut file = File::new(tester, tester.case_for(candidate), cx);
+    let case = tester.case_for(candidate);
+    let confirmed = confirm_as_it_is(tester, case.clone(), effort, cx)?;
+    let is_good = |known: &KnownFailure| effort == Effort::Quick || known.rate.is_steady();
+    if tester.known.failure().cause.is_none() || confirmed.as_ref().is_some_and(is_good) {
+        return Ok(confirmed);
+    }
+    let is_small = candidate.text().len() < MOST_BYTES_TO_AMPLIFY;
+    let ways = if effort == Effort::Thorough && is_small { amplify::all(&case) } else { amplify::by_settings(&case) };
+    for louder in ways {
+        let mut known = confirm_as_it_is(tester, louder.clone(), Effort::Quick, cx)?;
+        if known.is_some() && effort == Effort::Thorough {
+            known = confirm_as_it_is(tester, louder, effort, cx)?;
+        }
+        if known.as_ref().is_some_and(is_good) {
+            return Ok(known);
+        }
+    }
+    Ok(confirmed)
+}
+
+fn confirm_as_it_is(tester: &Tester, case: TestCase, effort: Effort, cx: Context) -> Result<Option<KnownFailure>> {
+    let bytes = case.input.len();
+    let mut file = File::new(tester, case, cx);
     if effort == Effort::Thorough {
         file.complete()?;
     }
@@ -45,7 +70,7 @@ pub fn confirm(tester: &Tester, candidate: &Case, effort: Effort, cx: Context) -
         Audit::NoObjection => confirmed?,
         Audit::Objection(_) => None,
     };
-    tracing::info!(?effort, bytes = candidate.text().len(), rate = ?confirmed.as_ref().map(|known| known.rate), "confirmation");
+    tracing::info!(?effort, bytes, rate = ?confirmed.as_ref().map(|known| known.rate), "confirmation");
     confirmed.map(|known| known.with_details(cx)).transpose()
 }
 

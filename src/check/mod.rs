@@ -3,6 +3,7 @@
 //! `calibrate` learns how an input fails, and gives a `Tester`. The search sees that as a `Check`. Whatever the kind of
 //! failure, the tester has one answer to chance: it audits at a higher `Rigor`, and moves up if the answers differ.
 
+mod amplify;
 mod audit;
 mod calibration;
 mod confirmation;

@@ -120,7 +120,7 @@ fn with_fewest_variables(tester: &Tester, cx: Context) -> Result<Tester> {
 /// For a crash with a cause: a tester that looks for the cause. `None` if this candidate does not show it once more.
 pub(super) fn on_guarded_heap(tester: &Tester, candidate: &Case, cx: Context) -> Result<Option<Tester>> {
     let case = tester.case_for(candidate).with_limits(tester.known.case.limits);
-    let Some(focus) = HeapMisuse::focus(&case, cx)? else { return Ok(None) };
+    let Some(focus) = HeapMisuse::focus(&case, &tester.known.signature, cx)? else { return Ok(None) };
     let guarded = Tester { rigor: Rigor::FastFork, filter: None, ..tester.on(tester.known.case.under(focus.oracle)) };
     let shows_cause = guarded.answer(candidate, cx.cancel)? == Answer::Interesting;
     tracing::info!(shows_cause, "tried the guarded heap");

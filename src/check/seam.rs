@@ -64,6 +64,8 @@ pub struct Hints {
     pub may_depend_on_addresses: bool,
     /// Each valid candidate takes a whole compilation, however small it is.
     pub has_slow_tests: bool,
+    /// It is a crash whose frames tell it from other crashes, even under another pass.
+    pub is_distinctive: bool,
     /// About how long a quick confirmation takes, where that is known to be long.
     pub checkpoint_time: Duration,
     /// A run on a candidate that takes longer than this is of no use.
@@ -104,6 +106,7 @@ impl Check for Tester {
             needs_sheer_size: failure.kind == Kind::StackOverflow,
             may_depend_on_addresses: reads_stray_memory && self.rigor.is_fork(),
             has_slow_tests: self.has_slow_tests(),
+            is_distinctive: failure.is_crash() && !failure.is_weak() && !self.has_slow_tests(),
             checkpoint_time: *lock(&self.shared.audit_time),
             cutoff: self.limits().cutoff,
         }

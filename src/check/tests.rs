@@ -176,7 +176,7 @@ fn misuses_heap(call: &Call) -> Reply {
         _ if !call.text.contains("trigger") => Reply::Succeeds,
         Heap::Own => crashes_if(call.text.contains("ballast")),
         Heap::Forgiving => Reply::Succeeds,
-        Heap::Guarded | Heap::GuardedAndTraced(_) => testing::misuse("use, rewrite, run"),
+        _ => testing::misuse("use, rewrite, run"),
     }
 }
 

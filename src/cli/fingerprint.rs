@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::options::Matching;
-use crate::model::Record;
 use crate::report::{self, terminal};
 use crate::reproducer::first_command_line;
+use crate::reproducer::stated_failure;
 use crate::support::{encoding, files, page, shorten};
-use crate::trace::{Failure, Likeness, Signature, read_log, reported_errors};
+use crate::trace::{Failure, Likeness, Signature, reported_errors};
 
 /// Name the failure in a log, with no compiler at hand
 #[derive(clap::Args)]
@@ -44,8 +44,7 @@ impl Log {
 
     fn read(path: &std::path::Path) -> Result<Self> {
         let text = page::plain_text(&encoding::tidy(&files::read(path)?));
-        let recorded = Record::parse(&text)?.map(|record| Signature::load(&record.failure)).transpose()?;
-        let signature = recorded.or_else(|| read_log(&text).as_ref().map(Signature::of));
+        let signature = stated_failure(&text)?;
         Ok(Self {
             name: path.to_string_lossy().into_owned(),
             signature,

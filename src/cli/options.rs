@@ -213,6 +213,6 @@ pub struct Reducing {
 
 impl Reducing {
     pub fn options(&self) -> Result<Options> {
-        Ok(Options { max_time: self.max_time, passes: Selection::new(&self.passes, &self.skip)? })
+        Ok(Options { max_time: self.max_time, passes: Selection::new(&self.passes, &self.skip)?, ..Options::default() })
     }
 }

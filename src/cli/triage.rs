@@ -1,15 +1,16 @@
 //! `mlir-crash triage`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running};
+use crate::model::Program;
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
 use crate::reproducer::Choices;
 use crate::support::cancel::Stopped;
-use crate::triage::{self, Campaign, Shard};
+use crate::triage::{self, Campaign, Criteria, Shard};
 
 /// Sort a campaign's findings by bug, and reduce one for each
 #[derive(clap::Args)]
@@ -18,6 +19,7 @@ use crate::triage::{self, Campaign, Shard};
 Examples:
   mlir-crash triage findings/ -o bugs/
   mlir-crash triage afl-out/ -o bugs/ -- mlir-opt --canonicalize @@
+  mlir-crash triage findings/ -o bugs/ --also ~/llvm-project/build --known filed/
   mlir-crash triage findings/ -o shard-1/ --shard 1/4
   mlir-crash triage --merge shard-*/ -o bugs/")]
 pub struct Arguments {
@@ -30,6 +32,12 @@ pub struct Arguments {
     /// Use this compiler or build folder, with each command's flags
     #[arg(long, value_name = "T")]
     tool: Option<String>,
+    /// Also judge each bug on these compilers or build folders, the newest last
+    #[arg(long, value_name = "T", num_args = 1..)]
+    also: Vec<String>,
+    /// A folder of saved issues or reduced files, to match each bug with
+    #[arg(long, value_name = "DIR")]
+    known: Option<PathBuf>,
     /// Only group the findings
     #[arg(long)]
     no_reduce: bool,
@@ -58,7 +66,13 @@ impl Arguments {
         let status = Status::new(self.quiet);
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         let rules = &toolbox.settings.rules;
+        // A build that is not there is told of before the work, and not after it.
+        for build in self.also.iter().filter(|build| !Path::new(build).is_dir()) {
+            toolbox.compiler(&Program::new(build))?;
+        }
+        let criteria = &Criteria::new(&toolbox, &self.also, self.known.as_deref())?;
         let campaign = Campaign {
+            criteria,
             toolbox: &toolbox,
             folders: &self.folders,
             output: &self.output,
@@ -68,7 +82,8 @@ impl Arguments {
             reduction: Some(self.reducing.options()?).filter(|_| !self.no_reduce),
             on_progress: &|done, total| status.show(|| format!("tested {done} of {total}")),
         };
-        let index = if self.merge { triage::merge(&self.folders, &self.output, rules) } else { campaign.run() };
+        let index =
+            if self.merge { triage::merge(&self.folders, &self.output, criteria, &toolbox) } else { campaign.run() };
         status.clear();
         let index = index.map_err(|error| {
             if error.is::<Stopped>() { error.context("run the same command again to resume") } else { error }

@@ -158,7 +158,8 @@ impl Printer {
     pub fn expand(&self, flags: &[Flag], cancel: &Cancel) -> Result<Option<Pipeline>> {
         let mut flags = Vec::from_iter(flags.iter().filter(|flag| !is_main_output(flag)).cloned());
         flags.push(Flag::new("--dump-pass-pipeline"));
-        let run = self.run(flags, b"", cancel)?;
+        // Under --split-input-file, no input at all has no chunk to run the pipeline on.
+        let run = self.run(flags, b"\n", cancel)?;
         let dump = run.stderr.split_once("passes:\n").map(|(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
         Ok(dump.and_then(Pipeline::parse))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::limits::Limits;
-use super::protocol::option;
+use super::protocol::{Spared, option};
 use super::workspace::JobFolder;
 use crate::model::{Command, OUTPUT_FOLDER};
 use crate::support::cancel::Cancel;
@@ -55,7 +55,12 @@ pub enum Heap {
     Guarded,
     /// The same, and it tells where a block of this size was freed.
     GuardedAndTraced(usize),
+    /// The same, and it catches an overflow of a block of this size from its first byte.
+    GuardedAndFlush(usize),
 }
+
+/// No compiler that anyone works on has more misuses than this that do no harm.
+pub const MOST_SPARED: usize = 3;
 
 /// How a run departs from what the compiler would do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +80,8 @@ pub struct Tuning {
     pub is_as_given: bool,
     /// A plain run has the compiler's own.
     pub heap: Heap,
+    /// The misuses that are to do no harm on that heap.
+    pub spared: [Option<Spared>; MOST_SPARED],
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -120,12 +127,16 @@ impl<'a> Job<'a> {
 
     /// For the preloaded library in the process that does the job.
     pub(super) fn heap_options(&self) -> String {
-        match self.tuning.heap {
+        let spared = self.tuning.spared.iter().flatten();
+        let spared = String::from_iter(spared.map(|spared| format!("{}{}", option::SPARE, usize::from(*spared))));
+        let heap = match self.tuning.heap {
             Heap::Own => String::new(),
             Heap::Forgiving => option::FORGIVING_HEAP.into(),
             Heap::Guarded => option::GUARDED_HEAP.into(),
             Heap::GuardedAndTraced(size) => format!("{}{}{size}", option::GUARDED_HEAP, option::TRACE_FREES),
-        }
+            Heap::GuardedAndFlush(size) => format!("{}{}{size}", option::GUARDED_HEAP, option::FLUSH),
+        };
+        heap + &spared
     }
 
     pub(super) fn names_input(&self) -> bool {

@@ -29,12 +29,23 @@ pub fn operation(failure: &Failure, ir: &str, stderr: &str, calls: &Calls) -> Op
         let names = BTreeSet::from_iter(regex!(r"\b[a-z]\w*\.[\w.]+").find_iter(ir).map(|name| name.as_str()));
         calls.0[callers..].iter().find_map(|call| named_by(&call.symbol, &names))
     };
+    // Under a transform script, the operation that is at work is the transform, whatever it works on.
+    let in_script = || {
+        let names = Vec::from_iter(regex!(r"\btransform\.[\w.]+").find_iter(ir).map(|name| name.as_str()));
+        let applies = regex!(r"transform::(\w+)Op::apply(?:ToOne)?$");
+        let class = calls.0.iter().find_map(|call| Some(applies.captures(call.name())?[1].to_lowercase()))?;
+        names.into_iter().find(|name| name.replace(['_', '.'], "").ends_with(&class)).map(str::to_owned)
+    };
     let in_note = || {
         let printed = current_operation(stderr).filter(|_| !failure.kind.is_of_process())?;
         Some(regex!(r#"^(?:[^"]*= )?"([\w$]+\.[\w.$]+)"\("#).captures(&printed)?[1].to_owned())
     };
     let has_own_message = !failure.kind.is_of_process() || failure.kind == Kind::FatalError;
-    in_parser().or_else(in_frames).or_else(|| in_message().filter(|_| has_own_message)).or_else(in_note)
+    in_parser()
+        .or_else(in_script)
+        .or_else(in_frames)
+        .or_else(|| in_message().filter(|_| has_own_message))
+        .or_else(in_note)
 }
 
 /// The one of these operations whose class a function belongs to or takes: `arith.addi` for `mlir::arith::AddIOp`.

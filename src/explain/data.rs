@@ -13,6 +13,8 @@ pub struct Explanation {
     pub pass: Option<String>,
     pub pattern: Option<String>,
     pub operation: Option<String>,
+    /// If it is an operation's fold that fails, under any pass that folds: the plainest of those that shows it.
+    pub fold_under: Option<String>,
     /// `File.cpp:12`
     pub source: Option<String>,
     pub verifies: Option<bool>,

@@ -4,6 +4,7 @@ mod action_log;
 mod clues;
 mod data;
 mod experiment;
+mod fold;
 mod needs;
 mod observe;
 mod operation;

@@ -5,7 +5,7 @@ use reducer_passes::{Change, Flag, Pipeline};
 
 use super::data::Explanation;
 use super::experiment::Experiment;
-use super::{action_log, clues, needs, operation, pass};
+use super::{action_log, clues, fold, needs, operation, pass};
 use crate::compiler::{Context, Printer};
 use crate::exec::Run;
 use crate::model::{INPUT, Input};
@@ -144,6 +144,9 @@ impl Explainer<'_> {
             if let Some(failure) = run.failure().filter(|_| found.diagnostics.is_empty()) {
                 found.diagnostics = diagnostics_before(&run, failure);
             }
+        }
+        if pass.is_some() && experiment.known.failure().is_crash() {
+            found.fold_under = fold::plainest_pass(experiment, &found.trace)?;
         }
         if let Some(pass) = pass.as_ref().filter(|_| found.operation.is_none()) {
             found.operation =

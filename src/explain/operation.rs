@@ -36,7 +36,12 @@ pub fn only_needed(
         let is_needed = !experiment.fails_on(&without)? && printer.is_valid(&without, cancel)?;
         Ok(is_needed.then_some(name))
     };
-    let needed = generic.without_each_operation_name().into_par_iter().map(if_needed).filter_map(Result::transpose);
+    let mut variants = generic.without_each_operation_name();
+    // A constant is needed for the sake of the operation that takes it.
+    if variants.iter().any(|(name, _)| !name.ends_with(".constant")) {
+        variants.retain(|(name, _)| !name.ends_with(".constant"));
+    }
+    let needed = variants.into_par_iter().map(if_needed).filter_map(Result::transpose);
     let mut needed: Vec<String> = pool.install(|| needed.take_any(2).collect::<Result<_>>())?;
     let Some(name) = needed.pop().filter(|_| needed.is_empty()) else { return Ok(None) };
     let seen = printer.print(flags, earlier, &input, Syntax::Generic, cancel)?;

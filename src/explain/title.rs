@@ -11,6 +11,9 @@ impl Explanation {
         let compiler = command.split(' ').map(Program::new).find(Program::is_compiler);
         let tag = project(compiler.as_ref(), build).map(|name| format!("[{name}] "));
         let who = match (&self.pass, failure.stage, compiler) {
+            _ if self.fold_under.is_some() => {
+                self.operation.as_ref().map_or("A fold".to_owned(), |name| format!("The fold of {}", code(name)))
+            }
             (Some(pass), ..) => code(&format!("--{pass}")),
             (_, Some(Stage::Parse), _) => "The parser".to_owned(),
             (_, Some(Stage::Verify), _) => "The verifier".to_owned(),
@@ -23,6 +26,7 @@ impl Explanation {
             None => failure.predicate() + &self.place(failure, rules).unwrap_or_default(),
         };
         let on = self.operation.as_ref().filter(|name| !what.contains(*name)).map(|name| format!(" on {}", code(name)));
+        let on = self.fold_under.as_ref().map(|pass| format!(" under {}", code(&format!("--{pass}")))).or(on);
         Self { title: format!("{}{who} {what}{}", tag.unwrap_or_default(), on.unwrap_or_default()), ..self }
     }
 

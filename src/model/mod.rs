@@ -29,8 +29,8 @@ pub use provenance::Provenance;
 pub use rate::Rate;
 pub use record::{Record, StoredFailure, body_lines, comment, inert, is_directive, read_inert, with_checksum};
 pub use roles::{
-    ONE_THREAD, Role, as_single_flags, is_main_output, is_positional, loads_code, one_thread, pass_names,
-    retaining_passes, role, takes_next_word,
+    FOLDING_PASSES, ONE_THREAD, Role, as_single_flags, is_main_output, is_positional, loads_code, one_thread,
+    pass_names, retaining_passes, role, takes_next_word, with_only_pass,
 };
 pub use section::{Details, Section, Style};
 pub use shapes::Shape;

@@ -126,3 +126,14 @@ pub const ONE_THREAD: &str = "mlir-disable-threading";
 pub fn one_thread() -> Flag {
     Flag::new(format!("--{ONE_THREAD}"))
 }
+
+/// The passes that every opt tool has and that fold each operation, the plainest first. The first erases an unused
+/// operation before it folds that.
+pub const FOLDING_PASSES: [&str; 2] = ["canonicalize", "sccp"];
+
+/// The flags with this pass in place of all theirs.
+pub fn with_only_pass(flags: &[Flag], name: &str) -> Vec<Flag> {
+    let mut flags = retaining_passes(flags, |_| false);
+    flags.push(Flag::new(format!("--{name}")));
+    flags
+}

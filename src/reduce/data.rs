@@ -13,6 +13,8 @@ use crate::support::cancel::was_interrupted;
 pub struct Options {
     pub max_time: Option<Duration>,
     pub passes: Selection,
+    /// As `HeadStart::familiar`.
+    pub familiar: Vec<Vec<String>>,
 }
 
 /// Asks for a reproducer on the opt tool, where the command is a driver's.

@@ -94,7 +94,7 @@ impl<'a> SinglePassStage<'a> {
         let Some((capture, tester)) = self.reach_opt_tool(capture, wanted)? else { return Ok(None) };
         self.request.observer.phase(&format!("reducing under {}", tester.known.case.command.program.plain_name()));
         // Printed anew, it would lose its locations.
-        let head_start = HeadStart { generic: capture.reproducer.reprinted(), leads: Vec::new() };
+        let head_start = HeadStart { generic: capture.reproducer.reprinted(), ..HeadStart::default() };
         let watcher = LocationWatcher::new(self.request.observer, &capture.reproducer);
         let printer = tester.known.case.printer(self.reducer.context())?;
         let found = self.reducer.search(tester, &printer, head_start, &watcher, &self.reducer.cancel)?;

@@ -48,7 +48,7 @@ impl Reducer<'_> {
         let original = case.candidate();
         let stage = request.and_then(|request| SinglePassStage::of(self, &case, &printer, request));
 
-        let mut head_start = HeadStart::default();
+        let mut head_start = HeadStart { familiar: self.options.familiar.clone(), ..HeadStart::default() };
         let print_generic = || head_start.generic = search::early_generic_form(&printer, &original, cx.cancel);
         patience.may_presume_hang &= stage.is_none();
         let reproduce = || calibrate(&case, patience, print_generic, cx);
@@ -75,7 +75,7 @@ impl Reducer<'_> {
                 return Ok(Ok(Reduction { case: case.clone(), original, found, single_pass }));
             }
             tester.early_stop = on_opt_tool.early_stop;
-            head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads };
+            head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads, ..head_start };
         }
         if stage.is_some() {
             observer.phase(&format!("reducing under {}", case.command.program.plain_name()));

@@ -149,6 +149,7 @@ pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement],
     let facts = [
         ("cause", failure.cause.as_ref().map(|cause| cause.headline(rules))),
         ("pass", found.pass.as_ref().map(|pass| format!("--{pass}"))),
+        ("fold", found.fold_under.as_ref().map(|pass| format!("any pass may set it off, such as --{pass}"))),
         ("pattern", found.pattern.clone()),
         ("operation", found.operation.clone()),
         ("source", found.source.clone()),
@@ -255,6 +256,9 @@ pub fn triage(index: &Index, output: &Path) -> String {
     for bucket in &index.buckets {
         let new = if bucket.new { "new" } else { "" };
         _ = writeln!(text, "{BOLD}{:>6}{BOLD:#} {new:<4}{}", bucket.count, harmless(&bucket.explanation.title));
+        if !bucket.filing.caveats.is_empty() {
+            _ = writeln!(text, "{:11}{}", "", harmless(&bucket.filing.caveats.join("; ")));
+        }
         _ = writeln!(text, "{:11}{DIM}{}{DIM:#}", "", harmless(&output.join(&bucket.output).to_string_lossy()));
     }
     for (name, files) in [("no failure", &index.not_failing), ("unreadable", &index.unreadable)] {

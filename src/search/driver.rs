@@ -62,6 +62,7 @@ pub fn search(setup: &Setup, check: Box<dyn Check>, input: KnownFailure, head_st
     let mut search = Search::new(setup, check, &checkpoints, input.case.candidate());
     search.remember_generic_form(head_start.generic);
     search.leads = head_start.leads;
+    search.familiar = head_start.familiar;
     checkpoints.offer(&search.input, &search.cache);
     let mut fallback = Fallback { known: input, operations: None, is_input: true };
     let ended = checkpoints.while_saving(|| run_until_confirmed(&mut search, &mut fallback));
@@ -181,6 +182,10 @@ fn promote(search: &Search, case: &Case, fallback: &mut Fallback) -> Result<Prom
     let Some(known) = search.cache.check.confirm(&case, Effort::Thorough, cancel)? else {
         return Ok(Promotion::Refuted);
     };
+    // Confirming may have repeated the case, to make it crash.
+    if known.case.candidate().text() != case.text() {
+        operations = search.count_operations(&known.case.candidate(), cancel)?;
+    }
     search.checkpoints.keep(&known)?;
     *fallback = Fallback { known, operations, is_input: false };
     Ok(Promotion::Confirmed)

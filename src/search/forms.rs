@@ -45,6 +45,12 @@ impl Search<'_> {
         self.forms.early_generic = generic.map(|generic| (text_key(&self.best), generic));
     }
 
+    /// That form, if it is still of the best case.
+    pub fn early_generic_form(&self) -> Option<Case> {
+        let (key, early) = self.forms.early_generic.as_ref()?;
+        (*key == text_key(&self.best)).then(|| early.with_flags(self.best.flags().to_vec()))
+    }
+
     /// For an input that was too large to print at the start. Shedding data leaves its operations as they were.
     pub fn count_input_operations(&mut self) -> Result<()> {
         let has_chunks = self.input.text().contains("\n// -----");
@@ -65,10 +71,8 @@ impl Search<'_> {
     pub fn adopt_generic_form(&mut self) -> Result<()> {
         let given = self.best.clone();
         let cancel = &self.setup.cancel;
-        let generic = match self.forms.early_generic.take() {
-            Some((key, early)) if key == text_key(&given) => Some(early.with_flags(given.flags().to_vec())),
-            _ => given.reprinted(),
-        };
+        let generic = self.early_generic_form().or_else(|| given.reprinted());
+        self.forms.early_generic = None;
         let generic = match generic {
             Some(generic) => Some(generic),
             None => self.print(&given, &[], Syntax::Generic, cancel)?,

@@ -15,6 +15,7 @@ mod properties;
 mod rewrites;
 mod scheduler;
 mod setup;
+mod slices;
 mod state;
 mod tally;
 

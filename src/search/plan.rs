@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use reducer_passes::Level::{self, Bulk, Command, Detail, Line, Output, Spelling, Structure, Tidy, Token};
+use reducer_passes::Level::{self, Bulk, Command, Custom, Detail, Line, Output, Spelling, Structure, Tidy, Token};
 use reducer_passes::{Case, Flag};
 
 use super::cache::key;
@@ -27,6 +27,7 @@ enum Step {
     Observe(&'static [Level]),
     FollowLeads,
     CountOperations,
+    CutByKinds,
     GenericForm,
     StartAudit,
     FinishAudit,
@@ -45,7 +46,10 @@ const LAST_TOUCHES: &[Step] = &[Step::Passes(&[Tidy])];
 /// A stage runs while the search is in its phase. It is repeated as long as a step after its first wins, as that can
 /// open the way for the first again.
 const PLAN: &[(Phase, &[Step])] = &[
-    (Phase::Text, &[Step::Steps(&[Step::FollowLeads, Step::Passes(&[Bulk]), Step::CountOperations, COMMAND])]),
+    (
+        Phase::Text,
+        &[Step::Steps(&[Step::FollowLeads, Step::Passes(&[Bulk]), Step::CountOperations, Step::CutByKinds, COMMAND])],
+    ),
     // What text passes leave may be free of whatever kept the input from being printed.
     (Phase::Text, &[Step::GenericForm, TEXT, COMMAND]),
     (Phase::Operations, &[Step::Observe(&[Output])]),
@@ -60,7 +64,9 @@ const PLAN: &[(Phase, &[Step])] = &[
             Step::FinishAudit,
         ],
     ),
+    (Phase::Operations, &[Step::Rewrites(&[rewrites::PLAINEST])]),
     (Phase::Operations, &[Step::CustomSyntax]),
+    (Phase::Finish { has_seen_all: true }, &[Step::Passes(&[Custom])]),
     // After the passes over operations, dropping lines and tokens costs hundreds of tests and gives only invalid IR.
     (Phase::Finish { has_seen_all: true }, LAST_TOUCHES),
     (Phase::Finish { has_seen_all: false }, &[TEXT]),
@@ -97,6 +103,7 @@ impl Search<'_> {
             Step::Observe(levels) => self.run_observed(levels),
             Step::FollowLeads => self.follow_leads(),
             Step::CountOperations => self.count_input_operations().map(|()| false),
+            Step::CutByKinds => self.cut_by_kinds(),
             Step::GenericForm => self.adopt_generic_form().map(|()| false),
             Step::StartAudit => {
                 self.start_audit();
@@ -152,9 +159,11 @@ impl Search<'_> {
 
     fn run_rewrites(&mut self, rewrites: &[Rewrite]) -> Result<bool> {
         let knows_passes = self.setup.rewriter.runs_passes() && self.hints().may_fail_in_pass;
+        let is_distinctive = self.hints().is_distinctive;
         let mut recipes = Vec::new();
         for rewrite in rewrites.iter().filter(|rewrite| self.setup.passes.has(rewrite.name)) {
-            let own = (rewrite.recipes)(&Situation { case: &self.best, input: &self.input, knows_passes });
+            let own =
+                (rewrite.recipes)(&Situation { case: &self.best, input: &self.input, knows_passes, is_distinctive });
             if !own.is_empty() && self.is_untried(rewrite) {
                 recipes.extend(own.into_iter().map(|recipe| (rewrite, recipe)));
             }

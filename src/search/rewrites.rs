@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use reducer_passes::{Case, Flag, Level, Pipeline};
 
-use crate::model::{Role, as_single_flags, pass_names, retaining_passes, role};
+use crate::model::{FOLDING_PASSES, Role, as_single_flags, pass_names, retaining_passes, role, with_only_pass};
 use crate::support::regex;
 
 #[derive(Clone, Copy)]
@@ -27,6 +27,8 @@ pub struct Situation<'a> {
     pub input: &'a Case,
     /// The command's passes can be run on their own, and may be where it fails.
     pub knows_passes: bool,
+    /// As `Hints::is_distinctive`.
+    pub is_distinctive: bool,
 }
 
 pub enum Recipe {
@@ -62,6 +64,14 @@ pub const ADVANCE: Rewrite = Rewrite {
     ..EXPAND
 };
 
+pub const PLAINEST: Rewrite = Rewrite {
+    name: "plainest-pass",
+    summary: "use --canonicalize or --sccp for a failure that any pass sets off, as in a fold",
+    recipes: plainest,
+    then: &[],
+    ..EXPAND
+};
+
 const CANONICALIZE: Rewrite = Rewrite {
     name: "canonicalize",
     group: "compiler",
@@ -84,7 +94,7 @@ pub const CLEANUPS: [Rewrite; 3] = [
 
 /// Those that a user can list, choose or skip.
 pub fn listed() -> impl Iterator<Item = Rewrite> {
-    [EXPAND, ADVANCE].into_iter().chain(CLEANUPS)
+    [EXPAND, ADVANCE, PLAINEST].into_iter().chain(CLEANUPS)
 }
 
 /// Each costs the start of a compiler, so it is run only where it has something to work on.
@@ -111,6 +121,15 @@ fn advance(at: &Situation) -> Vec<Recipe> {
         Recipe::Advance { first, rest: retaining_passes(flags, |position| position >= split) }
     };
     (1..pass_count(flags)).rev().filter(|_| at.knows_passes).map(recipe).collect()
+}
+
+fn plainest(at: &Situation) -> Vec<Recipe> {
+    let names = pass_names(at.case.flags());
+    if !at.knows_passes || !at.is_distinctive || names.len() != 1 {
+        return Vec::new();
+    }
+    let plainer = FOLDING_PASSES.into_iter().take_while(|name| *name != names[0]);
+    plainer.map(|name| Recipe::Ready(at.case.with_flags(with_only_pass(at.case.flags(), name)))).collect()
 }
 
 /// A user who wrote flags gets flags.

@@ -31,6 +31,8 @@ pub struct HeadStart {
     pub generic: Option<Case>,
     /// Parts of it that are likely to fail too, to be tried in this order before anything else.
     pub leads: Vec<Case>,
+    /// For each other bug of its campaign, the names of the operations that that one needs.
+    pub familiar: Vec<Vec<String>>,
 }
 
 /// What only a tool that knows the IR can do to a case. Each method gives `None` if the tool cannot.

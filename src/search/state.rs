@@ -76,6 +76,8 @@ pub struct Search<'a> {
     pub has_restarted: bool,
     /// Those of `HeadStart`, until they have been tried.
     pub leads: Vec<Case>,
+    /// Likewise.
+    pub familiar: Vec<Vec<String>>,
     memory: Memory,
     new_checks: usize,
 }
@@ -94,6 +96,7 @@ impl<'a> Search<'a> {
             tried_on_commands: HashSet::new(),
             has_restarted: false,
             leads: Vec::new(),
+            familiar: Vec::new(),
             memory: Memory::default(),
             new_checks: 0,
         }

@@ -40,7 +40,7 @@ const SWEEPERS: &[&str] = &[
 
 impl Cause {
     pub fn new(what: &str, frames: Vec<Frame>, freed_by: Vec<Frame>) -> Self {
-        Self { misuse: Failure { frames, ..Failure::new(Kind::HeapCorruption, what) }, freed_size: None, freed_by }
+        Self { misuse: Failure { frames, ..Failure::new(Kind::HeapCorruption, what) }, block: None, freed_by }
     }
 
     /// The stack of the free, from the code that asked for it.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use super::formats::probe::Block;
 use super::frame::Frame;
 use super::kind::{Detail, Kind};
 use super::rules::{Rules, Weight};
@@ -56,8 +57,8 @@ pub struct Failure {
 pub struct Cause {
     /// Where it happens. Its message says what does.
     pub misuse: Failure,
-    /// Of the block, for a use after free that has just been seen.
-    pub freed_size: Option<usize>,
+    /// For a misuse that has just been seen.
+    pub block: Option<Block>,
     /// Innermost first. Empty unless that block's free was traced.
     pub freed_by: Vec<Frame>,
 }
@@ -238,6 +239,21 @@ impl Failure {
             Frame::Function { module, .. } | Frame::Unknown { module, .. } => Place::Module(module),
             Frame::Named(name) => Place::Function(name),
         })
+    }
+
+    /// Whether the two are in one function, or in two that the linker has put side by side, as it does the instances of
+    /// a template.
+    pub fn shares_code_with(&self, other: &Self, rules: &Rules) -> bool {
+        const SIDE_BY_SIDE: u64 = 16 << 10;
+        let are_related = |ours: &Frame, theirs: &Frame| match (ours, theirs) {
+            (Frame::Named(_), _) => ours == theirs && matches!(rules.weight(ours), Weight::Telling),
+            // One and the same nameless function may be an accessor or a driver.
+            (Frame::Function { module, start, .. }, Frame::Function { module: other, start: at, .. }) => {
+                module == other && (1..SIDE_BY_SIDE).contains(&start.abs_diff(*at))
+            }
+            _ => false,
+        };
+        self.core(rules).into_iter().any(|ours| other.core(rules).into_iter().any(|theirs| are_related(ours, theirs)))
     }
 
     pub fn is_weak(&self) -> bool {

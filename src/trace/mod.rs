@@ -32,7 +32,7 @@ pub use elf::{
 #[cfg(test)]
 pub use failure::sample;
 pub use failure::{Cause, Failure, Fingerprint, Place, Stage};
-pub use formats::probe::fault_address;
+pub use formats::probe::{Misuse, fault_address};
 pub use kind::Kind;
 pub use log::{read_log, reported_errors};
 pub use outcome::{Ending, Outcome, RawRun};

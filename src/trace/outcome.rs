@@ -141,10 +141,8 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     }
     if let Some(what) = caught.misuse {
         let freed_by = symbols.resolve(&report.freed_by, Source::Probe);
-        failure.cause = Some(Box::new(Cause {
-            freed_size: report.freed_size,
-            ..Cause::new(what, failure.frames.clone(), freed_by)
-        }));
+        failure.cause =
+            Some(Box::new(Cause { block: report.block, ..Cause::new(what.words(), failure.frames.clone(), freed_by) }));
     }
     if caught.is_wild_jump {
         failure.is_wild_jump = true;

@@ -119,6 +119,11 @@ impl Signature {
         self.top_moves || self.failure.cause.is_some()
     }
 
+    /// Whether memory has been damaged before, so that the frames say little of the bug.
+    pub fn is_late_symptom(&self) -> bool {
+        self.moves() || self.failure.is_weak() || matches!(self.failure.kind, Kind::HeapCorruption | Kind::OutOfMemory)
+    }
+
     /// For a crash that moves: the same, but in the form that these runs show most.
     pub fn as_mostly_seen(&self, seen: &[&Failure], rules: &Rules) -> Self {
         // LLVM's own trace may be cut short or missing, so a run is held against the fullest one that it fits.

@@ -6,7 +6,9 @@ use std::fs;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::store::{self, FORMAT, INDEX, Specimen, Store};
+use super::filing::{Criteria, Filing};
+use super::kinship::pair_name;
+use super::store::{self, FORMAT, INDEX, Kinship, Specimen, Store};
 use crate::explain::Explanation;
 use crate::support::encoding;
 use crate::support::outputs::OutputFolder;
@@ -18,7 +20,7 @@ pub struct Index {
     pub files: usize,
     /// How many files this run had to run.
     pub tested: usize,
-    /// Largest first.
+    /// Those that are worth filing first, and then the largest.
     pub buckets: Vec<Bucket>,
     pub not_failing: Vec<Listed>,
     pub unreadable: Vec<Listed>,
@@ -43,6 +45,10 @@ pub struct Bucket {
     pub inputs: Vec<String>,
     /// The ids of the groups that were merged into it.
     pub groups: Vec<String>,
+    /// What experiments have shown of those with other fingerprints.
+    pub merged_because: Vec<String>,
+    #[serde(flatten)]
+    pub filing: Filing,
     /// No earlier run into this folder had it.
     pub new: bool,
     /// Paths below the triage folder.
@@ -91,7 +97,7 @@ impl Group {
     }
 }
 
-pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
+pub fn conclude(store: &Store, criteria: &Criteria, rules: &Rules, tested: usize) -> Result<Index> {
     let earlier = store::read_index(&store.folder.path)?.unwrap_or_default();
     let known_ids: BTreeSet<&str> = (earlier["buckets"].as_array().into_iter().flatten())
         .flat_map(|bucket| bucket["groups"].as_array().into_iter().flatten())
@@ -110,17 +116,18 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
             Group::load(&id, store)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
         groups.push(Group { inputs: members.iter().map(|finding| finding.path.clone()).collect(), ..group });
     }
-    groups.sort_by_key(|group| (!group.specimen.is_reduced, group.specimen.ir.len(), group.id.clone()));
-    // Each joins the first that it matches. Chains of likeness would tie unrelated bugs together.
-    let mut merged: Vec<Vec<Group>> = Vec::new();
-    for group in groups {
-        match merged.iter_mut().find(|others| others[0].is_one_failure_with(&group, rules)) {
-            Some(others) => others.push(group),
-            None => merged.push(vec![group]),
-        }
+    // The first of a bucket stands for it, and a cause says more than any symptom.
+    groups.sort_by_key(|Group { specimen, signature, id, .. }| {
+        let failure = &signature.failure;
+        (!specimen.is_reduced, failure.cause.is_none(), failure.is_weak(), specimen.ir.len(), id.clone())
+    });
+    let mut buckets = Vec::new();
+    for (groups, merged_because) in merge(groups, &store.kinship(), rules) {
+        let filing =
+            criteria.apply(&groups[0].specimen, &Vec::from_iter(groups.iter().map(|group| &group.signature)))?;
+        buckets.push(Bucket { filing, merged_because, ..bucket(groups, is_known, rules) });
     }
-    let mut buckets: Vec<Bucket> = merged.into_iter().map(|groups| bucket(groups, is_known, rules)).collect();
-    buckets.sort_by_key(|bucket| (std::cmp::Reverse(bucket.count), bucket.output.clone()));
+    buckets.sort_by_key(|bucket| (bucket.filing.caveats.len(), std::cmp::Reverse(bucket.count), bucket.output.clone()));
 
     let listed = |is_unreadable: bool| {
         let findings = store
@@ -147,6 +154,25 @@ pub fn conclude(store: &Store, rules: &Rules, tested: usize) -> Result<Index> {
     Ok(index)
 }
 
+/// The groups of each bug, with the evidence of experiments for that.
+fn merge(groups: Vec<Group>, kinship: &Kinship, rules: &Rules) -> Vec<(Vec<Group>, Vec<String>)> {
+    let mut bugs: Vec<(Vec<Group>, Vec<String>)> = Vec::new();
+    'groups: for group in groups {
+        for (others, reasons) in &mut bugs {
+            let evidence =
+                others.iter().find_map(|other| kinship.get(&pair_name(&other.specimen, &group.specimen))?.clone());
+            // Mere likeness has to be to the first, or chains of it would tie unrelated bugs together.
+            if evidence.is_some() || others[0].is_one_failure_with(&group, rules) {
+                others.push(group);
+                reasons.extend(evidence.filter(|evidence| !reasons.contains(evidence)));
+                continue 'groups;
+            }
+        }
+        bugs.push((vec![group], Vec::new()));
+    }
+    bugs
+}
+
 fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rules) -> Bucket {
     let new = !groups.iter().any(is_known);
     let mut inputs: Vec<String> = groups.iter().flat_map(|group| group.inputs.clone()).collect();
@@ -163,6 +189,8 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
         inputs,
         new,
         groups: ids,
+        merged_because: Vec::new(),
+        filing: Filing::default(),
         output: specimen.file_name(&format!("bugs/{name}/{name}{}", if specimen.is_reduced { ".reduced" } else { "" })),
         report: format!("bugs/{name}/report.md"),
         reduced: specimen.is_reduced,

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::buckets::{self, Index};
+use super::filing::Criteria;
+use super::kinship;
 use super::scan::{self, Shard};
 use super::sorter::Sorter;
 use super::specimen;
@@ -25,6 +27,7 @@ pub struct Campaign<'a> {
     pub shard: Option<Shard>,
     /// `None` for `--no-reduce`.
     pub reduction: Option<Options>,
+    pub criteria: &'a Criteria<'a>,
     /// Takes the number of files tested, and of all that are to be.
     pub on_progress: &'a (dyn Fn(usize, usize) + Sync),
 }
@@ -37,6 +40,7 @@ impl Campaign<'_> {
         let mut store = Store::open(Outputs::new(files.clone(), Vec::new()).folder(self.output))?;
         let tested = sorter.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
         let groups = store.groups();
+        let mut reduction = self.reduction.clone();
         for (number, (group, members)) in groups.iter().enumerate() {
             let is_current = |specimen: &Specimen| {
                 specimen.source == members[0].source() && (specimen.was_tried || self.reduction.is_none())
@@ -57,15 +61,19 @@ impl Campaign<'_> {
             // The folder lists all the members of a bucket, so the reproducer need not name one.
             reproducer.note_command(&self.choices);
             let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
-            let specimen = specimen::of(members[0], source, self.reduction.as_ref())?;
+            let specimen = specimen::of(members[0], source, reduction.as_ref())?;
+            if let Some(options) = reduction.as_mut().filter(|_| specimen.is_reduced) {
+                options.familiar.push(specimen.operations());
+            }
             store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;
         }
-        buckets::conclude(&store, &self.toolbox.settings.rules, tested)
+        kinship::test_pairs(&store, self.toolbox)?;
+        buckets::conclude(&store, self.criteria, &self.toolbox.settings.rules, tested)
     }
 }
 
 /// Joins the folders of shards into one, as if their files had been triaged together.
-pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::trace::Rules) -> Result<Index> {
+pub fn merge(shards: &[PathBuf], output: &Path, criteria: &Criteria, toolbox: &Toolbox) -> Result<Index> {
     for shard in shards {
         ensure!(
             store::is_triage_folder(shard),
@@ -90,7 +98,9 @@ pub fn merge(shards: &[PathBuf], output: &Path, rules: &crate::trace::Rules) -> 
             }
         }
     }
-    buckets::conclude(&store, rules, 0)
+    store.put_kinship(&sources.iter().chain([&store]).flat_map(Store::kinship).collect())?;
+    kinship::test_pairs(&store, toolbox)?;
+    buckets::conclude(&store, criteria, &toolbox.settings.rules, 0)
 }
 
 #[cfg(test)]
@@ -121,6 +131,7 @@ mod tests {
             choices: Choices { is_finding: true, command: vec![builds.path("old-opt")], ..Choices::default() },
             shard: None,
             reduction: None,
+            criteria: &Criteria::new(&builds.toolbox, &[], None).unwrap(),
             on_progress: &|_, _| (),
         };
         let first = campaign.run().unwrap();

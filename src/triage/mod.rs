@@ -5,6 +5,8 @@
 
 mod buckets;
 mod campaign;
+mod filing;
+mod kinship;
 mod members;
 mod scan;
 mod sorter;
@@ -13,6 +15,7 @@ mod store;
 
 pub use buckets::{Bucket, Index};
 pub use campaign::{Campaign, merge};
+pub use filing::Criteria;
 pub use members::members_of;
 pub use scan::{Shard, files_under};
 pub use store::bug_files;

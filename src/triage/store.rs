@@ -1,6 +1,6 @@
 //! The triage folder as a record of work done. docs/formats.md describes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,13 +11,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::explain::Explanation;
 use crate::model::{Rate, StoredFailure};
+use crate::reproducer::{Choices, Reproducer};
 use crate::support::outputs::{OutputFolder, Outputs};
-use crate::support::{files, lock};
+use crate::support::{encoding, files, lock, regex};
 use crate::trace::Signature;
 
 pub const FORMAT: u32 = 1;
 pub const INDEX: &str = "index.json";
 const STATE: &str = "state";
+const KINSHIP: &str = "state/kinship.json";
 const JOURNAL: &str = "state/findings.jsonl";
 
 /// What one test of one file showed.
@@ -78,7 +80,28 @@ pub struct Specimen {
     pub explanation: Option<Explanation>,
 }
 
+/// For two specimens, why they are one bug. It is `None` if experiments have not shown that.
+pub type Kinship = BTreeMap<String, Option<String>>;
+
 impl Specimen {
+    pub fn reproducer(&self) -> Result<Reproducer> {
+        Reproducer::from_bytes(
+            Path::new(&self.file_name("input")),
+            &encoding::to_bytes(&self.file),
+            &Choices::default(),
+        )
+    }
+
+    /// The names of its operations, without those that any input has.
+    pub fn operations(&self) -> Vec<String> {
+        let names = regex!(r#"(?m)^ *(?:%.*? = )?"?([a-z]\w*\.[\w.]+)"#)
+            .captures_iter(&self.ir)
+            .map(|found| found[1].to_owned());
+        let is_scaffolding =
+            |name: &String| regex!(r"^(func|builtin)\.|\.(constant|yield|return|print)$").is_match(name);
+        Vec::from_iter(BTreeSet::from_iter(names.filter(|name| !is_scaffolding(name))))
+    }
+
     /// The name of a file in its language.
     pub fn file_name(&self, stem: &str) -> String {
         format!("{stem}.{}", self.extension.as_deref().map_or("mlir".to_owned(), safe_name))
@@ -205,6 +228,16 @@ impl Store {
     pub fn specimen(&self, group: &str) -> Result<Option<Specimen>> {
         let path = self.folder.path.join(specimen_name(group));
         Ok(path.exists().then(|| files::read(&path)).transpose()?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    /// What is lost or damaged is found out again.
+    pub fn kinship(&self) -> Kinship {
+        let bytes = fs::read(self.folder.path.join(KINSHIP)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn put_kinship(&self, kinship: &Kinship) -> Result<()> {
+        self.folder.write_state(KINSHIP, &serde_json::to_vec_pretty(kinship)?)
     }
 
     pub fn put_specimen(&self, group: &str, specimen: &Specimen) -> Result<()> {

@@ -141,7 +141,7 @@ impl<'a> Judge<'a> {
         let Some(known) = self.baseline.signature().filter(|known| known.failure.cause.is_some()) else {
             return self.on_own_heap(&Trial { case, is_unwatched: false }, ported);
         };
-        let run = heaps::run_guarded(case, Rigor::NewProcess, cx)?;
+        let (run, _) = heaps::find_misuse(case, known, Rigor::NewProcess, cx)?;
         let Some(misuse) = run.failure().filter(|failure| failure.cause.is_some()) else {
             let by_sanitizer = Failure::new(Kind::Sanitizer, "AddressSanitizer: heap-use-after-free");
             let is_watched =
@@ -154,7 +154,7 @@ impl<'a> Judge<'a> {
         if guarded.verdict == Verdict::Same {
             return Ok(guarded);
         }
-        // A misuse that does no harm can come before the recorded one, so a crash has the last word.
+        // A crash may still be the recorded one, so it has the last word.
         let own = self.on_own_heap(&Trial { case, is_unwatched: false }, ported)?;
         Ok(std::cmp::max_by_key(guarded, own, |judgement| judgement.verdict))
     }

@@ -5,7 +5,7 @@
 
 mod among;
 mod baseline;
-mod controls;
+pub mod controls;
 mod decision;
 mod evidence;
 mod file_check;

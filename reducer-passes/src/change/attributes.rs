@@ -59,8 +59,8 @@ pub fn plain_constants(source: &Source) -> Vec<Draft> {
         "true" => &["false"],
         "false" => &["true"],
         _ if is_odd(spelling, value) => &[],
-        _ if value == Some(1.0) => &["2"],
-        _ => &["1"],
+        _ if value == Some(1.0) => &["2", "0"],
+        _ => &["1", "0"],
     })
 }
 

@@ -1,4 +1,4 @@
-//! Loops that never run, divisions by zero in affine maps, and cases of a switch with one value.
+//! Loops that never run, extents of zero, divisions by zero in affine maps, and cases of a switch with one value.
 //!
 //! Edits that are each harmless can add up to one of these, and a maintainer would take it for the cause of the failure.
 //! So they count in a case's size, before its operations, and no step brings one in.
@@ -16,7 +16,14 @@ pub fn count(module: &Module) -> usize {
         let zero_divisors: usize = maps.map(|(.., map)| affine_map::zero_divisors(map)).sum();
         idle_loops + zero_divisors + usize::from(has_equal_cases(module, op))
     };
-    module.op_ids().map(of_op).sum()
+    module.op_ids().map(of_op).sum::<usize>() + usize::from(module.op_ids().any(|op| has_zero_extent(module, op)))
+}
+
+/// Types are left to the passes that change them, none of which makes an extent 0. But generic form has some shapes as
+/// lists of numbers.
+fn has_zero_extent(module: &Module, op: OpId) -> bool {
+    let mut shapes = module.entries(op).filter(|(_, name, _)| name.ends_with("shape") || *name == "static_sizes");
+    shapes.any(|(.., shape)| shape.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "0"))
 }
 
 fn never_runs(trips: &Trips) -> bool {

@@ -1,10 +1,36 @@
-//! The part of a model that lies round some of its operations, as a function of its own.
+//! The part of a large input that lies round some of its operations.
 
 use rustc_hash::FxHashSet;
 
 use super::module::{Module, OpId, ValueId};
 use super::passes::sink::return_values;
 use super::step::{Edit, Step};
+
+/// Erases all but the operations with these names, their regions, their users, and the definitions that all of those use.
+pub fn by_names(module: &Module, names: &[&str]) -> Edit {
+    let seeds = Vec::from_iter(module.op_ids().filter(|&op| names.contains(&module.ops[op].name.as_str())));
+    let mut core = FxHashSet::default();
+    for &seed in &seeds {
+        core.insert(seed);
+        core.extend(module.descendants(seed));
+        // A constant that is used all over would join parts that have nothing in common.
+        if !module.ops[seed].operands.is_empty() {
+            let uses = module.ops[seed].results.clone().flat_map(|result| &module.values[result].uses);
+            core.extend(uses.map(|&(user, _)| user));
+        }
+    }
+    let operands = core.iter().flat_map(|&op| &module.ops[op].operands);
+    let mut kept = FxHashSet::from_iter(operands.filter_map(|&value| module.definition(value)));
+    kept.extend(core);
+    let ancestors = Vec::from_iter(kept.iter().flat_map(|&op| module.ancestors(op)));
+    kept.extend(ancestors);
+    let is_in_kept = |op: OpId| module.parent(op).is_none_or(|parent| kept.contains(&parent));
+    let goes = |&op: &OpId| {
+        let is_named = module.users_of_symbol(op).iter().any(|user| kept.contains(user));
+        !kept.contains(&op) && is_in_kept(op) && !module.is_terminator(op) && !is_named
+    };
+    module.op_ids().filter(goes).map(Step::Erase).collect()
+}
 
 /// Erases what is more than `reach` uses or definitions away from the seeds, in the first seed's function. What flows
 /// into the rest becomes an argument, and what flows out is returned.

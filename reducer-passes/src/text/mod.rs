@@ -1,6 +1,7 @@
 //! Any text, valid or not: its tokens, and edits of it.
 
 pub mod affine_map;
+pub mod amplify;
 pub mod lexer;
 pub mod named;
 pub mod passes;

@@ -4,8 +4,9 @@
 //! Past any of its bounds it declines, and the program's own allocator serves.
 
 use std::ffi::{c_int, c_void};
+use std::num::NonZeroU16;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::Relaxed};
 
 use crate::protocol::{GUARDED, UNGUARDED};
 use crate::settings::REPORT;
@@ -17,6 +18,9 @@ const MOST_LIVE_BYTES: usize = 512 << 20;
 /// Before Linux 6.13 each live block takes two mappings, of the 65,530 that a process has by default.
 const MOST_LIVE_PAGES_BY_MAPPINGS: usize = 24_000;
 const FRAMES_OF_FREE: usize = 30;
+/// Blocks are aligned to this, which leaves some of them a few bytes of padding before their inaccessible page.
+const ALIGNMENT: usize = 16;
+const PADDING: u8 = 0xa5;
 
 /// Each page has one, which is all zeros unless a block begins there.
 pub struct Block {
@@ -24,6 +28,9 @@ pub struct Block {
     size: AtomicUsize,
     is_freed: AtomicBool,
     is_freed_again: AtomicBool,
+    is_padding_written: AtomicBool,
+    /// As `Spared::site`, and 0 unless its free was traced.
+    site: AtomicU16,
     /// Return addresses, up to the first that is 0.
     freed_by: [AtomicUsize; FRAMES_OF_FREE],
 }
@@ -37,7 +44,9 @@ pub struct Arena {
     /// The kernel can make a page inaccessible without a mapping for it.
     has_guard_pages: bool,
     /// The size of the blocks whose frees are traced.
-    traced_size: Option<usize>,
+    pub traced_size: Option<usize>,
+    /// The size of the blocks that get no padding.
+    flush_size: Option<usize>,
 }
 
 static ARENA: OnceLock<Arena> = OnceLock::new();
@@ -47,7 +56,7 @@ pub fn arena() -> Option<&'static Arena> {
 }
 
 /// Does nothing if the addresses cannot be had, as under `ulimit -v`, or if no page can be made inaccessible.
-pub fn switch_on(traced_size: Option<usize>) {
+pub fn switch_on(traced_size: Option<usize>, flush_size: Option<usize>) {
     let page = sys::page_size();
     let pages = ARENA_BYTES / page;
     let Some(start) = sys::map_zeros(ARENA_BYTES + pages * size_of::<Block>()) else { return };
@@ -73,6 +82,7 @@ pub fn switch_on(traced_size: Option<usize>) {
         live_pages: 0.into(),
         has_guard_pages,
         traced_size,
+        flush_size,
     });
     // The `new` of tcmalloc and jemalloc does not call `malloc`, and a program may have a `malloc` of its own.
     for allocator in [c"malloc", c"_Znwm"] {
@@ -102,7 +112,7 @@ impl Arena {
             return give_up();
         }
         let most = if self.has_guard_pages { MOST_LIVE_BYTES / self.page } else { MOST_LIVE_PAGES_BY_MAPPINGS };
-        let padded = size.max(1).next_multiple_of(alignment);
+        let padded = if self.flush_size == Some(size) { size } else { size.max(1).next_multiple_of(alignment) };
         let pages = padded.div_ceil(self.page);
         if self.live_pages.load(Relaxed) + pages > most {
             return give_up();
@@ -119,6 +129,8 @@ impl Arena {
         let start = self.start + (first + pages) * self.page - padded;
         self.blocks[first].start.store(start, Relaxed);
         self.blocks[first].size.store(size, Relaxed);
+        // SAFETY: the padding is in the block's own pages.
+        unsafe { ((start + size) as *mut u8).write_bytes(PADDING, self.blocks[first].padding()) };
         Some(start as *mut c_void)
     }
 
@@ -135,13 +147,14 @@ impl Arena {
         match (block.is_freed(), address < end) {
             (true, true) if block.is_freed_again.load(Relaxed) => Some(("freed-again", block)),
             (true, true) => Some(("freed", block)),
+            (false, false) if block.is_padding_written.load(Relaxed) => Some(("padding", block)),
             (false, false) => Some(("past-end", block)),
             _ => None,
         }
     }
 
     /// Returns whether the memory was ours.
-    pub fn free(&self, pointer: *mut c_void) -> bool {
+    pub fn free(&self, pointer: *mut c_void, site: Option<NonZeroU16>) -> bool {
         let Some((first, block)) = self.block_at(pointer as usize) else { return false };
         block.is_freed_again.store(block.is_freed(), Relaxed);
         // SAFETY: a live block can be read. A freed one faults, which reports the double free.
@@ -149,7 +162,16 @@ impl Arena {
         if block.start.load(Relaxed) != pointer as usize {
             std::process::abort();
         }
+        let end = pointer as usize + block.size();
+        // SAFETY: the padding is in the block's own pages.
+        let padding = unsafe { std::slice::from_raw_parts(end as *const u8, block.padding()) };
+        if padding.iter().any(|&byte| byte != PADDING) {
+            block.is_padding_written.store(true, Relaxed);
+            // SAFETY: this faults, which reports the overflow.
+            unsafe { (end.next_multiple_of(self.page) as *const u8).read_volatile() };
+        }
         if self.traced_size == Some(block.size()) {
+            block.site.store(site.map_or(0, NonZeroU16::get), Relaxed);
             block.note_callers();
         }
         block.is_freed.store(true, Relaxed);
@@ -182,7 +204,16 @@ impl Block {
         self.size.load(Relaxed)
     }
 
-    pub fn is_freed(&self) -> bool {
+    fn padding(&self) -> usize {
+        let end = self.start.load(Relaxed) + self.size();
+        end.next_multiple_of(ALIGNMENT) - end
+    }
+
+    pub fn site(&self) -> u16 {
+        self.site.load(Relaxed)
+    }
+
+    fn is_freed(&self) -> bool {
         self.is_freed.load(Relaxed)
     }
 

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::protocol::option;
-use crate::{guarded_heap, quarantine, settings, sys};
+use crate::{guarded_heap, quarantine, settings, spared, sys};
 
 const ALIGNMENT: usize = 16;
 /// What the forgiving heap adds to each block, for an overflow to do no harm in.
@@ -20,8 +20,9 @@ static IS_FORGIVING: AtomicBool = AtomicBool::new(false);
 pub fn switch_on() {
     IS_FORGIVING.store(settings::has(option::FORGIVING_HEAP), Relaxed);
     if settings::has(option::GUARDED_HEAP) && guarded_heap::arena().is_none() {
-        guarded_heap::switch_on(settings::number(option::TRACE_FREES));
+        guarded_heap::switch_on(settings::numbers(option::TRACE_FREES).next(), settings::numbers(option::FLUSH).next());
     }
+    spared::switch_on();
 }
 
 struct Allocator {
@@ -58,11 +59,11 @@ fn own() -> Option<&'static Allocator> {
 }
 
 fn guarded(size: usize, alignment: usize) -> Option<*mut c_void> {
-    guarded_heap::arena().filter(|_| alignment.is_power_of_two())?.allocate(size, alignment.max(ALIGNMENT))
+    guarded_heap::arena().filter(|_| alignment.is_power_of_two())?.allocate(with_slack(size), alignment.max(ALIGNMENT))
 }
 
 fn with_slack(size: usize) -> usize {
-    if IS_FORGIVING.load(Relaxed) { size.saturating_add(SLACK) } else { size }
+    if IS_FORGIVING.load(Relaxed) || spared::may_overflow(size) { size.saturating_add(SLACK) } else { size }
 }
 
 #[unsafe(no_mangle)]
@@ -115,7 +116,7 @@ pub unsafe extern "C" fn malloc_usable_size(pointer: *mut c_void) -> usize {
 pub unsafe extern "C" fn realloc(old: *mut c_void, size: usize) -> *mut c_void {
     // SAFETY: the caller vouches for `old`, and no more is copied than both blocks hold.
     unsafe {
-        if guarded_heap::arena().is_none() && !IS_FORGIVING.load(Relaxed) {
+        if guarded_heap::arena().is_none() && !IS_FORGIVING.load(Relaxed) && !spared::is_on() {
             return own().map_or(null_mut(), |own| (own.realloc)(old, size));
         }
         let new = malloc(size);
@@ -131,7 +132,23 @@ pub unsafe extern "C" fn realloc(old: *mut c_void, size: usize) -> *mut c_void {
 /// As for `free(3)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn free(pointer: *mut c_void) {
-    if pointer.is_null() || guarded_heap::arena().is_some_and(|arena| arena.free(pointer)) {
+    if pointer.is_null() {
+        return;
+    }
+    let mut site = None;
+    let traced_size = guarded_heap::arena().and_then(|arena| arena.traced_size);
+    if spared::is_on() || traced_size.is_some() {
+        // SAFETY: the caller vouches for the block.
+        let size = unsafe { malloc_usable_size(pointer) };
+        // It is taken in this one place, so that it is the same on all heaps.
+        if traced_size == Some(size) || spared::sites(size).next().is_some() {
+            site = Some(spared::site());
+        }
+        if spared::sites(size).any(|spared| Some(spared) == site) {
+            return;
+        }
+    }
+    if guarded_heap::arena().is_some_and(|arena| arena.free(pointer, site)) {
         return;
     }
     let Some(own) = own() else { return };

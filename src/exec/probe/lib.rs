@@ -20,6 +20,7 @@ mod quarantine;
 mod report;
 mod serve;
 mod settings;
+mod spared;
 mod sys;
 mod terminate;
 

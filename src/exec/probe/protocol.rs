@@ -1,5 +1,6 @@
 //! What the library and the program that preloads it must agree on. Both compile this file.
 
+use std::num::NonZeroU16;
 use std::path::Path;
 
 /// A request to a fork server has room for this many bytes, and for this many arguments. A longer command is spawned.
@@ -22,6 +23,31 @@ pub mod option {
     /// With a number after it: the guarded heap keeps the stack of each `free` of a block of that size. For all blocks
     /// that would take five times as long.
     pub const TRACE_FREES: char = 't';
+    /// With a number after it: the guarded heap ends each block of that size right at its inaccessible page. Such a
+    /// block is less aligned than a compiler may assume, so this is only for one that is known to overflow.
+    pub const FLUSH: char = 'l';
+    /// With the number of a `Spared` after it, and as often as there are such.
+    pub const SPARE: char = 's';
+}
+
+/// The blocks of one misuse, which is to do no harm on any heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spared {
+    pub size: usize,
+    /// A hash of the stack of their `free`, which is then ignored. Without it they get room to overflow.
+    pub site: Option<NonZeroU16>,
+}
+
+impl From<Spared> for usize {
+    fn from(spared: Spared) -> Self {
+        (spared.size << u16::BITS) | usize::from(spared.site.map_or(0, NonZeroU16::get))
+    }
+}
+
+impl From<usize> for Spared {
+    fn from(number: usize) -> Self {
+        Self { size: number >> u16::BITS, site: NonZeroU16::new(number as u16) }
+    }
 }
 
 /// Written to stderr when a report cannot be, so that missing frames do not pass for another failure.

@@ -120,8 +120,8 @@ extern "C" fn on_crash(signal: c_int, info: &abi::SignalInfo, registers: *mut us
         if is_fault && info.code != abi::SI_KERNEL {
             report.line(format_args!("at {:x}", info.address), &[]);
         }
-        if let Some((_, block)) = misused.filter(|(_, block)| block.is_freed()) {
-            report.line(format_args!("block {:x}", block.size()), &[]);
+        if let Some((_, block)) = misused {
+            report.line(format_args!("block {:x} {:x}", block.size(), block.site()), &[]);
         }
         for address in misused.into_iter().flat_map(|(_, block)| block.freed_by()) {
             report.module_of(address - 1);

@@ -37,8 +37,8 @@ pub fn has(option: char) -> bool {
     OPTIONS.get().is_some_and(|options| options.to_bytes().contains(&(option as u8)))
 }
 
-/// The number after an option's letter.
-pub fn number(option: char) -> Option<usize> {
-    let (_, rest) = OPTIONS.get()?.to_str().ok()?.split_once(option)?;
-    rest.split(char::is_alphabetic).next()?.parse().ok()
+/// The number after each use of an option's letter.
+pub fn numbers(option: char) -> impl Iterator<Item = usize> {
+    let options = OPTIONS.get().and_then(|options| options.to_str().ok()).unwrap_or_default();
+    options.split(option).skip(1).filter_map(|rest| rest.split(char::is_alphabetic).next()?.parse().ok())
 }

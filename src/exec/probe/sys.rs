@@ -62,7 +62,8 @@ pub fn allocate_with(name: &CStr) -> Option<*mut c_void> {
     // SAFETY: the name is a C string, of a function that takes a size and returns a block.
     unsafe {
         let function = dlsym(abi::RTLD_DEFAULT, name.as_ptr());
-        std::mem::transmute::<*mut c_void, Option<extern "C" fn(usize) -> *mut c_void>>(function).map(|allocate| allocate(1))
+        std::mem::transmute::<*mut c_void, Option<extern "C" fn(usize) -> *mut c_void>>(function)
+            .map(|allocate| allocate(1))
     }
 }
 

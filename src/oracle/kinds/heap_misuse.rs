@@ -10,30 +10,33 @@ use anyhow::Result;
 
 use super::crash::{self, Crash};
 use crate::compiler::Context;
-use crate::exec::{Limits, Rigor};
+use crate::exec::{Limits, MOST_SPARED, Rigor, Spared, Tuning};
 use crate::model::{Input, Role, role};
 use crate::oracle::case::{Observation, Oracle, TestCase};
-use crate::oracle::heaps::{cause_in, is_forgiven, run_guarded};
+use crate::oracle::heaps::{cause_in, find_misuse, is_forgiven, run_guarded};
 use crate::support::encoding;
-use crate::trace::{Failure, Outcome};
+use crate::trace::{Failure, Outcome, Signature};
 
 #[derive(Clone, Copy)]
 pub struct HeapMisuse {
     /// For runs on the guarded heap, which are several times as slow.
     guarded_limits: Limits,
+    /// The harmless misuses that come first.
+    spared: [Option<Spared>; MOST_SPARED],
 }
 
 impl HeapMisuse {
     /// The case under this oracle. `None` if the guarded heap does not show a misuse in it, as for a race.
-    pub fn focus(case: &TestCase, cx: Context) -> Result<Option<TestCase>> {
-        let run = run_guarded(case, Rigor::FastFork, cx)?;
-        let oracle = Self { guarded_limits: case.limits.patient_beside(run.elapsed) };
+    pub fn focus(case: &TestCase, known: &Signature, cx: Context) -> Result<Option<TestCase>> {
+        let (run, sparing) = find_misuse(case, known, Rigor::FastFork, cx)?;
+        let oracle = Self { guarded_limits: case.limits.patient_beside(run.elapsed), spared: sparing.tuning.spared };
         Ok(cause_in(&run).map(|_| case.under(Arc::new(oracle))))
     }
 
     fn misuse(&self, case: &TestCase, cx: Context) -> Result<Observation> {
         // The later the guarded heap begins, the fewer blocks it has to serve.
-        let run = run_guarded(&case.with_limits(self.guarded_limits), Rigor::FastFork, cx)?;
+        let sparing = case.with_tuning(Tuning { spared: self.spared, ..case.tuning });
+        let run = run_guarded(&sparing.with_limits(self.guarded_limits), Rigor::FastFork, cx)?;
         Ok(Observation { rigor: Rigor::FastFork, ..crash::read(run, case) })
     }
 }

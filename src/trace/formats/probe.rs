@@ -2,17 +2,17 @@
 //!
 //! ```text
 //! module BASE START END PATH
-//! crash THREAD SIGNAL fault|wild|overflow|freed|freed-again|past-end
+//! crash THREAD SIGNAL fault|wild|overflow|freed|freed-again|past-end|padding
 //! at ADDRESS
-//! block SIZE
+//! block SIZE SITE
 //! free ADDRESS
 //! sample THREAD
 //! frame THREAD ADDRESS
 //! ```
 //!
 //! `at` is the address that could not be accessed, where the kernel tells it.
-//! `freed`, `freed-again` and `past-end` are faults on the guarded heap.
-//! `block` is the one that was freed, and `free` the stack of that.
+//! `freed`, `freed-again`, `past-end` and `padding` are faults on the guarded heap. The last is an overflow of a few bytes,
+//! found when its block is freed. `block` is the one that was misused. `free` is the stack of its free, and SITE a hash of that.
 
 use super::line::hex;
 use crate::trace::frame::{RawFrame, Stack};
@@ -21,16 +21,54 @@ use crate::trace::frame::{RawFrame, Stack};
 pub struct Report {
     pub crash: Option<Crash>,
     pub samples: Vec<Stack>,
-    pub freed_size: Option<usize>,
+    pub block: Option<Block>,
     pub freed_by: Vec<RawFrame>,
+}
+
+/// A block that the guarded heap has seen misused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Block {
+    pub size: usize,
+    pub misuse: Misuse,
+    /// A hash of the stack of its free, and 0 unless that was traced.
+    pub site: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Misuse {
+    UseAfterFree,
+    DoubleFree,
+    Overflow,
+    /// An overflow that has been found only later, when the block was freed.
+    OverflowIntoPadding,
+}
+
+impl Misuse {
+    fn named(word: &str) -> Option<Self> {
+        match word {
+            "freed" => Some(Self::UseAfterFree),
+            "freed-again" => Some(Self::DoubleFree),
+            "past-end" => Some(Self::Overflow),
+            "padding" => Some(Self::OverflowIntoPadding),
+            _ => None,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::UseAfterFree => "use after free",
+            Self::DoubleFree => "double free",
+            Self::Overflow | Self::OverflowIntoPadding => "heap overflow",
+        }
+    }
 }
 
 pub struct Crash {
     pub signal: i32,
     pub is_wild_jump: bool,
     pub is_overflow: bool,
-    /// What the guarded heap has caught, in words.
-    pub misuse: Option<&'static str>,
+    /// What the guarded heap has caught.
+    pub misuse: Option<Misuse>,
     pub stack: Stack,
 }
 
@@ -64,17 +102,18 @@ pub fn read(text: &str) -> Report {
                     signal,
                     is_wild_jump: how == "wild",
                     is_overflow: how == "overflow",
-                    misuse: match how {
-                        "freed" => Some("use after free"),
-                        "freed-again" => Some("double free"),
-                        "past-end" => Some("heap overflow"),
-                        _ => None,
-                    },
+                    misuse: Misuse::named(how),
                     stack: stack(thread),
                 });
             }
             ["sample", thread] => report.samples.push(stack(thread)),
-            ["block", size] => report.freed_size = hex(size).map(|size| size as usize),
+            ["block", size, site] => {
+                if let (Some(misuse), Some(size), Some(site)) =
+                    (report.crash.as_ref().and_then(|it| it.misuse), hex(size), hex(site))
+                {
+                    report.block = Some(Block { size: size as usize, misuse, site: site as u16 });
+                }
+            }
             ["free", address] => report.freed_by.extend(frame(address)),
             ["frame", thread, address] => {
                 let crashed = report.crash.as_mut().map(|crash| &mut crash.stack);

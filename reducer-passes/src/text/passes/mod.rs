@@ -5,6 +5,7 @@ pub mod brackets;
 pub mod chunks;
 pub mod comments;
 pub mod constants;
+pub mod defaults;
 pub mod fields;
 pub mod functions;
 pub mod lines;
