@@ -99,7 +99,7 @@ impl Case {
         ir::passes::delete::by_name(&module).into_iter().filter_map(without).collect()
     }
 
-    /// The same with one of its integers a little larger, in each of several ways.
+    /// The same with one of its integers larger, in each of several ways.
     pub fn with_larger_numbers(&self) -> Vec<Self> {
         crate::text::amplify::larger_numbers(&self.text).iter().map(|text| self.with_text(text)).collect()
     }

@@ -1,6 +1,7 @@
 //! The smallest misuse of the heap often does no harm. These are ways to make it crash that keep it small.
 
 use crate::oracle::TestCase;
+use crate::trace::Cause;
 
 /// glibc then overwrites each block that is freed. It does not for a block that goes to a thread's cache, unless that
 /// is switched off too. mallopt(3) and glibc's manual describe both.
@@ -20,9 +21,12 @@ pub fn by_settings(case: &TestCase) -> Vec<TestCase> {
 }
 
 /// All ways, those first that add the least for a reader.
-pub fn all(case: &TestCase) -> Vec<TestCase> {
+pub fn all(case: &TestCase, cause: &Cause) -> Vec<TestCase> {
     let candidate = case.candidate();
-    let mut cases = Vec::from_iter(candidate.with_larger_numbers().iter().map(|larger| case.with_candidate(larger)));
+    let mut cases = Vec::new();
+    if cause.is_overflow() {
+        cases.extend(candidate.with_larger_numbers().iter().map(|larger| case.with_candidate(larger)));
+    }
     cases.extend(by_settings(case));
     cases.extend([2, 4].map(|times| case.with_candidate(&candidate.repeated(times))));
     cases

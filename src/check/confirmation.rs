@@ -34,11 +34,13 @@ pub fn confirm(tester: &Tester, candidate: &Case, effort: Effort, cx: Context) -
     let case = tester.case_for(candidate);
     let confirmed = confirm_as_it_is(tester, case.clone(), effort, cx)?;
     let is_good = |known: &KnownFailure| effort == Effort::Quick || known.rate.is_steady();
-    if tester.known.failure().cause.is_none() || confirmed.as_ref().is_some_and(is_good) {
+    let Some(cause) = &tester.known.failure().cause else { return Ok(confirmed) };
+    if confirmed.as_ref().is_some_and(is_good) {
         return Ok(confirmed);
     }
     let is_small = candidate.text().len() < MOST_BYTES_TO_AMPLIFY;
-    let ways = if effort == Effort::Thorough && is_small { amplify::all(&case) } else { amplify::by_settings(&case) };
+    let ways =
+        if effort == Effort::Thorough && is_small { amplify::all(&case, cause) } else { amplify::by_settings(&case) };
     for louder in ways {
         let mut known = confirm_as_it_is(tester, louder.clone(), Effort::Quick, cx)?;
         if known.is_some() && effort == Effort::Thorough {

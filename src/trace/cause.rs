@@ -1,6 +1,7 @@
 //! What a misuse of the heap is called, and what tells one from another.
 
 use super::failure::{Cause, Failure};
+use super::formats::probe::Misuse;
 use super::frame::Frame;
 use super::kind::Kind;
 use super::rules::Rules;
@@ -41,6 +42,16 @@ const SWEEPERS: &[&str] = &[
 impl Cause {
     pub fn new(what: &str, frames: Vec<Frame>, freed_by: Vec<Frame>) -> Self {
         Self { misuse: Failure { frames, ..Failure::new(Kind::HeapCorruption, what) }, block: None, freed_by }
+    }
+
+    pub fn is_overflow(&self) -> bool {
+        self.misuse.message == Misuse::Overflow.words()
+    }
+
+    /// Whether the crash is this very overflow, gone so far that it has left the heap.
+    pub fn is_overflow_at(&self, crash: &Failure, rules: &Rules) -> bool {
+        let place = self.misuse.core(rules);
+        self.is_overflow() && crash.kind == Kind::Signal && !place.is_empty() && place == crash.core(rules)
     }
 
     /// The stack of the free, from the code that asked for it.

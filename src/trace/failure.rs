@@ -253,7 +253,10 @@ impl Failure {
             }
             _ => false,
         };
-        self.core(rules).into_iter().any(|ours| other.core(rules).into_iter().any(|theirs| are_related(ours, theirs)))
+        // One more than a fingerprint has, as a symptom may add a frame on top.
+        let [ours, theirs] =
+            [self, other].map(|it| Vec::from_iter(it.significant(rules).into_iter().take(rules.depth + 1)));
+        ours.iter().any(|ours| theirs.iter().any(|theirs| are_related(ours, theirs)))
     }
 
     pub fn is_weak(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::failure::{FARTHEST, Failure};
 use super::frame::Frame;
+use super::kind::Kind;
 use super::rules::{Rules, Weight};
 
 impl Failure {
@@ -17,7 +18,11 @@ impl Failure {
             tells(ours) && ours.iter().take(rules.depth).eq(theirs.iter().take(rules.depth))
         };
         let mut shifts = (0..=MOVING_FRAMES).flat_map(|a| (0..=MOVING_FRAMES).map(move |b| (a, b)));
-        self.kind.is_memory_fault() && other.kind.is_memory_fault() && shifts.any(agree)
+        // A size that is read from stray memory makes an allocation fail.
+        let is_fault = |failure: &Self| {
+            failure.kind.is_memory_fault() || (failure.kind == Kind::OutOfMemory && !failure.was_stopped())
+        };
+        is_fault(self) && is_fault(other) && shifts.any(agree)
     }
 
     /// The frames down to the end of the fingerprint, and on to the first that has a name.

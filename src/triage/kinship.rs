@@ -84,10 +84,10 @@ impl Suspect {
         source.first_stages()?.next().unwrap_or_else(|| source.as_stated())
     }
 
-    /// Its most telling need, without the numbers that its input happens to have.
-    fn first_need(&self) -> Option<String> {
-        let need = self.specimen.explanation.as_ref()?.needs.first()?;
-        Some(regex!(r"\b\d+").replace_all(&need.change, "N").into_owned())
+    /// Its needs, without the numbers that its input happens to have.
+    fn needs(&self) -> Vec<String> {
+        let needs = self.specimen.explanation.iter().flat_map(|explanation| &explanation.needs);
+        needs.map(|need| regex!(r"\b\d+").replace_all(&need.change, "N").into_owned()).collect()
     }
 
     fn is_of_fold(&self) -> bool {
@@ -109,7 +109,7 @@ impl Suspect {
         }
         if self.has_operation_of(other)
             && crossed.iter().any(|(_, _, seen, _)| seen.failure().is_some())
-            && let Some(need) = self.first_need().filter(|need| other.first_need().as_ref() == Some(need))
+            && let Some(need) = self.needs().into_iter().find(|need| other.needs().contains(need))
         {
             return Ok(Some(format!("one fails under the other's command, and each {need}")));
         }

@@ -6,7 +6,7 @@ use super::{Splice, Tokens, apply};
 /// A reduced input has few numbers, and each variant costs runs.
 const MOST_NUMBERS: usize = 6;
 
-/// Each has one integer a little larger. A far larger one would make another bug of it.
+/// Each has one integer larger: first by so much that an index leaves the heap, and then by a little.
 pub fn larger_numbers(text: &str) -> Vec<String> {
     let tokens = Tokens::new(text);
     let words = tokens.indices().filter(|&at| tokens.kind(at) == Kind::Word);
@@ -20,7 +20,7 @@ pub fn larger_numbers(text: &str) -> Vec<String> {
             move |&(number, at): &(u32, usize)| Splice::new(tokens.range(at), (u64::from(number) + more).to_string());
         numbers.iter().map(splice).map(|splice| apply(text, &[splice]))
     };
-    [1, 2, 4, 8].into_iter().flat_map(larger).collect()
+    [100_000_000, 1, 2, 4, 8].into_iter().flat_map(larger).collect()
 }
 
 /// The text so many times over, with other names for its symbols and values each time.
@@ -45,7 +45,7 @@ mod tests {
     fn only_telling_numbers_grow_and_copies_share_no_name() {
         assert_eq!(
             larger_numbers("a.b 1, 7 : vector<4xi32>")[..2],
-            ["a.b 1, 8 : vector<4xi32>", "a.b 1, 9 : vector<4xi32>"]
+            ["a.b 1, 100000007 : vector<4xi32>", "a.b 1, 8 : vector<4xi32>"]
         );
         assert_eq!(repeated("@f(%0)\n", 2), "@f(%0)\n@copy1_f(%copy1_0)\n");
     }

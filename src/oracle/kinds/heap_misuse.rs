@@ -15,10 +15,11 @@ use crate::model::{Input, Role, role};
 use crate::oracle::case::{Observation, Oracle, TestCase};
 use crate::oracle::heaps::{cause_in, find_misuse, is_forgiven, run_guarded};
 use crate::support::encoding;
-use crate::trace::{Failure, Outcome, Signature};
+use crate::trace::{Cause, Failure, Outcome, Signature};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct HeapMisuse {
+    cause: Box<Cause>,
     /// For runs on the guarded heap, which are several times as slow.
     guarded_limits: Limits,
     /// The harmless misuses that come first.
@@ -29,8 +30,10 @@ impl HeapMisuse {
     /// The case under this oracle. `None` if the guarded heap does not show a misuse in it, as for a race.
     pub fn focus(case: &TestCase, known: &Signature, cx: Context) -> Result<Option<TestCase>> {
         let (run, sparing) = find_misuse(case, known, Rigor::FastFork, cx)?;
-        let oracle = Self { guarded_limits: case.limits.patient_beside(run.elapsed), spared: sparing.tuning.spared };
-        Ok(cause_in(&run).map(|_| case.under(Arc::new(oracle))))
+        let Some(cause) = cause_in(&run) else { return Ok(None) };
+        let guarded_limits = case.limits.patient_beside(run.elapsed);
+        let oracle = Self { cause: Box::new(cause.clone()), guarded_limits, spared: sparing.tuning.spared };
+        Ok(Some(case.under(Arc::new(oracle))))
     }
 
     fn misuse(&self, case: &TestCase, cx: Context) -> Result<Observation> {
@@ -51,6 +54,10 @@ impl Oracle for HeapMisuse {
         let saved = as_it_would_be_saved(case, cx)?;
         let seen = Crash.observe(&saved, rigor, cx)?;
         let Some(crash) = seen.failure().filter(|failure| failure.is_crash()) else { return Ok(seen) };
+        if self.cause.is_overflow_at(crash, cx.rules()) {
+            let failure = Failure { cause: Some(self.cause.clone()), depends_on_heap: Some(true), ..crash.clone() };
+            return Ok(seen.failing(failure, case, self.clone()));
+        }
         // A crash that needs this very layout would not outlast the header that the result gets.
         if !is_saved(&saved)
             && !Crash.observe(&under_header(&saved), rigor, cx)?.failure().is_some_and(Failure::is_crash)
@@ -66,7 +73,7 @@ impl Oracle for HeapMisuse {
             return Ok(Observation { outcome: Outcome::Ok, focus: None, ..seen });
         }
         let failure = Failure { cause, depends_on_heap: Some(true), ..crash.clone() };
-        Ok(seen.failing(failure, case, *self))
+        Ok(seen.failing(failure, case, self.clone()))
     }
 }
 
