@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     _ = (case.size(), case.reprinted(), Case::undefined_aliases(text));
     for pass in Pass::all() {
         for edits in (0..7).map_while(|round| pass.propose(&case, round)).filter(|edits| !edits.is_empty()) {
-            _ = (edits.apply(&Vec::from_iter(0..edits.len())), edits.identity(0));
+            _ = edits.apply(&Vec::from_iter(0..edits.len()));
         }
     }
 });

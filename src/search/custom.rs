@@ -36,12 +36,24 @@ impl Search<'_> {
 
     /// Returns whether the best case is still the last step of the operation passes.
     fn adopt_custom_form(&mut self) -> Result<bool> {
-        let (last, cancel) = (self.best.clone(), &self.setup.cancel);
+        let last = self.best.clone();
+        let cancel = &self.setup.cancel;
         self.forms.is_generic = false;
         if let Some(custom) = self.custom_form(&last, cancel)?
             && (self.adopt_form(CUSTOM, &custom)? || self.adopt_other_spelling(&last, &custom)?)
         {
             return Ok(true);
+        }
+        // The last steps may have made IR that only generic form can spell.
+        let operations = |case: &Case| case.size().generic_operations();
+        for step in
+            self.forms.recent_steps.clone().iter().skip(1).take_while(|step| operations(step) == operations(&last))
+        {
+            if let Some(custom) = self.print(step, &self.forms.print_flags, Syntax::Custom, cancel)?
+                && self.adopt(CUSTOM, &custom)?
+            {
+                return Ok(true);
+            }
         }
         // A reader is better served by the case as it came, if that is about as small.
         let is_as_good = |given: &Case| {

@@ -119,7 +119,14 @@ pub fn conclude(store: &Store, criteria: &Criteria, rules: &Rules, tested: usize
     // The first of a bucket stands for it, and a cause says more than any symptom.
     groups.sort_by_key(|Group { specimen, signature, id, .. }| {
         let failure = &signature.failure;
-        (!specimen.is_reduced, failure.cause.is_none(), failure.is_weak(), specimen.ir.len(), id.clone())
+        (
+            specimen.flaws(),
+            failure.is_weak(),
+            specimen.ops_after,
+            failure.cause.is_none(),
+            specimen.ir.len(),
+            id.clone(),
+        )
     });
     let mut buckets = Vec::new();
     for (groups, merged_because) in merge(groups, &store.kinship(), rules) {

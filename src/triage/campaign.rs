@@ -1,5 +1,6 @@
 //! The steps of a triage: test the files, make a specimen for each group, and conclude.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -9,8 +10,8 @@ use super::filing::Criteria;
 use super::kinship;
 use super::scan::{self, Shard};
 use super::sorter::Sorter;
-use super::specimen;
-use super::store::{self, Specimen, Store};
+use super::specimen::{self, Made};
+use super::store::{self, Finding, Specimen, Store};
 use crate::compiler::Toolbox;
 use crate::oracle::TestCaseSource;
 use crate::reduce::Options;
@@ -39,36 +40,75 @@ impl Campaign<'_> {
         sorter.ensure_command_is_accepted(&files)?;
         let mut store = Store::open(Outputs::new(files.clone(), Vec::new()).folder(self.output))?;
         let tested = sorter.test(&files, self.shard.is_some(), &mut store, self.on_progress)?;
-        let groups = store.groups();
         let mut reduction = self.reduction.clone();
+        // Each finding moves once at most, so that this ends.
+        let mut moved = HashSet::new();
+        while let Some(finding) = self.make_specimens(&store, &mut reduction, &moved)? {
+            moved.insert(finding.path.clone());
+            let others = store.findings().filter(|other| other.path != finding.path).cloned();
+            store.replace_findings(others.chain([finding.clone()]).collect())?;
+        }
+        kinship::test_pairs(&store, self.toolbox)?;
+        buckets::conclude(&store, self.criteria, &self.toolbox.settings.rules, tested)
+    }
+
+    /// For each group that lacks a current one. It stops at a finding that belongs in another group, and returns that.
+    fn make_specimens(
+        &self,
+        store: &Store,
+        reduction: &mut Option<Options>,
+        moved: &HashSet<String>,
+    ) -> Result<Option<Finding>> {
+        let groups = store.groups();
         for (number, (group, members)) in groups.iter().enumerate() {
             let is_current = |specimen: &Specimen| {
-                specimen.source == members[0].source() && (specimen.was_tried || self.reduction.is_none())
+                specimen.source == members[0].source() && (specimen.was_tried || reduction.is_none())
             };
             let earlier = store.specimen(group)?;
             if earlier.as_ref().is_some_and(is_current) {
                 continue;
             }
-            if self.reduction.is_some() {
-                (self.toolbox.notify)(&format!(
-                    "reducing {} of {}: {group}, {}",
-                    number + 1,
-                    groups.len(),
-                    count(members.len(), "file")
-                ));
+            if reduction.is_some() {
+                let files = count(members.len(), "file");
+                (self.toolbox.notify)(&format!("reducing {} of {}: {group}, {files}", number + 1, groups.len()));
             }
-            let mut reproducer = Reproducer::read(Path::new(&members[0].path), &self.choices)?;
-            // The folder lists all the members of a bucket, so the reproducer need not name one.
-            reproducer.note_command(&self.choices);
-            let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
-            let specimen = specimen::of(members[0], source, reduction.as_ref())?;
+            let specimen = match self.best_of(members, reduction.as_ref(), !moved.contains(&members[0].path))? {
+                Made::Specimen(specimen) => *specimen,
+                Made::Moved(finding) => return Ok(Some(*finding)),
+            };
             if let Some(options) = reduction.as_mut().filter(|_| specimen.is_reduced) {
                 options.familiar.push(specimen.operations());
             }
             store.put_specimen(group, &specimen::or_earlier(specimen, earlier, members[0]))?;
         }
-        kinship::test_pairs(&store, self.toolbox)?;
-        buckets::conclude(&store, self.criteria, &self.toolbox.settings.rules, tested)
+        Ok(None)
+    }
+
+    /// How well a bug that reads stray memory reduces is luck, so after a poor result the next members get their turn.
+    fn best_of(&self, members: &[&Finding], reduction: Option<&Options>, may_move: bool) -> Result<Made> {
+        const MOST_MEMBERS: usize = 3;
+        let of_member = |member: &Finding, may_move| {
+            let mut reproducer = Reproducer::read(Path::new(&member.path), &self.choices)?;
+            // The folder lists all the members of a bucket, so the reproducer need not name one.
+            reproducer.note_command(&self.choices);
+            let source = TestCaseSource { toolbox: self.toolbox, reproducer: &reproducer, tool: self.tool };
+            specimen::of(member, source, reduction, may_move)
+        };
+        let mut made = of_member(members[0], may_move)?;
+        let Made::Specimen(best) = &mut made else { return Ok(made) };
+        let may_be_luck = members[0].signature()?.failure.kind.is_memory_fault() || !best.is_reduced;
+        for member in members.iter().take(MOST_MEMBERS).skip(1) {
+            if !may_be_luck || !best.was_tried || !best.is_poor() {
+                break;
+            }
+            if let Made::Specimen(other) = of_member(member, false)?
+                && other.was_tried
+                && other.flaws() < best.flaws()
+            {
+                **best = Specimen { source: best.source.clone(), ..*other };
+            }
+        }
+        Ok(made)
     }
 }
 

@@ -66,8 +66,11 @@ impl Suspect {
     /// Two crashes in unrelated code stay two, even if one odd input sets off both.
     fn may_be_kin_of(&self, other: &Self, rules: &Rules) -> bool {
         let [ours, theirs] = [self, other].map(|suspect| &suspect.signature);
+        let is_memory_symptom = |signature: &Signature| signature.failure.is_crash() || signature.is_late_symptom();
+        // After a misuse of the heap anything may follow, even invalid IR.
+        let has_cause = ours.failure.cause.is_some() || theirs.failure.cause.is_some();
         let are_comparable = self.specimen.build == other.specimen.build
-            && [ours, theirs].iter().all(|signature| signature.failure.is_crash() || signature.is_late_symptom());
+            && (has_cause || (is_memory_symptom(ours) && is_memory_symptom(theirs)));
         let may_be_symptoms = (ours.is_late_symptom() || theirs.is_late_symptom()) && self.has_operation_of(other);
         are_comparable && (may_be_symptoms || ours.failure.shares_code_with(&theirs.failure, rules))
     }

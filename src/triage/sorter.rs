@@ -19,7 +19,7 @@ use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
 use crate::support::{files, lock};
-use crate::trace::{Closeness, Failure, Outcome, Signature, is_about_command};
+use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, is_about_command};
 
 const HANG: &str = "hang";
 
@@ -188,9 +188,20 @@ impl<'a> Sorter<'a> {
         let forked = case.observe(Rigor::Fork, cx)?;
         let group = forked.failure().map(|failure| self.group(case, failure));
         let is_confirmed = group.as_ref().is_some_and(|group| lock(&self.confirmed).contains(group));
-        // A plain run of a hang would take another whole timeout, and show no frames.
         let is_hang = matches!(&forked.outcome, Outcome::Failed(how) | Outcome::Uncounted(how) if how.was_stopped());
-        if is_confirmed || is_hang || (group.is_some() && !forked.rigor.is_fork()) {
+        if is_hang {
+            // Another whole timeout would tell nothing new. But a loop over stray memory may be the fork's luck, so
+            // new processes get the time that it takes to crash.
+            let hurried = case.with_limits(case.limits.tight());
+            for number in 0..Stakes::Reproduction.runs_to_rule_out(Rate::default()) {
+                let seen = hurried.observe(Rigor::in_turn(number), cx)?;
+                if seen.failure().is_some_and(Failure::is_crash) {
+                    return Ok(seen);
+                }
+            }
+            return Ok(forked);
+        }
+        if is_confirmed || (group.is_some() && !forked.rigor.is_fork()) {
             return Ok(forked);
         }
         let plain = case.observe(Rigor::Plain, cx)?;
@@ -223,11 +234,15 @@ impl<'a> Sorter<'a> {
         Ok(seen)
     }
 
-    /// Failures without frames look alike, so only those of one command are put together.
     fn group(&self, case: &TestCase, failure: &Failure) -> String {
-        let id = failure.fingerprint(&self.toolbox.settings.rules).id;
-        if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(case.command.line("").as_bytes()) as u16) } else { id }
+        group_of(case, failure, &self.toolbox.settings.rules)
     }
+}
+
+/// Failures without frames look alike, so only those of one command are put together.
+pub fn group_of(case: &TestCase, failure: &Failure, rules: &Rules) -> String {
+    let id = failure.fingerprint(rules).id;
+    if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(case.command.line("").as_bytes()) as u16) } else { id }
 }
 
 fn why_not_failing(attempt: &Attempt, cx: Context) -> String {

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::sorter::group_of;
 use super::store::{Finding, Specimen};
 use crate::compiler::Toolbox;
 use crate::exec::Rigor;
@@ -12,21 +13,40 @@ use crate::reduce::{self, Ending, Options, Reduction};
 use crate::search::Unsaved;
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
 use crate::support::resources::is_fatal;
-use crate::trace::Signature;
+use crate::trace::{Outcome, Signature};
+
+pub enum Made {
+    Specimen(Box<Specimen>),
+    /// The finding has failed in another way, as a memory bug may. This is it in the group of that failure.
+    Moved(Box<Finding>),
+}
 
 /// The reduced form of a group's smallest member; the member itself if that is not wanted or cannot be had.
-pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>) -> Result<Specimen> {
+pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>, may_move: bool) -> Result<Made> {
     let rules = &source.toolbox.settings.rules;
     let signature = finding.signature()?;
     let is_its_failure = |other: &Signature| {
-        signature.is_same_bug(other, rules) || signature.failure.has_callers_of(&other.failure, rules)
+        // One run may find the cause of a crash, and the next not.
+        let [ours, theirs] =
+            [&signature, other].map(|it| it.failure.cause.as_ref().map_or(&it.failure, |cause| &cause.misuse));
+        signature.is_same_bug(other, rules)
+            || signature.failure.has_callers_of(&other.failure, rules)
+            || ours.has_callers_of(theirs, rules)
     };
     let (note, was_tried) = match options.map(|options| reduce::reduce(source, options, &Unsaved, None)) {
         Some(Ok(Ending::Reduced(reduction))) if reduction.found.was_stopped && was_interrupted() => {
             return Err(Stopped.into());
         }
         Some(Ok(Ending::Reduced(reduction))) if is_its_failure(&reduction.found.result.signature) => {
-            return reduced(finding, &reduction, source);
+            return Ok(Made::Specimen(reduced(finding, &reduction, source)?.into()));
+        }
+        Some(Ok(Ending::Reduced(reduction))) if may_move => {
+            let seen = &reduction.found.result.signature;
+            let group = group_of(&reduction.case, &seen.failure, rules);
+            let outcome = Outcome::Failed(seen.failure.clone().into()).name().to_owned();
+            return Ok(Made::Moved(
+                Finding { group, outcome, failure: Some(seen.store(rules)), ..finding.clone() }.into(),
+            ));
         }
         Some(Ok(Ending::Reduced(_))) => {
             ("not reduced: it failed in another way when it was run again".to_owned(), true)
@@ -38,7 +58,7 @@ pub fn of(finding: &Finding, source: TestCaseSource, options: Option<&Options>) 
         None => ("not reduced".to_owned(), false),
     };
     let known = unreduced(finding, signature, source)?;
-    Ok(Specimen { was_tried, note, ..explained(finding, &known, false, source.toolbox)? })
+    Ok(Made::Specimen(Specimen { was_tried, note, ..explained(finding, &known, false, source.toolbox)? }.into()))
 }
 
 /// A reduction that was cut short or not asked for does not displace a smaller reproducer of the same setup. That one

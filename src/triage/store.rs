@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::explain::Explanation;
-use crate::model::{Rate, StoredFailure};
+use crate::model::{MANY_OPERATIONS, Rate, StoredFailure};
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::outputs::{OutputFolder, Outputs};
 use crate::support::{encoding, files, lock, regex};
@@ -90,6 +90,17 @@ impl Specimen {
             &encoding::to_bytes(&self.file),
             &Choices::default(),
         )
+    }
+
+    /// What a reader would mind, the worst first. So the lesser of two is the better reproducer.
+    pub fn flaws(&self) -> [bool; 4] {
+        let is_large = self.ops_after.is_some_and(|count| count > MANY_OPERATIONS);
+        [!self.is_reduced, is_large, self.ir.contains("\"func.func\""), !self.rate.is_steady()]
+    }
+
+    /// It has a flaw other than failing only now and then, which another input would hardly mend.
+    pub fn is_poor(&self) -> bool {
+        self.flaws()[..3].contains(&true)
     }
 
     /// The names of its operations, without those that any input has.
