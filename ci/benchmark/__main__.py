@@ -2,7 +2,7 @@
 
 import sys
 
-from . import costs, drivers, peers, scale, wrong
+from . import campaign, costs, drivers, peers, scale, wrong
 
 PARTS = {
     "speed": costs.speed,
@@ -13,7 +13,7 @@ PARTS = {
     "model": drivers.model,
     "python": drivers.python,
     "wrong": wrong.miscompiles,
-    "triage": scale.triage,
+    "triage": campaign.triage,
     "peers": peers.race,
 }
 

@@ -9,7 +9,7 @@ use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::{Heap, Rigor, Tuning};
 use crate::model::{LARGE_BYTES, Rate, one_thread};
-use crate::oracle::sampling::{self, FLAKY_RUNS};
+use crate::oracle::sampling::{self, FLAKY_RUNS, STEADY_RUNS};
 use crate::oracle::{KnownFailure, Observation, TestCase, heaps};
 use crate::trace::{Closeness, Failure, Kind, Outcome, Signature};
 
@@ -81,6 +81,12 @@ pub fn calibrate(
     let mut tester = agreed_tester(&fast, &plain, cx)?;
     if tester.is_none() && fast.rigor.is_fork() {
         tester = tester_in_other_forks(&case.changed(), &plain, cx)?;
+    }
+    if let Some(agreed) = &tester
+        && case.counts_crashes
+        && hides_flaky_crash(agreed, &case.changed(), cx)?
+    {
+        tester = None;
     }
     // A race can end in a success or in an error, so only these are not worth more runs.
     let is_final = |seen: &Observation| matches!(seen.outcome, Outcome::Uncounted(_) | Outcome::CannotTell(_));
@@ -182,6 +188,16 @@ fn agreed_tester(fast: &Observation, plain: &Observation, cx: Context) -> Result
         tester.plain_closeness = Closeness::Exact;
     }
     Ok(Some(tester))
+}
+
+/// Where a flaky crash misses, the compiler may go on to a milder failure. The crash is what the user has come for.
+fn hides_flaky_crash(tester: &Tester, given: &TestCase, cx: Context) -> Result<bool> {
+    let case = &tester.known.case;
+    if tester.known.failure().kind.is_of_process() || !case.traits().has_one_command || tester.has_slow_tests() {
+        return Ok(false);
+    }
+    let all = sampling::survey(&cx.toolbox.pool, STEADY_RUNS, |_| given.observe(Rigor::NewProcess, cx))?;
+    Ok(all.iter().filter_map(Observation::failure).any(Failure::is_crash))
 }
 
 /// For a failure that a plain run shows and the fast fork does not. It may be one of the end of the input, of the

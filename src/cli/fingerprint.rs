@@ -8,9 +8,8 @@ use serde_json::json;
 use super::options::Matching;
 use crate::report::{self, terminal};
 use crate::reproducer::first_command_line;
-use crate::reproducer::stated_failure;
 use crate::support::{encoding, files, page, shorten};
-use crate::trace::{Failure, Likeness, Signature, reported_errors};
+use crate::trace::{Failure, Likeness, Signature, reported_errors, stated_failure};
 
 /// Name the failure in a log, with no compiler at hand
 #[derive(clap::Args)]

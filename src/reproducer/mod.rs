@@ -12,10 +12,8 @@ mod mentions;
 mod plain;
 mod read;
 mod resource;
-mod stated_failure;
 
 pub use data::{Choices, Reproducer};
 pub use issue::EXPLANATION_HEADING;
 pub use mentions::first_command_line;
 pub use resource::split_reproducer;
-pub use stated_failure::stated_failure;

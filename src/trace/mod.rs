@@ -18,6 +18,7 @@ mod particulars;
 mod rules;
 mod signature;
 mod stacks;
+mod stated_failure;
 mod symbols;
 mod threads;
 
@@ -39,4 +40,5 @@ pub use outcome::{Ending, Outcome, RawRun};
 pub use particulars::{pattern_for, without_particulars};
 pub use rules::Rules;
 pub use signature::{Closeness, Signature};
+pub use stated_failure::stated_failure;
 pub use symbols::Symbols;

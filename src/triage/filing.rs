@@ -9,10 +9,9 @@ use super::scan::files_under;
 use super::store::Specimen;
 use crate::compiler::Toolbox;
 use crate::oracle::TestCaseSource;
-use crate::reproducer::stated_failure;
 use crate::support::resources::is_fatal;
 use crate::support::{encoding, files, page};
-use crate::trace::{Likeness, Signature};
+use crate::trace::{Likeness, Signature, stated_failure};
 use crate::verdict::{Baseline, Judge, Judgement};
 
 /// What there is to ask about each bug.

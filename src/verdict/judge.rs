@@ -176,8 +176,10 @@ impl<'a> Judge<'a> {
                     {
                         return self.of_failure(trial, &seen);
                     }
+                    // Our handlers can move a crash on stray memory, so a plain run has to differ too.
+                    let may_be_ours = seen.rigor != Rigor::Plain && seen.failure().is_some_and(Failure::is_crash);
                     other_failures.push(seen);
-                    if other_failures.len() >= self.baseline.other_failures_allowed(toolbox)? {
+                    if !may_be_ours && other_failures.len() >= self.baseline.other_failures_allowed(toolbox)? {
                         break;
                     }
                 }
@@ -195,7 +197,7 @@ impl<'a> Judge<'a> {
                 Outcome::Ok | Outcome::Error => {}
             }
         }
-        match (other_failures.pop(), rejected) {
+        match (other_failures.into_iter().next(), rejected) {
             (Some(seen), _) => self.of_failure(trial, &seen),
             (None, Some((rejection, seen))) => {
                 if let Some(same) = self.behind_rejection(trial, rejection, &seen)? {

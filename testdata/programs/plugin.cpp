@@ -143,6 +143,9 @@ void strike(llvm::StringRef kind, Operation *op) {
   // Where it crashes depends on what else there is, and without an addition it does not.
   if (kind == "stale")
     useRetired(additions, countNamed(op->getParentOp(), "arith.subi"));
+  // In a small function the freed node keeps its content, unless the allocator is told to overwrite it.
+  if (kind == "dangling")
+    useRetired(additions >= 40, true);
   // Without an addition the misuse does no harm, and another bug strikes.
   if (kind == "mixed") {
     useRetired(additions, false);

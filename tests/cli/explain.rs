@@ -110,7 +110,7 @@ fn a_hang_an_error_a_script_and_a_driver_are_explained_too() {
         &scratch,
         &format!("{} --timeout 2 -- mlir-opt-19 --cse --canonicalize", kind("canonicalize-empty-loop-yields-iv")),
     );
-    assert!(found["title"].as_str().unwrap().starts_with("[mlir] `--canonicalize` "), "{found}");
+    assert!(found["title"].as_str().unwrap().starts_with("[mlir] The fold of `affine.for` "), "{found}");
 
     let found = explain(&scratch, &format!("{} --error 'same shape' --tool mlir-opt-22", kind("tosa-cast-drops-rank")));
     assert_eq!(
@@ -212,4 +212,18 @@ fn an_input_that_no_small_change_cures_is_reduced_for_its_needs() {
     scratch.write("small.mlir", found["reduced"]["file"].as_str().unwrap());
     assert_needs_cure(&scratch, "small.mlir", &found["reduced"]);
     scratch.run("explain in.mlir").exits(0).says("It reduces to").says("It fails while `@f` has no body");
+}
+
+#[test]
+fn under_a_transform_script_the_operation_is_the_transform() {
+    let line = "explain testdata/explain/too-many-sizes.mlir --json -- mlir-opt-22a --transform-interpreter";
+    assert_eq!(Scratch::new().run(line).exits(0).json()["operation"], "transform.structured.vectorize");
+}
+
+#[test]
+fn the_pass_is_found_under_split_input_file() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", format!("module {{}}\n// -----\n{}", scratch.ir("testdata/findings/int-range.mlir")));
+    let line = "explain in.mlir --json -- mlir-opt-22 --int-range-optimizations --split-input-file";
+    assert_eq!(scratch.run(line).exits(0).json()["pass"], "int-range-optimizations");
 }

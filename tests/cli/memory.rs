@@ -113,3 +113,34 @@ fn the_guarded_heap_works_on_older_kernels_and_is_done_without_where_it_has_no_r
     let cramped = run("prlimit --as=4000000000");
     assert_eq!((cause(&cramped), frames(&cramped)[0]), ("", "bugs::bump"));
 }
+
+#[test]
+fn two_bugs_behind_one_harmless_misuse_stay_two_and_a_fix_of_one_shows() {
+    let scratch = Scratch::new();
+    let llvm = llvm_22().join("lib/libLLVM.so.22.1");
+    let flags = ["-w", "-rdynamic", llvm.to_str().unwrap()];
+    compile("two_bugs.cpp", &scratch.path("toy-opt"), &flags);
+    compile("two_bugs.cpp", &scratch.path("cured-opt"), &[&flags[..], &["-DCURED"]].concat());
+    scratch.write("in/add.mlir", "\"arith.addi\"() : () -> ()\n");
+    scratch.write("in/mul.mlir", "\"arith.muli\"() : () -> ()\n");
+    let index = scratch.run("triage in -o bugs --json -- ./toy-opt --cse").exits(0).json();
+    let mut causes = Vec::from_iter(index["buckets"].as_array().unwrap().iter().map(cause));
+    causes.sort_unstable();
+    assert!(causes.len() == 2 && causes[0].contains("foldAdd") && causes[1].contains("lowerMul"), "{causes:?}");
+
+    scratch.reduce("in/add.mlir -- ./toy-opt --cse");
+    assert_ne!(scratch.run("check out.mlir --tool ./cured-opt --json").json()["verdict"], "same");
+}
+
+#[test]
+fn a_small_misuse_is_made_to_crash_by_a_setting_of_the_allocator() {
+    let scratch = Scratch::new();
+    let additions = String::from_iter((0..50).map(|number| format!("%{number} = arith.addi %a, %a : i32\n")));
+    scratch
+        .write("in.mlir", format!("func.func @f(%a: i32) {{\n{additions}%b = arith.muli %a, %a : i32\nreturn\n}}\n"));
+    let result = scratch.reduce(&format!("in.mlir -- {}", bug("dangling")));
+    let text = scratch.read("out.mlir");
+    assert!(cause(&result) == STALE && text.contains("MALLOC_PERTURB_") && !text.contains("arith.addi"), "{text}");
+    scratch.by_hand("out.mlir").exits(139);
+    scratch.run("check out.mlir --tool mlir-opt-22").exits(1).says(&format!("same: {STALE}"));
+}

@@ -256,3 +256,11 @@ fn what_is_to_be_kept_stays_as_it_is() {
     reduce("nothing").exits(0).says("matches the name of no operation or attribute");
     reduce("(").exits(2).says("--keep");
 }
+
+#[test]
+fn a_dynamic_extent_does_not_become_zero() {
+    let scratch = Scratch::new();
+    scratch.write("in.mlir", "tosa.variable @v : tensor<?x7xf64>\n");
+    scratch.reduce("in.mlir -- mlir-opt-22a --tosa-validate");
+    assert_eq!(scratch.ir("out.mlir"), "tosa.variable @v : tensor<1xf64>\n");
+}

@@ -193,3 +193,54 @@ fn a_finding_that_looks_like_a_report_is_run_as_it_is() {
     scratch.write("in/banner", format!("{ir}// -----// IR Dump Before CSE (cse) //----- //\nmodule {{\n}}\n"));
     assert_eq!(counts(&scratch.run("triage in -o out --json --no-reduce -- mlir-opt-19 @@").exits(0).json()), [3]);
 }
+
+/// The fold of this writes past the end of a small vector, on the stack or on the heap.
+fn lane_past_the_end(pass: &str, lanes: usize, lane: usize) -> String {
+    format!(
+        "// RUN: mlir-opt-16 --{pass} %s
+func.func @f() -> vector<{lanes}xi32> {{
+  %at = arith.constant {lane} : index
+  %one = arith.constant 1 : i32
+  %all = arith.constant dense<7> : vector<{lanes}xi32>
+  %0 = vector.insertelement %one, %all[%at : index] : vector<{lanes}xi32>
+  return %0 : vector<{lanes}xi32>
+}}
+"
+    )
+}
+
+#[test]
+fn the_symptoms_of_one_bug_in_a_fold_are_one_bucket() {
+    let scratch = Scratch::new();
+    scratch.write("in/stack.mlir", lane_past_the_end("convert-math-to-llvm", 2, 7));
+    scratch.write("in/far.mlir", lane_past_the_end("sccp", 3, 100_000_000));
+    scratch.write("in/heap.mlir", lane_past_the_end("convert-index-to-llvm", 16, 200_000_000));
+    let index = scratch.run("triage in -o out --json").exits(0).json();
+    assert_eq!(counts(&index), [3], "{index}");
+    let bucket = &index["buckets"][0];
+    assert!(bucket["title"].as_str().unwrap().contains("The fold of `vector.insertelement`"), "{bucket}");
+    assert!(bucket["fold_under"] == "canonicalize" || bucket["fold_under"] == "sccp", "{bucket}");
+    assert!(scratch.by_hand(&format!("out/{}", bucket["output"].as_str().unwrap())).status > 128);
+}
+
+#[test]
+fn bugs_that_are_known_or_cured_come_last() {
+    let scratch = Scratch::new();
+    let cured = scratch.read(&kind("tosa-cast-drops-rank")).replace("mlir-opt ", "mlir-opt-19 ");
+    let known = scratch.read("testdata/findings/int-range.mlir");
+    for copy in ["a", "b"] {
+        scratch.write(&format!("in/cured-{copy}.mlir"), &cured);
+        scratch.write(&format!("in/known-{copy}.mlir"), &known);
+    }
+    scratch.write("in/new.mlir", scratch.read("testdata/findings/full-unroll.mlir"));
+    scratch.write("filed/notes.txt", "Nothing here has a trace.");
+    scratch.run("triage in -o out --known filed").exits(2).says("no file under --known");
+    scratch.reduce("in/known-a.mlir --report filed/issue.md");
+
+    let index = scratch.run("triage in -o out --json --also mlir-opt-22 --known filed").exits(0).json();
+    let mut caveats = Vec::from_iter(index["buckets"].as_array().unwrap().iter().map(|it| it["caveats"].to_string()));
+    assert_eq!((counts(&index), caveats.remove(0)), (vec![1, 2, 2], "[]".to_owned()), "{index}");
+    caveats.sort();
+    assert!(caveats[0].contains("diagnosed on mlir-opt-22") && caveats[1].contains("known from filed/issue.md"));
+    assert!(scratch.read("out/index.html").contains("diagnosed on mlir-opt-22"));
+}

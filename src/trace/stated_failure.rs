@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use super::log::read_log;
+use super::signature::Signature;
 use crate::model::Record;
-use crate::trace::{Signature, read_log};
 
 /// From the header of a reduced file, or else from the trace in a report or a log.
 pub fn stated_failure(text: &str) -> Result<Option<Signature>> {
