@@ -10,6 +10,7 @@ from .common import QUIET, command_of, header, measure, row
 
 COMPILER = "mlir-opt-16"
 FINDINGS_OF_EACH_BUG = 8
+MOST_TRIES = 100
 FOLDING_PASSES = ["canonicalize", "sccp", "convert-arith-to-llvm", "convert-math-to-llvm", "lower-affine"]
 OTHER_PASSES = ["cse", "symbol-dce", "control-flow-sink", "loop-invariant-code-motion", "topological-sort"]
 
@@ -18,7 +19,8 @@ BUGS = {
     "write past a vector": (
         """%lane = arith.constant 1N : index
         %lanes = arith.constant dense<7> : vector<Nxi32>
-        %bad = vector.insertelement %v0, %lanes[%lane : index] : vector<Nxi32>
+        %one = arith.constant 1 : i32
+        %bad = vector.insertelement %one, %lanes[%lane : index] : vector<Nxi32>
         vector.print %bad : vector<Nxi32>""",
         FOLDING_PASSES,
     ),
@@ -92,8 +94,12 @@ def write_campaign(rng: random.Random, folder: Path) -> dict[str, str]:
         for _ in range(FINDINGS_OF_EACH_BUG):
             path = folder / f"{len(truth)}.mlir"
             # A misuse of memory does not crash in every program.
-            while not (path.exists() and crashes(path, QUIET)):
+            for _ in range(MOST_TRIES):
                 path.write_text(finding(rng, trigger, passes))
+                if crashes(path, QUIET):
+                    break
+            else:
+                raise SystemExit(f"this {COMPILER} lacks the bug: {bug}")
             truth[path.name] = bug
     return truth
 

@@ -13,7 +13,7 @@ use super::store::{Finding, Store};
 use crate::compiler::{Context, Toolbox};
 use crate::exec::Rigor;
 use crate::model::Rate;
-use crate::oracle::sampling::Stakes;
+use crate::oracle::sampling::{FLAKY_RUNS, Stakes};
 use crate::oracle::{Attempt, Observation, TestCase, TestCaseSource, heaps, repeat};
 use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
@@ -206,6 +206,11 @@ impl<'a> Sorter<'a> {
         }
         let plain = case.observe(Rigor::Plain, cx)?;
         match (forked.failure(), plain.failure()) {
+            // A misuse of the heap shows every time, however seldom it crashes. So it tells which files need more runs.
+            (None, None) if forked.rigor.is_fork() && misuses_heap(case, cx)? => {
+                let again = repeat::provoke(case, FLAKY_RUNS, cx)?;
+                return Ok(if again.failure().is_some() { again } else { plain });
+            }
             (None, None) => return Ok(plain),
             (Some(failure), Some(plainly))
                 if Signature::of(failure).matches(plainly, Closeness::PlainRun, cx.rules()) =>
@@ -243,6 +248,14 @@ impl<'a> Sorter<'a> {
 pub fn group_of(case: &TestCase, failure: &Failure, rules: &Rules) -> String {
     let id = failure.fingerprint(rules).id;
     if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(case.command.line("").as_bytes()) as u16) } else { id }
+}
+
+/// Under a driver, a run on the guarded heap would take too long.
+fn misuses_heap(case: &TestCase, cx: Context) -> Result<bool> {
+    if !case.traits().has_one_command || case.command.program.compiles_whole_programs() {
+        return Ok(false);
+    }
+    Ok(heaps::cause_in(&heaps::run_guarded(case, Rigor::FastFork, cx)?).is_some())
 }
 
 fn why_not_failing(attempt: &Attempt, cx: Context) -> String {

@@ -224,6 +224,21 @@ fn the_symptoms_of_one_bug_in_a_fold_are_one_bucket() {
 }
 
 #[test]
+fn an_overflow_that_does_no_harm_when_it_is_small_is_made_to_go_further() {
+    let scratch = Scratch::new();
+    let additions = String::from_iter((0..300).map(|number| format!("%a{number} = arith.addi %one, %one : i32\n")));
+    let crashes = |lane: &usize| {
+        scratch
+            .write("in.mlir", lane_past_the_end("sccp", 7, *lane).replace("  %all =", &format!("{additions}%all =")));
+        (0..3).all(|_| scratch.by_hand("in.mlir").status > 128)
+    };
+    (14..60).find(crashes).unwrap();
+    let result = scratch.reduce("in.mlir");
+    assert!(result["ops_after"].as_u64().unwrap() <= 6, "{result}");
+    assert!((0..5).any(|_| scratch.by_hand("out.mlir").status > 128));
+}
+
+#[test]
 fn bugs_that_are_known_or_cured_come_last() {
     let scratch = Scratch::new();
     let cured = scratch.read(&kind("tosa-cast-drops-rank")).replace("mlir-opt ", "mlir-opt-19 ");

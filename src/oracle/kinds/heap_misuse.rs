@@ -36,6 +36,15 @@ impl HeapMisuse {
         Ok(Some(case.under(Arc::new(oracle))))
     }
 
+    /// Whether the crash is the overflow itself. The frames of a plain run may be bare addresses, which cannot tell.
+    fn is_overflow_at(&self, crash: &Failure, case: &TestCase, cx: Context) -> Result<bool> {
+        if !self.cause.is_overflow() || !crash.is_nameless(cx.rules()) {
+            return Ok(self.cause.is_overflow_at(crash, cx.rules()));
+        }
+        let again = Crash.observe(case, Rigor::NewProcess, cx)?;
+        Ok(again.failure().is_some_and(|it| it.ends_like(crash) && self.cause.is_overflow_at(it, cx.rules())))
+    }
+
     fn misuse(&self, case: &TestCase, cx: Context) -> Result<Observation> {
         // The later the guarded heap begins, the fewer blocks it has to serve.
         let sparing = case.with_tuning(Tuning { spared: self.spared, ..case.tuning });
@@ -54,7 +63,7 @@ impl Oracle for HeapMisuse {
         let saved = as_it_would_be_saved(case, cx)?;
         let seen = Crash.observe(&saved, rigor, cx)?;
         let Some(crash) = seen.failure().filter(|failure| failure.is_crash()) else { return Ok(seen) };
-        if self.cause.is_overflow_at(crash, cx.rules()) {
+        if self.is_overflow_at(crash, &saved, cx)? {
             let failure = Failure { cause: Some(self.cause.clone()), depends_on_heap: Some(true), ..crash.clone() };
             return Ok(seen.failing(failure, case, self.clone()));
         }
