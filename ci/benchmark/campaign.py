@@ -62,7 +62,8 @@ def statement(rng: random.Random, number: int) -> str:
             f"{own} = arith.{rng.choice(['addi', 'muli', 'xori', 'minsi'])} {left}, {right} : i32",
             f"{own} = math.ctlz {left} : i32",
             f"{own} = arith.select %flag, {left}, {right} : i32",
-            f"memref.store {left}, %buffer[%zero] : memref<16xi32>\n{own} = memref.load %buffer[%zero] : memref<16xi32>",
+            f"memref.store {left}, %buffer[%zero] : memref<16xi32>\n"
+            f"{own} = memref.load %buffer[%zero] : memref<16xi32>",
             f"{own}_all = vector.splat {left} : vector<4xi32>\n"
             f"{own} = vector.reduction <add>, {own}_all : vector<4xi32> into i32",
             f"{own} = scf.if %flag -> i32 {{\nscf.yield {left} : i32\n}} else {{\nscf.yield {right} : i32\n}}",
