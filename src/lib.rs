@@ -11,6 +11,8 @@ mod report;
 
 mod triage;
 
+mod bisect;
+
 mod explain;
 
 mod reduce;
@@ -28,6 +30,8 @@ mod oracle;
 mod miscompile;
 
 mod compiler;
+
+mod release;
 
 mod exec;
 

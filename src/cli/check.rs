@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 use super::options::{Jobs, Running, Test};
 use crate::compiler::Toolbox;
-use crate::model::Program;
 use crate::oracle::TestCaseSource;
 use crate::report::progress::Status;
 use crate::report::{self, json, junit, terminal};
@@ -68,9 +67,7 @@ impl Arguments {
         let mut outputs = Outputs::new(paths.iter().map(Into::into).collect(), Vec::new());
         let junit_file = self.junit.as_ref().map(|path| outputs.claim(path, "--junit")).transpose()?;
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
-        for tool in self.tools.iter().filter(|tool| !Path::new(tool).is_dir()) {
-            toolbox.compiler(&Program::new(tool))?;
-        }
+        self.tools.iter().try_for_each(|tool| toolbox.ensure_tool_exists(tool))?;
         let done = AtomicUsize::new(0);
         let row = |(path, is_named): &(PathBuf, bool)| {
             let row = self.row(path, &toolbox, &status).or_else(|error| self.row_of_stray_file(path, *is_named, error));

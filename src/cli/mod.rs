@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand, with arguments in, one call down, and printing out.
 
 mod bisect;
+mod bisect_script;
 mod bug_report;
 mod check;
 mod explain;

@@ -172,15 +172,8 @@ pub struct Test {
 }
 
 impl Test {
-    fn pipelines(&self) -> Option<[String; 2]> {
+    pub fn pipelines(&self) -> Option<[String; 2]> {
         Some([self.reference.clone()?, self.suspect.clone()?])
-    }
-
-    /// `--reference` and `--suspect` as words for another call of mlir-crash.
-    pub fn pipeline_words(&self) -> impl Iterator<Item = String> {
-        let words =
-            |[reference, suspect]: [String; 2]| [format!("--reference={reference}"), format!("--suspect={suspect}")];
-        self.pipelines().into_iter().flat_map(words)
     }
 }
 

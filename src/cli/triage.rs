@@ -1,11 +1,10 @@
 //! `mlir-crash triage`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::options::{Jobs, Reducing, Running};
-use crate::model::Program;
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
 use crate::reproducer::Choices;
@@ -67,10 +66,8 @@ impl Arguments {
         let toolbox = self.running.toolbox(self.jobs.count(), &status)?;
         let rules = &toolbox.settings.rules;
         // A build that is not there is told of before the work, and not after it.
-        for build in self.also.iter().filter(|build| !Path::new(build).is_dir()) {
-            toolbox.compiler(&Program::new(build))?;
-        }
-        let criteria = &Criteria::new(&toolbox, &self.also, self.known.as_deref())?;
+        self.tool.iter().chain(&self.also).try_for_each(|tool| toolbox.ensure_tool_exists(tool))?;
+        let criteria = &Criteria::new(&toolbox, &self.also, self.known.as_deref(), &self.output)?;
         let campaign = Campaign {
             criteria,
             toolbox: &toolbox,

@@ -48,7 +48,7 @@ impl Printer {
     pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox, cancel: &Cancel) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
             let printer = Program { confine: command.program.confine, ..Program::mlir_opt() };
-            return Self::other(locate::replacement(tool, &printer)?, Vec::new(), limits, toolbox);
+            return Self::other(locate::replacement(&toolbox.resolve(tool)?, &printer)?, Vec::new(), limits, toolbox);
         }
         let program = &command.program;
         if let Some(beside) = program.opt_tool().filter(|other| other != program && other.locate(&other.name).is_some())

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rayon::ThreadPool;
 use regex::Regex;
 
@@ -13,6 +13,7 @@ use super::tool::Compiler;
 use super::{locate, python};
 use crate::exec::{Execute, Fallbacks, Runner, Workspace};
 use crate::model::{Command, Program};
+use crate::release::{self, Release};
 use crate::support::cancel::Cancel;
 use crate::support::outputs::OutputFolder;
 use crate::support::{Notify, lock, thread_pool};
@@ -50,6 +51,8 @@ pub struct Toolbox {
     launcher: Arc<Launcher>,
     compilers: Arc<Mutex<HashMap<Program, Arc<Compiler>>>>,
     notices: Arc<Mutex<HashSet<String>>>,
+    /// Each release that could not be fetched, with the reason. It is not tried again for the next input.
+    unfetchable: Arc<Mutex<HashMap<String, String>>>,
 }
 
 /// What every step needs that runs a compiler.
@@ -114,6 +117,7 @@ impl Toolbox {
             launcher,
             compilers: Arc::default(),
             notices: Arc::default(),
+            unfetchable: Arc::default(),
         })
     }
 
@@ -133,6 +137,26 @@ impl Toolbox {
         if lock(&self.notices).insert(text.clone()) {
             (self.notify)(&text);
         }
+    }
+
+    /// A tool as the user has named it. For a release this is its folder, which is fetched if need be.
+    pub fn resolve(&self, tool: &str) -> Result<String> {
+        let Some(release) = Release::named_by(tool)? else { return Ok(tool.to_owned()) };
+        let mut unfetchable = lock(&self.unfetchable);
+        if let Some(why) = unfetchable.get(tool) {
+            bail!("{why}");
+        }
+        let folder = release::fetch(&release, &self.notify);
+        Ok(folder
+            .inspect_err(|why| _ = unfetchable.insert(tool.to_owned(), format!("{why:#}")))?
+            .to_string_lossy()
+            .into())
+    }
+
+    /// So that a mistyped tool is an error before the work. What a folder has to hold depends on the command.
+    pub fn ensure_tool_exists(&self, tool: &str) -> Result<()> {
+        let tool = self.resolve(tool)?;
+        if Path::new(&tool).is_dir() { Ok(()) } else { self.compiler(&Program::new(tool)).map(drop) }
     }
 
     /// The command's compiler, which from here on also notices a rebuild of the command's plugins.

@@ -23,6 +23,7 @@ pub use input::Input;
 pub use invocation::{Invocation, Side, Source};
 pub use language::{InputName, Language};
 pub use parse::{Origin, begins_command};
+pub use paths::anchored_word;
 pub use pipelines::{Pipe, Pipelines};
 pub use program::{Confine, OTHER_COMPILERS, Program, is_compiler, is_interpreter};
 pub use provenance::Provenance;

@@ -5,6 +5,7 @@ use std::path::Path;
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, TEMPORARY};
+use super::program::Program;
 use super::roles::{Role, is_positional, role};
 use crate::support::{file_name, regex};
 
@@ -29,6 +30,17 @@ pub(super) fn is_ours(piece: &str) -> bool {
 fn looks_like_path(piece: &str) -> bool {
     let extension = regex!(r"\.(mlir|mlirbc|irdl|pdll|so|dylib|bc|ll|json|ya?ml|toml|cfg|txt|irpa|rsp)$");
     !is_ours(piece) && (extension.is_match(piece) || (piece.contains('/') && !piece.contains("://")))
+}
+
+/// A word of a command as it was typed, with absolute paths for the files that it names.
+pub fn anchored_word(word: &str) -> String {
+    let (mark, name) = word.strip_prefix('@').map_or(("", word), |name| ("@", name));
+    // A bare word such as `build` is no file, even if one has that name.
+    if (mark == "@" || name.contains(['.', '/'])) && Path::new(name).is_file() {
+        return std::path::absolute(name).map_or(word.to_owned(), |path| format!("{mark}{}", path.display()));
+    }
+    let command = Command::new(Program::mlir_opt(), vec![Flag::new(word)]).anchored();
+    command.flags.iter().flat_map(Flag::words).collect()
 }
 
 impl Command {
@@ -84,7 +96,6 @@ impl Command {
 
 #[cfg(test)]
 mod tests {
-    use super::super::program::Program;
     use super::*;
 
     fn command(flags: &[&str]) -> Command {

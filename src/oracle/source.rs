@@ -96,7 +96,7 @@ impl<'a> TestCaseSource<'a> {
             return Ok(None);
         }
         match (self.reproducer.pipelines()?, self.tool) {
-            (Some(pipelines), Some(tool)) => pipelines_on(tool, &pipelines).map(Some),
+            (Some(pipelines), Some(tool)) => pipelines_on(&self.toolbox.resolve(tool)?, &pipelines).map(Some),
             (pipelines, _) => Ok(pipelines),
         }
     }
@@ -216,11 +216,12 @@ impl<'a> TestCaseSource<'a> {
             bail!(refusal);
         }
         let given = &self.reproducer.invocations;
+        let tool = self.tool.map(|tool| self.toolbox.resolve(tool)).transpose()?;
         if self.reproducer.is_for_script {
-            return given.iter().map(|invocation| kinds::prepare_script(invocation, self.tool)).collect();
+            return given.iter().map(|invocation| kinds::prepare_script(invocation, tool.as_deref())).collect();
         }
         let prepare =
-            |invocation: &Invocation| locate::prepare(invocation, self.tool, self.toolbox.settings.trusts_files);
+            |invocation: &Invocation| locate::prepare(invocation, tool.as_deref(), self.toolbox.settings.trusts_files);
         if given.is_empty() && self.tool.is_some() {
             let mut bare = Invocation::from_file(vec![Command::new(Program::mlir_opt(), Vec::new())]);
             let guessed = "no command was found in the report, so no pass has run; give one after `--`";

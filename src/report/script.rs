@@ -1,6 +1,6 @@
 //! The helper script for `git bisect run`.
 
-use crate::support::{checksum, quote};
+use crate::support::checksum;
 
 pub struct Bisection {
     pub own_program: String,
@@ -11,12 +11,6 @@ pub struct Bisection {
     /// Further words for `mlir-crash bisect`.
     pub options: Vec<String>,
     pub finds_fix: bool,
-}
-
-/// For a checkout of llvm-project. Assertions are on, because without them many bugs do not show.
-pub fn default_build(target: &str) -> String {
-    let configure = "cmake -S llvm -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_ENABLE_ASSERTIONS=ON -DLLVM_ENABLE_PROJECTS=mlir -DLLVM_TARGETS_TO_BUILD=host";
-    format!("{configure} && ninja -C build {}", quote(target))
 }
 
 pub fn script(bisection: &Bisection) -> String {

@@ -39,7 +39,7 @@ impl Choices {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reproducer {
     pub path: PathBuf,
     /// The file that a log names, if the input is from there.

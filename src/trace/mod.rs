@@ -34,6 +34,7 @@ pub use elf::{
 pub use failure::sample;
 pub use failure::{Cause, Failure, Fingerprint, Place, Stage};
 pub use formats::probe::{Misuse, fault_address};
+pub use frame::Frame;
 pub use kind::Kind;
 pub use log::{read_log, reported_errors};
 pub use outcome::{Ending, Outcome, RawRun};

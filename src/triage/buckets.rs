@@ -47,6 +47,8 @@ pub struct Bucket {
     pub groups: Vec<String>,
     /// What experiments have shown of those with other fingerprints.
     pub merged_because: Vec<String>,
+    /// The failures of those groups, but for the first.
+    pub other_symptoms: Vec<Symptom>,
     #[serde(flatten)]
     pub filing: Filing,
     /// No earlier run into this folder had it.
@@ -63,6 +65,14 @@ pub struct Bucket {
     pub specimen: Specimen,
     #[serde(skip)]
     pub failure: Failure,
+}
+
+#[derive(Serialize)]
+pub struct Symptom {
+    pub failure: String,
+    pub command: String,
+    /// One of the findings that show it.
+    pub input: String,
 }
 
 struct Group {
@@ -82,6 +92,19 @@ impl Group {
             signature: Signature::load(&specimen.failure)?,
             specimen,
         }))
+    }
+
+    /// The first of a bucket stands for it, and a cause says more than any symptom.
+    fn rank(&self) -> impl Ord + use<> {
+        let Self { specimen, signature: Signature { failure, .. }, id, .. } = self;
+        (
+            specimen.flaws(),
+            failure.is_weak(),
+            specimen.ops_after,
+            failure.cause.is_none(),
+            specimen.ir.len(),
+            id.clone(),
+        )
     }
 
     fn is_one_failure_with(&self, other: &Self, rules: &Rules) -> bool {
@@ -116,22 +139,11 @@ pub fn conclude(store: &Store, criteria: &Criteria, rules: &Rules, tested: usize
             Group::load(&id, store)?.with_context(|| format!("the reproducer of {id} is missing; run triage again"))?;
         groups.push(Group { inputs: members.iter().map(|finding| finding.path.clone()).collect(), ..group });
     }
-    // The first of a bucket stands for it, and a cause says more than any symptom.
-    groups.sort_by_key(|Group { specimen, signature, id, .. }| {
-        let failure = &signature.failure;
-        (
-            specimen.flaws(),
-            failure.is_weak(),
-            specimen.ops_after,
-            failure.cause.is_none(),
-            specimen.ir.len(),
-            id.clone(),
-        )
-    });
+    groups.sort_by_key(Group::rank);
     let mut buckets = Vec::new();
     for (groups, merged_because) in merge(groups, &store.kinship(), rules) {
-        let filing =
-            criteria.apply(&groups[0].specimen, &Vec::from_iter(groups.iter().map(|group| &group.signature)))?;
+        let specimens = Vec::from_iter(groups.iter().map(|group| &group.specimen));
+        let filing = criteria.apply(&specimens, &Vec::from_iter(groups.iter().map(|group| &group.signature)))?;
         buckets.push(Bucket { filing, merged_because, ..bucket(groups, is_known, rules) });
     }
     buckets.sort_by_key(|bucket| (bucket.filing.caveats.len(), std::cmp::Reverse(bucket.count), bucket.output.clone()));
@@ -164,18 +176,26 @@ pub fn conclude(store: &Store, criteria: &Criteria, rules: &Rules, tested: usize
 /// The groups of each bug, with the evidence of experiments for that.
 fn merge(groups: Vec<Group>, kinship: &Kinship, rules: &Rules) -> Vec<(Vec<Group>, Vec<String>)> {
     let mut bugs: Vec<(Vec<Group>, Vec<String>)> = Vec::new();
-    'groups: for group in groups {
-        for (others, reasons) in &mut bugs {
-            let evidence =
-                others.iter().find_map(|other| kinship.get(&pair_name(&other.specimen, &group.specimen))?.clone());
-            // Mere likeness has to be to the first, or chains of it would tie unrelated bugs together.
-            if evidence.is_some() || others[0].is_one_failure_with(&group, rules) {
-                others.push(group);
-                reasons.extend(evidence.filter(|evidence| !reasons.contains(evidence)));
-                continue 'groups;
-            }
+    for group in groups {
+        let evidence = |others: &[Group]| {
+            others.iter().find_map(|other| kinship.get(&pair_name(&other.specimen, &group.specimen))?.clone())
+        };
+        // Mere likeness has to be to the first, or chains of it would tie unrelated bugs together.
+        let alike = bugs.iter().position(|(others, _)| others[0].is_one_failure_with(&group, rules));
+        let alike = alike.map(|bug| bugs[bug].0[0].id.clone());
+        let mut members = Vec::new();
+        let mut reasons = Vec::new();
+        for (others, earlier) in
+            bugs.extract_if(.., |(it, _)| evidence(it).is_some() || alike.as_ref() == Some(&it[0].id))
+        {
+            reasons.extend(earlier.into_iter().chain(evidence(&others)));
+            members.extend(others);
         }
-        bugs.push((vec![group], Vec::new()));
+        members.push(group);
+        members.sort_by_key(Group::rank);
+        reasons.sort();
+        reasons.dedup();
+        bugs.push((members, reasons));
     }
     bugs
 }
@@ -185,6 +205,12 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
     let mut inputs: Vec<String> = groups.iter().flat_map(|group| group.inputs.clone()).collect();
     inputs.sort();
     let ids: Vec<String> = groups.iter().map(|group| group.id.clone()).collect();
+    let symptom = |group: &Group| Symptom {
+        failure: group.signature.failure.title(rules),
+        command: group.specimen.command.clone(),
+        input: group.inputs.first().cloned().unwrap_or_default(),
+    };
+    let other_symptoms = groups[1..].iter().map(symptom).collect();
     let Group { id, specimen, signature: Signature { failure, .. }, .. } = groups.swap_remove(0);
     let name = store::safe_name(&id);
     let by_failure =
@@ -197,6 +223,7 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
         new,
         groups: ids,
         merged_because: Vec::new(),
+        other_symptoms,
         filing: Filing::default(),
         output: specimen.file_name(&format!("bugs/{name}/{name}{}", if specimen.is_reduced { ".reduced" } else { "" })),
         report: format!("bugs/{name}/report.md"),

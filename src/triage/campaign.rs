@@ -171,7 +171,7 @@ mod tests {
             choices: Choices { is_finding: true, command: vec![builds.path("old-opt")], ..Choices::default() },
             shard: None,
             reduction: None,
-            criteria: &Criteria::new(&builds.toolbox, &[], None).unwrap(),
+            criteria: &Criteria::new(&builds.toolbox, &[], None, Path::new("out")).unwrap(),
             on_progress: &|_, _| (),
         };
         let first = campaign.run().unwrap();

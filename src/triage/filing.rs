@@ -32,10 +32,12 @@ pub struct Filing {
     pub known: Vec<PathBuf>,
 }
 
-fn failures_under(folder: &Path, toolbox: &Toolbox) -> Result<Vec<(PathBuf, Signature)>> {
+/// Our own `output` is left out, or each bug would be known from its own reproducer.
+fn failures_under(folder: &Path, output: &Path, toolbox: &Toolbox) -> Result<Vec<(PathBuf, Signature)>> {
     ensure!(folder.is_dir(), "--known {} is no folder; give one of saved issues or reduced files", folder.display());
     let mut known = Vec::new();
-    for path in files_under(folder, |_| true) {
+    let is_output = |path: &PathBuf| path.ancestors().any(|above| files::is_same_file(above, output));
+    for path in files_under(folder, |_| true).filter(|path| !is_output(path)) {
         match files::read(&path).and_then(|bytes| stated_failure(&page::plain_text(&encoding::tidy(&bytes)))) {
             Ok(signature) => known.extend(signature.map(|signature| (path, signature))),
             Err(error) if is_fatal(&error) => return Err(error),
@@ -47,13 +49,24 @@ fn failures_under(folder: &Path, toolbox: &Toolbox) -> Result<Vec<(PathBuf, Sign
 }
 
 impl<'a> Criteria<'a> {
-    pub fn new(toolbox: &'a Toolbox, builds: &'a [String], known: Option<&Path>) -> Result<Self> {
-        let known = known.map(|folder| failures_under(folder, toolbox)).transpose()?.unwrap_or_default();
+    pub fn new(toolbox: &'a Toolbox, builds: &'a [String], known: Option<&Path>, output: &Path) -> Result<Self> {
+        let known = known.map(|folder| failures_under(folder, output, toolbox)).transpose()?.unwrap_or_default();
         Ok(Self { toolbox, builds, known })
     }
 
-    /// `symptoms` are the failures of all the bug's groups.
-    pub fn apply(&self, specimen: &Specimen, symptoms: &[&Signature]) -> Result<Filing> {
+    /// For all groups of a bug. It is worth filing if one of them is.
+    pub fn apply(&self, specimens: &[&Specimen], symptoms: &[&Signature]) -> Result<Filing> {
+        let mut best = self.apply_to_one(specimens[0], symptoms)?;
+        for specimen in &specimens[1..] {
+            if !best.caveats.is_empty() {
+                best =
+                    std::cmp::min_by_key(best, self.apply_to_one(specimen, symptoms)?, |filing| filing.caveats.len());
+            }
+        }
+        Ok(best)
+    }
+
+    fn apply_to_one(&self, specimen: &Specimen, symptoms: &[&Signature]) -> Result<Filing> {
         let mut filing = Filing { builds: self.judge(specimen)?, ..Filing::default() };
         for (path, known) in &self.known {
             let is_it = |own: &&Signature| known.compare(own, &self.toolbox.settings.rules).likeness == Likeness::Same;

@@ -1,6 +1,7 @@
 //! One bug has many symptoms, and several passes may share it. Experiments tell which groups are one.
 //!
-//! Each reproducer has to fail under the other's command, and one change has to cure both.
+//! Where one input shows both failures, one change has to cure both. A misuse of memory shows in a new way with each
+//! input, so there the two reproducers have to need the same.
 
 use std::time::Duration;
 
@@ -62,6 +63,11 @@ pub fn test_pairs(store: &Store, toolbox: &Toolbox) -> Result<()> {
     store.put_kinship(&kin)
 }
 
+fn is_one_within_other(one: &[String], other: &[String]) -> bool {
+    let is_within = |few: &[String], many: &[String]| !few.is_empty() && few.iter().all(|item| many.contains(item));
+    is_within(one, other) || is_within(other, one)
+}
+
 impl Suspect {
     /// Two crashes in unrelated code stay two, even if one odd input sets off both.
     fn may_be_kin_of(&self, other: &Self, rules: &Rules) -> bool {
@@ -77,8 +83,7 @@ impl Suspect {
 
     fn has_operation_of(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|suspect| suspect.specimen.operations());
-        let is_within = |few: &[String], many: &[String]| !few.is_empty() && few.iter().all(|name| many.contains(name));
-        is_within(&ours, &theirs) || is_within(&theirs, &ours)
+        is_one_within_other(&ours, &theirs)
     }
 
     fn case(&self, cx: Context) -> Result<TestCase> {
@@ -110,11 +115,15 @@ impl Suspect {
             }
             crossed.push((&sides[one].1, case, seen, sides[other].0));
         }
-        if self.has_operation_of(other)
+        let may_be_symptoms = self.signature.is_late_symptom() || other.signature.is_late_symptom();
+        let [ours, theirs] = [self, other].map(Self::needs);
+        if may_be_symptoms
+            && self.has_operation_of(other)
             && crossed.iter().any(|(_, _, seen, _)| seen.failure().is_some())
-            && let Some(need) = self.needs().into_iter().find(|need| other.needs().contains(need))
+            && is_one_within_other(&ours, &theirs)
         {
-            return Ok(Some(format!("one fails under the other's command, and each {need}")));
+            let shared = Vec::from_iter(ours.into_iter().filter(|need| theirs.contains(need))).join(", and ");
+            return Ok(Some(format!("they may be symptoms of one misuse of memory, and each {shared}")));
         }
         for (own, crossed, seen, other) in &crossed {
             if other.shows_in(crossed, seen, cx)?
@@ -134,10 +143,10 @@ impl Suspect {
     }
 }
 
-/// For one input under two commands.
+/// For one input under two commands. Deleting a statement is no control, as it cures any two bugs on that statement.
 fn common_control([one, other]: [&TestCase; 2], cost: Duration, cx: Context) -> Result<Option<Neighbour>> {
     let changes = controls::changes(one, None);
-    let neighbours = changes.iter().map(Neighbour::from).chain(controls::deletions(one));
+    let neighbours = changes.iter().map(Neighbour::from);
     // Each case keeps its own flags.
     let succeeds_under_other = |neighbour: &Neighbour| {
         let same_text = Neighbour { case: other.candidate().with_text(neighbour.case.text()), words: String::new() };

@@ -11,12 +11,12 @@ use crate::exec::Rigor;
 use crate::model::{Input, Rate};
 use crate::oracle::kinds::{reported_diagnostic, reported_failure};
 use crate::oracle::sampling::{self, STEADY_RUNS, Stakes};
-use crate::oracle::{Attempt, KnownFailure, TestCase, TestCaseSource, heaps, repeat};
+use crate::oracle::{Attempt, KnownFailure, Observation, TestCase, TestCaseSource, heaps, repeat};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
 use crate::support::lock;
 use crate::support::resources::is_fatal;
-use crate::trace::{Failure, Kind, Likeness, Signature, Stage};
+use crate::trace::{Failure, Kind, Likeness, Rules, Signature, Stage};
 
 /// A known failure, if there is one, and how it came to be known.
 #[derive(Default)]
@@ -118,8 +118,16 @@ impl Baseline {
     pub(super) fn is_shown_by(&self, case: &TestCase, cx: Context) -> Result<bool> {
         let attempts = Stakes::Reproduction.runs_to_rule_out(self.rate(cx.toolbox)?);
         let seen = repeat::provoke(case, attempts, cx)?;
-        let (Some(known), Some(failure)) = (self.signature(), seen.failure()) else { return Ok(false) };
-        Ok(known.moves() || known.compare(&Signature::of(failure), cx.rules()).likeness != Likeness::Different)
+        let is_known = |seen: &Observation| seen.failure().is_some_and(|failure| self.may_be(failure, cx.rules()));
+        // Our handlers can move a crash on stray memory.
+        let may_have_moved = seen.rigor != Rigor::Plain && seen.failure().is_some_and(Failure::is_crash);
+        Ok(is_known(&seen) || (may_have_moved && is_known(&case.observe(Rigor::Plain, cx)?)))
+    }
+
+    /// Whether nothing tells this failure from the known one.
+    pub fn may_be(&self, failure: &Failure, rules: &Rules) -> bool {
+        let differs = |known: &Signature| known.compare(&Signature::of(failure), rules).likeness == Likeness::Different;
+        self.signature().is_some_and(|known| known.moves() || !differs(known))
     }
 
     /// The case on the old build, if that is at hand and shows the failure on it.

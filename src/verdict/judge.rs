@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use super::baseline::Baseline;
 use super::decision::{Findings, decide};
 use super::evidence::{Able, Evidence, Faithful, Missing, Reached, unless};
-use super::judgement::{Judgement, Verdict};
+use super::judgement::{Guess, Judgement, Verdict, words_of};
 use super::reach::{self, Rejected};
 use super::rejection::Rejection;
 use super::{controls, ports};
@@ -394,6 +394,10 @@ impl<'a> Judge<'a> {
             }
             own.reason +=
                 &format!("; {} it would be `{}`, but no build has failed that way", port.words, other.verdict);
+            if by == Rejection::Command {
+                own.guess =
+                    Some(Guess { flags: words_of(flags), verdict: other.verdict, reason: other.reason.clone() });
+            }
         }
         Ok(own)
     }

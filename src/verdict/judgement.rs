@@ -1,12 +1,13 @@
 //! What is said of one reproducer on one build.
 
-use serde::Serialize;
+use reducer_passes::Flag;
+use serde::{Deserialize, Serialize};
 
 use crate::oracle::TestCase;
 use crate::trace::Fingerprint;
 
 /// From the most reassuring to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
@@ -30,6 +31,18 @@ impl Verdict {
     }
 }
 
+/// The verdict under other flags, which counts once some build has failed under those.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guess {
+    pub flags: Vec<String>,
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+pub fn words_of(flags: &[Flag]) -> Vec<String> {
+    flags.iter().flat_map(Flag::words).map(str::to_owned).collect()
+}
+
 #[derive(Clone, Serialize)]
 pub struct Judgement {
     pub input: String,
@@ -46,6 +59,8 @@ pub struct Judgement {
     /// What was run in the end.
     #[serde(skip)]
     pub case: Option<TestCase>,
+    #[serde(skip)]
+    pub guess: Option<Guess>,
 }
 
 impl Judgement {
@@ -60,6 +75,7 @@ impl Judgement {
             diagnostic: None,
             survivor: None,
             case: None,
+            guess: None,
         }
     }
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <ctime>
 #include <link.h>
+#include <malloc.h>
 #include <mutex>
 #include <random>
 #include <stdexcept>
@@ -87,9 +88,11 @@ void clear(volatile int *count) { *count = 0; }
 void useRetired(bool isReused, bool bumps) {
   static int count;
   Node *node = new Node{{}, &count};
+  // The allocator may have given it a larger block, which only a request of that size gets again.
+  size_t size = malloc_usable_size(node);
   retire(node);
   if (isReused)
-    memset(new char[sizeof(Node)], 0x41, sizeof(Node));
+    memset(new char[size], 0x41, size);
   bumps ? bump(countOf(node)) : clear(countOf(node));
 }
 

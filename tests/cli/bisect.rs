@@ -77,16 +77,54 @@ fn a_tool_that_did_not_change_is_pointed_out() {
 }
 
 #[test]
-fn the_default_script_builds_llvm_project() {
+fn the_default_script_builds_all_that_it_judges_and_keeps_a_configuration() {
     let scratch = Scratch::new();
-    scratch.run(&format!("bisect {TRANSFORM} --emit-script step.sh --timeout 5")).exits(0);
-    scratch.shell("shellcheck step.sh && cat step.sh").exits(0).says("ninja -C build mlir-opt").says("'--timeout=5'");
+    scratch.write("flags.rsp", "--convert-vector-to-gpu");
+    scratch.script("bin/cmake", "echo \"cmake $*\" >> ../calls; mkdir -p out; touch out/build.ninja");
+    scratch.script(
+        "bin/ninja",
+        "echo \"ninja $*\" >> ../calls; mkdir -p $2/bin; folder=$2; shift 2\n\
+         for name; do ln -sf \"$(command -v $name-19)\" $folder/bin/$name; done",
+    );
+    scratch.script("bin/ccache", "");
+    let command = "mlir-opt @flags.rsp '|' mlir-translate --mlir-to-llvmir";
+    scratch.run(&format!("bisect {VECTOR_TO_GPU} --emit-script step.sh --tool out --timeout 5 -- {command}")).exits(0);
+    scratch.shell("shellcheck step.sh && cat step.sh").exits(0).says("'--timeout=5'");
+    for _ in 0..2 {
+        scratch.shell("PATH=$PWD/bin:$PATH; mkdir -p checkout && cd checkout && ../step.sh").exits(1).says("bad: same");
+    }
+    let calls = scratch.read("calls");
+    assert!(calls.matches("cmake").count() == 1 && calls.contains("-DLLVM_CCACHE_BUILD=ON"), "{calls}");
+    assert_eq!(calls.matches("ninja -C out mlir-opt mlir-translate\n").count(), 2, "{calls}");
+
+    scratch.run(&format!("bisect {TRANSFORM} --emit-script x.sh -- iree-opt")).exits(128).says("with --build");
+    scratch
+        .run(&format!("bisect {TRANSFORM} --emit-script x.sh --tool mlir-opt-19"))
+        .exits(128)
+        .says("would not build");
+}
+
+#[test]
+fn a_missing_build_tool_stops_the_bisection() {
+    let line = format!("bisect {TRANSFORM} --tool mlir-opt-19 --build 'no-such-ninja mlir-opt'");
+    Scratch::new().run(&line).exits(128).says("the build lacks a program");
+}
+
+#[test]
+fn builds_are_put_in_order_and_a_pass_that_has_gone_is_told() {
+    let scratch = Scratch::new();
+    let ran = scratch.run(&format!("bisect {VECTOR_TO_GPU} --among mlir-opt-19 mlir-opt-16")).exits(0);
+    ran.says("came in between mlir-opt-16 and mlir-opt-19");
+    scratch.script("new-opt", "echo \"new-opt: Unknown command line argument '$1'.\" >&2; exit 1");
+    let ran = scratch.run(&format!("bisect {VECTOR_TO_GPU} --find-fix --among mlir-opt-19 ./new-opt")).exits(1);
+    ran.says("mlir-opt-19 is the last build that fails. ./new-opt, after it, cannot judge")
+        .says("convert-vector-to-gpu");
 }
 
 #[test]
 fn among_existing_builds() {
     let scratch = Scratch::new();
-    scratch.script("old-opt", "exec mlir-opt-16 --no-such-flag \"$@\"");
+    scratch.script("old-opt", "exec mlir-opt-19 --no-such-flag \"$@\"");
     let among = |words: &str| scratch.run(&format!("bisect {VECTOR_TO_GPU} --json --among {words}"));
     let found = |ran: Ran| ["before", "after", "skipped"].map(|key| ran.json()[key].to_string().replace('"', ""));
     assert_eq!(found(among("mlir-opt-16 mlir-opt-19").exits(0)), ["mlir-opt-16", "mlir-opt-19", "[]"]);

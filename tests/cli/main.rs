@@ -3,6 +3,7 @@
 mod bisect;
 mod check;
 mod commands;
+mod commits;
 mod confinement;
 mod drivers;
 mod evidence;
@@ -18,6 +19,7 @@ mod limits;
 mod memory;
 mod outside;
 mod reduce;
+mod releases;
 mod reports;
 mod run;
 mod scripts;

@@ -224,6 +224,24 @@ fn the_symptoms_of_one_bug_in_a_fold_are_one_bucket() {
 }
 
 #[test]
+fn two_bugs_on_one_operation_stay_two_and_one_under_two_passes_is_one() {
+    let scratch = Scratch::new();
+    let loop_of_stores = "func.func @f(%m: memref<10xi32>, %x: i32) {\naffine.for %i = 0 to 10 {\naffine.store %x, %m[%i] : memref<10xi32>\n}\nreturn\n}\n";
+    let copy = "func.func @f(%t: tensor<2xf32>) -> tensor<2xf32> {\n%0 = linalg.copy ins(%t : tensor<2xf32>) outs(%t : tensor<2xf32>) -> tensor<2xf32>\nreturn %0 : tensor<2xf32>\n}\n";
+    for (pass, ir) in [
+        ("affine-loop-unroll=unroll-factor=0", loop_of_stores),
+        ("affine-loop-unroll-jam=unroll-jam-factor=0", loop_of_stores),
+        ("convert-linalg-to-loops", copy),
+        ("convert-linalg-to-affine-loops", copy),
+    ] {
+        scratch.write(&format!("in/{pass}.mlir"), format!("// RUN: mlir-opt-16 --{pass} %s\n{ir}"));
+    }
+    let index = scratch.run("triage in -o out --json").exits(0).json();
+    assert_eq!(counts(&index), [2, 1, 1], "{index}");
+    assert_eq!(index["buckets"][0]["needs"][0]["change"], "fails on tensors, not on buffers");
+}
+
+#[test]
 fn an_overflow_that_does_no_harm_when_it_is_small_is_made_to_go_further() {
     let scratch = Scratch::new();
     let additions = String::from_iter((0..300).map(|number| format!("%a{number} = arith.addi %one, %one : i32\n")));

@@ -2,6 +2,7 @@
 //! anything smaller: they go toward the ordinary, and leave the rest of the text as it is.
 
 mod attributes;
+mod buffers;
 mod draft;
 mod functions;
 mod lists;
@@ -49,6 +50,7 @@ impl Change {
             (shapes::extents(source), true),
             (shapes::mismatches(source), true),
             (types::ordinary(source), true),
+            (buffers::for_tensors(source), false),
             (shapes::kinds(source), true),
             (attributes::plain_constants(source), true),
             (functions::top_level(source), true),
@@ -105,6 +107,14 @@ mod tests {
         assert_offers(text, "needs the zero extent in `tensor<?x0xf8E5M2, #enc>`", "x0x", "x4x");
         assert_offers(text, "needs the `#enc` in `tensor<?x0xf8E5M2, #enc>`", ", #enc", "");
         assert_offers(text, "fails with `memref<2xindex>`, not with `tensor<2xindex>`", "memref", "tensor");
+    }
+
+    #[test]
+    fn an_operation_on_tensors_is_bufferized() {
+        let text =
+            "%0 = a.copy ins(%x : tensor<2xi8>) outs(%y : tensor<2xi8>) -> tensor<2xi8>\nreturn %0 : tensor<2xi8>\n";
+        let new = " a.copy ins(%x : memref<2xi8>) outs(%y : memref<2xi8>)\nreturn %y : memref<2xi8>\n";
+        assert_offers(text, "fails on tensors, not on buffers", text, new);
     }
 
     #[test]

@@ -160,7 +160,7 @@ impl Oracle for Script {
     /// `--printer`; else `--tool`, or the opt tool beside it.
     fn printer(&self, case: &TestCase, cx: Context) -> Result<Option<Printer>> {
         let program = match (&cx.toolbox.settings.printer, case.command.program.variable(TOOL_VARIABLE)) {
-            (Some(printer), _) => Some(locate::replacement(printer, &Program::mlir_opt())?),
+            (Some(printer), _) => Some(locate::replacement(&cx.toolbox.resolve(printer)?, &Program::mlir_opt())?),
             (None, tool) => {
                 tool.and_then(|tool| Program::new(tool).sibling("opt")).filter(|opt| opt.locate(&opt.name).is_some())
             }

@@ -1,0 +1,11 @@
+//! Released builds of a compiler, from pip and conda: listing them, and fetching one into our cache.
+
+mod cache;
+mod installer;
+mod package;
+mod version;
+
+pub use cache::fetch;
+pub use installer::versions;
+pub use package::{Package, Release};
+pub use version::Version;
