@@ -30,7 +30,7 @@ mod text;
 mod zero;
 
 pub use case::Case;
-pub use change::Change;
+pub use change::{Change, Form};
 pub use culprit::Culprit;
 #[doc(hidden)]
 pub use dialects::table as safety_table;

@@ -22,6 +22,7 @@ const PLAIN_DIFF: [&str; 8] = [
     "--ignore-submodules=none",
 ];
 
+#[derive(Clone)]
 pub struct Repository {
     /// The top of its work tree, or the repository itself if it is bare.
     pub folder: PathBuf,
@@ -115,7 +116,7 @@ impl Repository {
         }
         // A build between two releases has the number of the next, with `git` behind it.
         let released = regex!(r"\d+(\.\d+)+git").replace_all(says, "");
-        for version in [tool, &released].into_iter().filter_map(Version::first_in) {
+        for version in [&released, tool].into_iter().filter_map(Version::first_in) {
             if let Some(commit) = self.tagged(&version)? {
                 return Ok(commit);
             }
@@ -137,19 +138,15 @@ impl Repository {
         self.run(&["bisect", "log"]).is_ok()
     }
 
-    /// Whether a submodule that is checked out is not at the commit that the checkout wants.
-    pub(super) fn has_stale_submodule(&self) -> Result<bool> {
-        Ok(self.folder.join(".gitmodules").exists()
-            && self.run(&["submodule", "status", "--recursive"])?.lines().any(|line| line.starts_with('+')))
+    /// The branch that is checked out.
+    pub(super) fn branch(&self) -> Option<String> {
+        let name = self.run(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+        name.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
-    /// Only those that are checked out.
-    pub(super) fn update_submodules(&self) -> Result<()> {
-        if self.has_stale_submodule()? {
-            let update = ["submodule", "update", "--quiet", "--checkout", "--recursive"];
-            // Fetching may ask for a password or take long, so Ctrl-C has to reach it.
-            self.run_to_the_end(&[&update[..], &["--no-fetch"]].concat()).or_else(|_| self.run(&update))?;
-        }
-        Ok(())
+    /// Git refuses to overwrite an untracked file, and here an ignored one too.
+    pub(super) fn switch(&self, arguments: &[&str]) -> Result<()> {
+        let checkout = ["checkout", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"];
+        self.run_to_the_end(&[&checkout[..], arguments, &["--"]].concat()).map(drop)
     }
 }

@@ -6,22 +6,22 @@ use anyhow::{Context, Result, ensure};
 
 use super::git::Repository;
 use super::graph::Graph;
+use super::submodules::SUBMODULE_MODE;
 use crate::support::regex;
 
 /// The files in which a compiler's functions and passes are defined.
 pub(super) const SOURCES: [&str; 7] = ["*.cpp", "*.cc", "*.c", "*.h", "*.hpp", "*.td", "*.py"];
-const SUBMODULE_MODE: &str = "160000";
 
 #[derive(Default)]
 pub(super) struct Commit {
     pub hash: String,
     pub subject: String,
     pub files: Vec<String>,
-    pub moved_submodules: Vec<Submodule>,
+    pub moved_submodules: Vec<SubmoduleMove>,
     pub is_merge: bool,
 }
 
-pub(super) struct Submodule {
+pub(super) struct SubmoduleMove {
     pub path: String,
     pub old: String,
     pub new: String,
@@ -54,7 +54,11 @@ impl Commit {
     fn add_change(&mut self, line: &str) {
         let Some((modes_and_hashes, path)) = line.split_once('\t') else { return };
         if let [SUBMODULE_MODE, SUBMODULE_MODE, old, new, _] = Vec::from_iter(modes_and_hashes.split(' '))[..] {
-            self.moved_submodules.push(Submodule { path: path.to_owned(), old: old.to_owned(), new: new.to_owned() });
+            self.moved_submodules.push(SubmoduleMove {
+                path: path.to_owned(),
+                old: old.to_owned(),
+                new: new.to_owned(),
+            });
         }
         self.files.push(path.to_owned());
     }

@@ -21,10 +21,30 @@ pub struct Record {
     /// For `same`: the flags under which it failed.
     pub(super) flags: Option<Vec<String>>,
     pub(super) guess: Option<Guess>,
+    /// For `same`: its kind and message, where those are not the known failure's and no frames tie it to that.
+    pub(super) doubtful_failure: Option<String>,
+    /// The build has left the compiler as it was.
+    #[serde(default)]
+    pub(super) may_be_stale: bool,
+}
+
+impl Record {
+    pub(super) fn inconclusive(commit: &str, reason: String) -> Self {
+        Self {
+            commit: commit.to_owned(),
+            verdict: Verdict::Inconclusive,
+            reason,
+            survivor: None,
+            flags: None,
+            guess: None,
+            doubtful_failure: None,
+            may_be_stale: false,
+        }
+    }
 }
 
 pub(super) struct Journal {
-    path: PathBuf,
+    pub path: PathBuf,
     records: Vec<Record>,
 }
 
@@ -50,14 +70,21 @@ impl Journal {
         Ok(())
     }
 
-    /// A verdict under another spelling of the command counts as soon as some commit has failed under that.
+    /// The last verdict on each commit. One under another spelling of the command counts as soon as some commit
+    /// has failed under that.
     pub fn records(&self) -> Vec<Record> {
         let is_proven = |guess: &Guess| self.records.iter().any(|other| other.flags.as_ref() == Some(&guess.flags));
         let settled = |record: &Record| match record.guess.clone().filter(is_proven) {
             Some(Guess { verdict, reason, .. }) => Record { verdict, reason, guess: None, ..record.clone() },
             None => record.clone(),
         };
-        self.records.iter().map(settled).collect()
+        let is_last = |record: &&Record| {
+            self.records
+                .iter()
+                .rfind(|other| other.commit == record.commit)
+                .is_some_and(|last| std::ptr::eq(last, *record))
+        };
+        self.records.iter().filter(is_last).map(settled).collect()
     }
 
     pub fn forget(self) {

@@ -1,10 +1,12 @@
 //! From "it used to work" to the commit: among builds, then by suspects, and then with proof.
 
 mod among;
-mod build;
+mod build_command;
+mod builder;
 mod builds;
 mod checkout;
 mod clues;
+mod conclusion;
 mod git;
 mod graph;
 mod history;
@@ -14,12 +16,16 @@ mod proof;
 mod renames;
 mod search;
 mod step;
+mod submodules;
 mod suspects;
 
+pub use builder::Question;
 pub use builds::{Builds, Comparison};
+pub use checkout::Checkout;
 pub use clues::Clues;
+pub use conclusion::Conclusion;
 pub use git::Repository;
 pub use history::History;
-pub use proof::{Conclusion, Prover};
+pub use proof::Prover;
 pub use step::Step;
 pub use suspects::{Ranking, Suspect};

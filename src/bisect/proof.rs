@@ -1,226 +1,146 @@
 //! Building the commits that the search asks for, until one is proved to be the change.
 
-use std::path::Path;
-
 use anyhow::Result;
-use serde::Serialize;
 
+use super::builder::{Builder, Question};
 use super::checkout::Checkout;
 use super::clues::Clues;
+use super::conclusion::{Conclusion, Finished};
 use super::history::History;
 use super::journal::{Journal, Record};
 use super::renames::Renames;
 use super::search::{self, Answer, Next};
-use super::step::Step;
-use super::suspects::{self, Bump, Ranking, Suspect};
-use crate::compiler::Session;
-use crate::oracle::TestCaseSource;
-use crate::reproducer::Reproducer;
-use crate::support::cancel::Cancel;
+use super::suspects::Ranking;
 use crate::support::{Notify, count};
-use crate::verdict::{Baseline, Judge, Relatives, Verdict, words_of};
+use crate::verdict::Verdict;
 
 pub struct Prover<'a> {
     pub history: &'a History,
     pub clues: &'a Clues,
     pub ranking: &'a Ranking,
-    pub reproducer: &'a Reproducer,
-    pub baseline: &'a Baseline,
-    pub relatives: &'a Relatives,
-    pub tool: Option<&'a str>,
-    pub build: &'a str,
-    pub finds_fix: bool,
-    /// The options that a verdict depends on.
-    pub options: Vec<String>,
-    /// A toolbox refuses a compiler that has been rebuilt, so each commit needs its own.
-    pub new_session: &'a dyn Fn() -> Result<Session>,
+    pub checkout: &'a Checkout,
+    pub question: Question<'a>,
     pub notify: Notify,
-}
-
-#[derive(Default, Serialize)]
-pub struct Conclusion {
-    /// It is past the change, and each of its parents is not.
-    pub commit: Option<String>,
-    pub subject: Option<String>,
-    /// That commit; or those that are left, likeliest first.
-    pub candidates: Vec<String>,
-    /// In this run.
-    pub builds: usize,
-    /// For a commit: its own verdict, and then those of its parents.
-    #[serde(skip)]
-    pub sides: Vec<Record>,
-    /// Of all commits that have been built.
-    pub commit_verdicts: Vec<Record>,
-    /// A finding that still fails on the commit that cures the reproducer.
-    pub survivor: Option<String>,
-    /// What else the user has to know, in sentences.
-    pub remarks: Vec<String>,
-    pub submodules: Vec<Bump>,
 }
 
 impl Prover<'_> {
     pub fn prove(&self) -> Result<Conclusion> {
-        let repository = &self.history.repository;
-        let checkout = Checkout::borrow(repository)?;
-        let renames = Renames::find(self.history, self.reproducer)?;
-        let mut journal = Journal::open(&repository.own_folder()?, &self.question());
-        let ending = self.search(&checkout, &renames, &mut journal);
+        let Self { history, clues, ranking, checkout, question, .. } = *self;
+        let renames = &Renames::find(history, question.reproducer)?;
+        let mut journal =
+            Journal::open(&history.repository.own_folder()?, &question.to_bytes(&history.repository.folder));
+        let mut builder = Builder::new(question, history, checkout, renames)?;
+        let end = self.search(&mut builder, &mut journal);
         // The result is worth hours, so it is told even if the checkout cannot be put back.
         if let Err(error) = checkout.put_back() {
             (self.notify)(&format!("warning: {error:#}"));
         }
-        let (end, builds) = ending?;
-        let conclusion = self.conclude(end, journal.records(), &renames)?;
+        let records = self.records(&journal);
+        let answers = self.answers(&records);
+        let finished = Finished { history, clues, ranking, renames, finds_fix: question.finds_fix, answers };
+        let conclusion = finished.conclude(end?, records)?;
         // The user will change the build or the range, and then these verdicts may not hold.
         if conclusion.commit.is_none() {
             journal.forget();
         }
-        Ok(Conclusion { builds, ..conclusion })
+        Ok(Conclusion { builds: builder.builds, ..conclusion })
     }
 
-    fn question(&self) -> Vec<u8> {
-        let commands = Vec::from_iter(self.reproducer.invocations.iter().map(ToString::to_string));
-        let mut question =
-            format!("{:?}", (self.tool, self.build, self.finds_fix, &self.options, commands)).into_bytes();
-        question.extend(self.reproducer.input.iter().flat_map(|input| input.bytes().to_vec()));
-        question
+    /// The end of the range at which the user has seen the failure.
+    fn failing_end(&self) -> usize {
+        let end = if self.question.finds_fix { &self.history.old } else { &self.history.new };
+        self.history.commits.iter().position(|commit| commit.hash == *end).unwrap_or(0)
+    }
+
+    fn record_of<'a>(&self, commit: usize, records: &'a [Record]) -> Option<&'a Record> {
+        records.iter().find(|record| record.commit == self.history.commits[commit].hash)
+    }
+
+    /// A doubtful failure is ours only if the failing end of the range fails like that too.
+    fn records(&self, journal: &Journal) -> Vec<Record> {
+        let mut records = journal.records();
+        let at_end = self.record_of(self.failing_end(), &records).filter(|end| end.verdict == Verdict::Same);
+        let Some(wanted) = at_end.map(|end| end.doubtful_failure.clone()) else { return records };
+        for record in &mut records {
+            if let Some(other) = record.doubtful_failure.clone().filter(|own| Some(own) != wanted.as_ref()) {
+                record.verdict = Verdict::Different;
+                record.reason = format!("it ends in {other}, and the failing end of the range does not");
+            }
+        }
+        records
     }
 
     fn answers(&self, records: &[Record]) -> Vec<Option<Answer>> {
         let answer = |record: &Record| match record.verdict.has_bug() {
-            Some(has_bug) if has_bug != self.finds_fix => Answer::Yes,
+            Some(has_bug) if has_bug != self.question.finds_fix => Answer::Yes,
             Some(_) => Answer::No,
             None => Answer::Unknown,
         };
-        self.history
-            .commits
-            .iter()
-            .map(|commit| records.iter().find(|it| it.commit == commit.hash).map(answer))
-            .collect()
+        (0..self.history.commits.len()).map(|commit| self.record_of(commit, records).map(answer)).collect()
     }
 
-    /// Returns how it has ended, and the number of builds.
-    fn search(&self, checkout: &Checkout, renames: &Renames, journal: &mut Journal) -> Result<(Next, usize)> {
+    fn search(&self, builder: &mut Builder, journal: &mut Journal) -> Result<Next> {
         let odds = self.ranking.odds(self.history);
         let kept = self.answers(&journal.records()).iter().flatten().count();
         if kept > 0 {
-            (self.notify)(&format!("going on with {} of an earlier search", count(kept, "verdict")));
+            (self.notify)(&format!("going on with {} from {}", count(kept, "verdict"), journal.path.display()));
         }
-        let mut builds = 0;
         loop {
-            let next = search::next(&self.history.graph, &odds, &self.answers(&journal.records()));
-            let Next::Build { commit, candidates, builds_left } = next else { return Ok((next, builds)) };
-            Cancel::default().check()?;
-            let own = &self.history.commits[commit];
-            let subject = if commit < self.history.first_in_range { "(before the range)" } else { &own.subject };
-            let left = format!("{} left, about {}", count(candidates, "commit"), count(builds_left, "build"));
-            (self.notify)(&format!("{left}; building {:.12} {subject}", own.hash));
-            checkout.visit(&own.hash)?;
-            builds += 1;
-            let record = self.judge(commit, renames)?;
-            (self.notify)(&format!("  {}: {}", record.verdict, record.reason));
+            let records = self.records(journal);
+            let has_doubt = records.iter().any(|record| record.doubtful_failure.is_some());
+            if has_doubt && self.record_of(self.failing_end(), &records).is_none() {
+                journal.add(self.judge(
+                    builder,
+                    self.failing_end(),
+                    "to see how the failure shows in this build",
+                )?)?;
+                continue;
+            }
+            let record = match search::next(&self.history.graph, &odds, &self.answers(&records)) {
+                Next::Build { commit, candidates, builds_left } => {
+                    let left =
+                        format!("{} left, about {}", count(candidates, "candidate"), count(builds_left, "build"));
+                    self.judge(builder, commit, &left)?
+                }
+                Next::Found(commit) => match self.stale_side(commit, &records) {
+                    Some((side, other)) => self.judge_after(builder, side, other)?,
+                    None => return Ok(Next::Found(commit)),
+                },
+                end => return Ok(end),
+            };
             journal.add(record)?;
         }
     }
 
-    fn judge(&self, commit: usize, renames: &Renames) -> Result<Record> {
-        let repository = &self.history.repository;
-        let toolbox = (self.new_session)()?;
-        let step = Step::new(Some(repository), &repository.folder);
-        let mut record = Record {
-            commit: self.history.commits[commit].hash.clone(),
-            verdict: Verdict::Inconclusive,
-            reason: String::new(),
-            survivor: None,
-            flags: None,
-            guess: None,
-        };
-        if let Some(reason) = step.build(self.build, &toolbox)? {
-            return Ok(Record { reason, ..record });
-        }
-        let tool = self.tool.map(|tool| in_checkout(tool, &repository.folder));
-        let (reproducer, changes) = renames.apply(self.reproducer, self.history, commit);
-        let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: tool.as_deref() };
-        let mut judgement = Judge::new(source, self.baseline).judge()?;
-        step.staleness(source)?.iter().for_each(|warning| (self.notify)(warning));
-        record.verdict = judgement.verdict;
-        record.guess = judgement.guess.take();
-        if judgement.verdict == Verdict::Same {
-            record.flags = judgement.case.as_ref().map(|case| words_of(&case.command.flags));
-        }
-        // The vote is on the one file. But only while this build is there can we see whether it has fixed the bug.
-        if self.finds_fix {
-            judgement = self.relatives.review(judgement, source, self.baseline)?;
-        }
-        let reason = changes.iter().fold(judgement.reason, |reason, change| format!("{reason} ({change})"));
-        Ok(Record { reason, survivor: judgement.survivor, ..record })
+    /// The commit or a parent whose build has not written the compiler, with a commit on the other side of the change.
+    fn stale_side(&self, commit: usize, records: &[Record]) -> Option<(usize, usize)> {
+        let parents = &self.history.graph.parents[commit];
+        let mut sides = parents.iter().flat_map(|&parent| [(commit, parent), (parent, commit)]);
+        sides.find(|(side, _)| self.record_of(*side, records).is_some_and(|record| record.may_be_stale))
     }
 
-    fn conclude(&self, end: Next, records: Vec<Record>, renames: &Renames) -> Result<Conclusion> {
-        let history = self.history;
-        let (before, after) =
-            if self.finds_fix { ("has the failure", "is cured") } else { ("works", "has the failure") };
-        let mut conclusion = Conclusion { commit_verdicts: records, ..Conclusion::default() };
-        match end {
-            Next::Found(commit) if commit >= history.first_in_range => self.name(commit, renames, &mut conclusion)?,
-            Next::Found(commit) => conclusion.remarks.push(format!(
-                "{:.12}, from before the range, already {after}. Start the range earlier, and check that --build rebuilds --tool.",
-                history.commits[commit].hash
-            )),
-            Next::Among(commits) => {
-                let left = self.ranking.suspects.iter().filter(|suspect| commits.contains(&suspect.number));
-                conclusion.candidates = left.map(|suspect| suspect.commit.clone()).collect();
-                conclusion.remarks.push("The commits that would tell these apart do not build, or cannot be judged.".to_owned());
-                let has_yes = self.answers(&conclusion.commit_verdicts).contains(&Some(Answer::Yes));
-                if !has_yes || commits.iter().any(|commit| *commit < history.first_in_range) {
-                    conclusion.remarks.push("An end of the range could not be judged, so the change may lie outside it.".to_owned());
-                }
-            }
-            Next::NoChange | Next::Build { .. } => conclusion.remarks.push(format!(
-                "The newest commit still {before}. Check the range, --find-fix, and that --build rebuilds --tool."
-            )),
+    /// A build that has nothing to do leaves the compiler alone, and so does one that fails and yet exits 0. After a
+    /// commit with another verdict, there is something to do.
+    fn judge_after(&self, builder: &mut Builder, commit: usize, other: usize) -> Result<Record> {
+        let why = "to make sure that the compiler is not stale";
+        if builder.last != Some(other) {
+            self.judge(builder, other, why)?;
         }
-        Ok(conclusion)
+        let record = self.judge(builder, commit, why)?;
+        if !record.may_be_stale {
+            return Ok(record);
+        }
+        let reason = "the build exits 0 and does not write the compiler; check that --build fails when a build does";
+        (self.notify)(&format!("  {reason}"));
+        Ok(Record::inconclusive(&record.commit, reason.to_owned()))
     }
 
-    fn name(&self, number: usize, renames: &Renames, conclusion: &mut Conclusion) -> Result<()> {
-        let history = self.history;
-        let commit = &history.commits[number];
-        for side in [number].iter().chain(&history.graph.parents[number]) {
-            let record = conclusion.commit_verdicts.iter().find(|record| record.commit == history.commits[*side].hash);
-            conclusion.sides.extend(record.cloned());
-        }
-        conclusion.commit = Some(commit.hash.clone());
-        conclusion.subject = Some(commit.subject.clone());
-        conclusion.candidates = vec![commit.hash.clone()];
-        conclusion.submodules = suspects::bumps(history, commit, self.clues)?;
-        conclusion.survivor = conclusion.sides.first().and_then(|own| own.survivor.clone());
-
-        let is_innocent = |suspect: &Suspect| suspect.number == number && !suspect.changes_failing_code;
-        if let Some(finding) = &conclusion.survivor {
-            conclusion.remarks.push(format!(
-                "It only hides the bug, or fixes a part of it: {finding} still fails in the same place."
-            ));
-        } else if self.ranking.knows_failing_code
-            && commit.moved_submodules.is_empty()
-            && self.ranking.suspects.iter().any(is_innocent)
-        {
-            let effect = if self.finds_fix { "hide the bug" } else { "expose an older bug" };
-            conclusion
-                .remarks
-                .push(format!("It changes none of the code on the stack or in the pass, so it may only {effect}."));
-        }
-        for rename in renames.0.iter().filter(|rename| rename.commit == number) {
-            conclusion
-                .remarks
-                .push(format!("It renames `--{}` to `--{}`; check that those are one pass.", rename.old, rename.new));
-        }
-        Ok(())
+    fn judge(&self, builder: &mut Builder, commit: usize, progress: &str) -> Result<Record> {
+        let own = &self.history.commits[commit];
+        let subject = if commit < self.history.first_in_range { "(before the range)" } else { &own.subject };
+        (self.notify)(&format!("{progress}; building {:.12} {subject}", own.hash));
+        let record = builder.judge(commit)?;
+        (self.notify)(&format!("  {}: {}", record.verdict, record.reason));
+        Ok(record)
     }
-}
-
-/// The build runs in the checkout, so a relative path is from there, if it leads to anything.
-fn in_checkout(tool: &str, checkout: &Path) -> String {
-    let path = checkout.join(tool);
-    if path.exists() { path.to_string_lossy().into_owned() } else { tool.to_owned() }
 }

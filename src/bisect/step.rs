@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::build::{Built, build};
+use super::build_command::{Built, build};
 use super::git::Repository;
 use crate::compiler::Toolbox;
+use crate::model::Program;
 use crate::oracle::TestCaseSource;
 use crate::support::resources::is_fatal;
 
@@ -73,12 +74,7 @@ impl<'a> Step<'a> {
     /// A warning if the compiler is the very one that the step before judged, on another commit.
     pub fn staleness(&self, source: TestCaseSource) -> Result<Option<String>> {
         let (Some(repository), Some(commit)) = (self.repository, &self.commit) else { return Ok(None) };
-        if source.reproducer.is_for_script {
-            return Ok(None);
-        }
-        let Some(case) = source.first_stages()?.next().transpose()? else { return Ok(None) };
-        let program = &case.command.program;
-        let identity = source.toolbox.compiler(program)?.identity(&case.command, case.limits)?;
+        let Some((program, identity)) = identity(source)? else { return Ok(None) };
         let path = repository.own_folder()?.join("last-step");
         let last = fs::read_to_string(&path).unwrap_or_default();
         fs::write(&path, format!("{commit} {identity}")).with_context(|| format!("cannot write {}", path.display()))?;
@@ -87,4 +83,21 @@ impl<'a> Step<'a> {
             format!("warning: {program} did not change since commit {old_commit}. If the commits between touch it, check that --build rebuilds it")
         }))
     }
+}
+
+/// `None` for a test script, whose compiler we do not know.
+fn identity(source: TestCaseSource) -> Result<Option<(Program, String)>> {
+    if source.reproducer.is_for_script {
+        return Ok(None);
+    }
+    let Some(case) = source.first_stages()?.next().transpose()? else { return Ok(None) };
+    let identity = source.toolbox.compiler(&case.command.program)?.identity(&case.command, case.limits)?;
+    Ok(Some((case.command.program, identity)))
+}
+
+/// It changes whenever a build writes the compiler or one of its libraries, even if it writes the same code.
+pub(super) fn build_stamp(source: TestCaseSource) -> Result<Option<String>> {
+    let Some((program, identity)) = identity(source)? else { return Ok(None) };
+    let written = program.locate(&program.name).and_then(|path| path.symlink_metadata().ok()?.modified().ok());
+    Ok(Some(format!("{identity} {written:?}")))
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::bisect_script;
 use super::options::{Running, Test};
-use crate::bisect::{Builds, Clues, Comparison, History, Prover, Ranking, Repository, Step};
+use crate::bisect::{Builds, Checkout, Clues, Comparison, History, Prover, Question, Ranking, Repository, Step};
 use crate::oracle::TestCaseSource;
 use crate::release::{Package, Version};
 use crate::report::progress::Status;
@@ -173,13 +173,14 @@ impl Arguments {
     /// From builds to suspects to proof, as far as the options ask. Returns whether the last of them has found a change.
     fn search(&self, source: TestCaseSource, status: &Arc<Status>, output: &mut Output) -> Result<bool> {
         let repository = self.repo.as_deref().map(Repository::open).transpose()?;
+        let checkout = repository.as_ref().filter(|_| self.build.is_some()).map(Checkout::borrow).transpose()?;
         let baseline = Baseline::of(source.reproducer, source.toolbox)?;
         let comparison = self.has_builds().then(|| self.compare_builds(source, &baseline, output)).transpose()?;
-        let sides = comparison.as_ref().map(Comparison::sides);
-        let (Some(repository), None | Some(Some(_))) = (repository, sides) else {
-            return Ok(sides.flatten().is_some());
-        };
-        let sides = sides.flatten();
+        let sides = comparison.as_ref().and_then(Comparison::sides);
+        if comparison.is_some() && sides.is_none() {
+            return Ok(false);
+        }
+        let Some(repository) = repository else { return Ok(true) };
         let [old, new] = match sides {
             Some(sides) => {
                 sides.map(|side| repository.commit_of_build(&side.tool, side.version.as_deref().unwrap_or_default()))
@@ -197,26 +198,26 @@ impl Arguments {
         let tool = failing.or(source.tool.filter(|_| self.build.is_none()));
         let clues = Clues::of(TestCaseSource { tool, ..source }, &baseline)?;
         let ranking = Ranking::of(&history, &clues)?;
-        let suspects = bisection::suspects(&ranking.suspects);
+        let suspects = format!("The range is {}\n{}", history.range(), bisection::suspects(&ranking.suspects));
         let keys = json!({ "range": history.range(), "suspects": ranking.suspects });
-        let Some(build) = &self.build else { return output.add(&suspects, keys).map(|()| true) };
+        let (Some(build), Some(checkout)) = (&self.build, &checkout) else {
+            return output.add(&suspects, keys).map(|()| true);
+        };
         report::note(&suspects);
 
-        let conclusion = Prover {
-            history: &history,
-            clues: &clues,
-            ranking: &ranking,
+        let question = Question {
             reproducer: source.reproducer,
             baseline: &baseline,
             relatives: &Relatives::of(source.reproducer, triage::members_of(&self.input)?),
             tool: source.tool,
             build,
             finds_fix: self.find_fix,
-            options: self.running.words(),
+            options: &self.running.words(),
             new_session: &|| self.running.toolbox(1, status),
-            notify: status.notify(),
-        }
-        .prove()?;
+        };
+        let prover =
+            Prover { history: &history, clues: &clues, ranking: &ranking, checkout, question, notify: status.notify() };
+        let conclusion = prover.prove()?;
         output.add("", keys)?;
         output.add(&bisection::proof(&conclusion, &ranking.suspects, self.find_fix), json!(conclusion))?;
         Ok(conclusion.commit.is_some())

@@ -58,7 +58,7 @@ pub fn suspects(all: &[Suspect]) -> String {
     let shown = all.iter().take(MOST_SUSPECTS).take_while(|suspect| suspect.score > 0.0).count();
     let commits = count(all.len(), "commit");
     let mut text = if shown == 0 {
-        format!("Nothing points to any of the {commits}.\n")
+        format!("It has {commits}, and nothing points to one.\n")
     } else {
         format!("The likeliest of {commits}:\n")
     };
@@ -83,7 +83,12 @@ pub fn proof(conclusion: &Conclusion, all: &[Suspect], finds_fix: bool) -> Strin
         _ = writeln!(text, "The failure {verb} with {commit}\n    {subject}\n");
         for (position, side) in conclusion.sides.iter().enumerate() {
             let role = if position == 0 { "commit" } else { "parent" };
-            _ = writeln!(text, "{role} {:.12}: {}: {}", side.commit, side.verdict, side.reason);
+            // A parent from before the bug has fixed nothing.
+            let verdict = match side.verdict.has_bug() {
+                Some(true) => "fails",
+                _ => "does not fail",
+            };
+            _ = writeln!(text, "{role} {:.12} {verdict} ({}: {})", side.commit, side.verdict, side.reason);
         }
     } else {
         text += "No commit is named.\n";

@@ -22,6 +22,10 @@ fn is_inside_functions(name: &str) -> bool {
     !name.starts_with("builtin.") && !name.starts_with("func.")
 }
 
+fn generic_operations(case: &Case) -> usize {
+    operation_names().find_iter(case.text()).count()
+}
+
 impl Search<'_> {
     pub fn return_to_custom_syntax(&mut self) -> Result<()> {
         // Tidying drops the top module, and another may then take its place.
@@ -39,21 +43,17 @@ impl Search<'_> {
         let last = self.best.clone();
         let cancel = &self.setup.cancel;
         self.forms.is_generic = false;
-        if let Some(custom) = self.custom_form(&last, cancel)?
-            && (self.adopt_form(CUSTOM, &custom)? || self.adopt_other_spelling(&last, &custom)?)
-        {
+        let custom = self.custom_form(&last, cancel)?;
+        let left_generic = custom.as_ref().map_or(usize::MAX, generic_operations);
+        if left_generic > 0 && self.adopt_recent_step(left_generic)? {
             return Ok(true);
         }
-        // The last steps may have made IR that only generic form can spell.
-        let operations = |case: &Case| case.size().generic_operations();
-        for step in
-            self.forms.recent_steps.clone().iter().skip(1).take_while(|step| operations(step) == operations(&last))
+        if let Some(custom) = custom
+            && (self.adopt_form(CUSTOM, &custom)?
+                || self.adopt_other_spelling(&last, &custom)?
+                || (left_generic == 0 && self.adopt_recent_step(1)?))
         {
-            if let Some(custom) = self.print(step, &self.forms.print_flags, Syntax::Custom, cancel)?
-                && self.adopt(CUSTOM, &custom)?
-            {
-                return Ok(true);
-            }
+            return Ok(true);
         }
         // A reader is better served by the case as it came, if that is about as small.
         let is_as_good = |given: &Case| {
@@ -66,6 +66,22 @@ impl Search<'_> {
         }
         self.forms.is_generic = true;
         Ok(true)
+    }
+
+    /// The last steps may have made IR that only generic form can spell. This goes back to a step with as many
+    /// operations, of which fewer than `left_generic` stay generic.
+    fn adopt_recent_step(&mut self, left_generic: usize) -> Result<bool> {
+        let operations = self.best.size().generic_operations();
+        let earlier = self.forms.recent_steps.clone().into_iter().skip(1);
+        for step in earlier.take_while(|step| step.size().generic_operations() == operations) {
+            if let Some(custom) = self.print(&step, &self.forms.print_flags, Syntax::Custom, &self.setup.cancel)?
+                && generic_operations(&custom) < left_generic
+                && self.adopt(CUSTOM, &custom)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// For a `custom` form that has lost the failure: puts back the attributes that the printer left out; else keeps

@@ -30,6 +30,14 @@ pub enum Findings {
     NoAnswer(String),
 }
 
+impl Findings {
+    /// It fails, and counts as the known failure only because nothing tells the two apart.
+    pub fn is_presumed_same(&self) -> bool {
+        let Self::Fails { comparison, .. } = self else { return false };
+        comparison.as_ref().is_none_or(|found| found.likeness == Likeness::CannotTell)
+    }
+}
+
 pub struct Decision {
     pub verdict: Verdict,
     pub reason: String,

@@ -90,8 +90,10 @@ impl<'a> Judge<'a> {
     }
 
     fn conclude(&self, findings: Findings) -> Judgement {
+        let is_presumed = findings.is_presumed_same();
         let decision = decide(findings);
-        Judgement::new(&self.source.reproducer.name(), &self.source.tool_name(), decision.verdict, decision.reason)
+        let name = self.source.reproducer.name();
+        Judgement { is_presumed, ..Judgement::new(&name, &self.source.tool_name(), decision.verdict, decision.reason) }
     }
 
     /// From this stage to the end of its pipe.

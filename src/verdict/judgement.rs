@@ -61,6 +61,9 @@ pub struct Judgement {
     pub case: Option<TestCase>,
     #[serde(skip)]
     pub guess: Option<Guess>,
+    /// For `Same`: nothing shows that it is the known failure, and nothing that it is not.
+    #[serde(skip)]
+    pub is_presumed: bool,
 }
 
 impl Judgement {
@@ -76,6 +79,7 @@ impl Judgement {
             survivor: None,
             case: None,
             guess: None,
+            is_presumed: false,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! build has changed in some way that hides the bug.
 
 use anyhow::Result;
+use reducer_passes::{Change, Form};
 
 use super::baseline::Baseline;
 use super::controls::{self, Neighbour, succeeds};
@@ -66,7 +67,7 @@ impl Rejected<'_> {
         if let Some(why) = self.rejected_deletion(old.as_ref())? {
             return Ok(Some(why));
         }
-        if self.accepts_same_form()? {
+        if self.accepts_same_form()? || self.both_accept_shorter_list(old.as_ref())? {
             return Ok(None);
         }
         if self.by != Rejection::Pass {
@@ -89,7 +90,7 @@ impl Rejected<'_> {
         gist(other) == gist(self.seen)
     }
 
-    fn changes(&self) -> Vec<reducer_passes::Change> {
+    fn changes(&self) -> Vec<Change> {
         let operation = regex!(r"'([a-z_0-9]+\.[\w.]+)'").captures(self.seen.stderr());
         controls::changes(self.case, operation.as_ref().map(|found| &found[1]))
     }
@@ -98,8 +99,18 @@ impl Rejected<'_> {
     /// been changed, the error is for its trigger. If it does not, the input is now fit for this build, and does not fail.
     fn accepts_same_form(&self) -> Result<bool> {
         let changes = self.changes();
-        let neighbours = changes.iter().filter(|change| change.keeps_form()).map(Neighbour::from);
+        let neighbours = changes.iter().filter(|change| change.form() == Form::Kept).map(Neighbour::from);
         Ok(controls::find(neighbours, &[(self.case, &succeeds)], self.seen.elapsed, self.cx)?.is_some())
+    }
+
+    /// Whether the trigger is the length of a list. If only this build took the shorter one, the operation might have
+    /// lost an operand since.
+    fn both_accept_shorter_list(&self, old: Option<&TestCase>) -> Result<bool> {
+        let Some(old) = old else { return Ok(false) };
+        let changes = self.changes();
+        let neighbours = changes.iter().filter(|change| change.form() == Form::Shortened).map(Neighbour::from);
+        let tests: [controls::Test; 2] = [(self.case, &succeeds), (old, &succeeds)];
+        Ok(controls::find(neighbours, &tests, self.seen.elapsed, self.cx)?.is_some())
     }
 
     /// Whether the build gives the same error on one of these that the old build takes.

@@ -91,7 +91,8 @@ void useRetired(bool isReused, bool bumps) {
   // The allocator may have given it a larger block, which only a request of that size gets again.
   size_t size = malloc_usable_size(node);
   retire(node);
-  if (isReused)
+  // It may also hand out a few other blocks first.
+  for (int blocks = 0; isReused && blocks < 64; ++blocks)
     memset(new char[size], 0x41, size);
   bumps ? bump(countOf(node)) : clear(countOf(node));
 }

@@ -107,7 +107,7 @@ fn the_default_script_builds_all_that_it_judges_and_keeps_a_configuration() {
 #[test]
 fn a_missing_build_tool_stops_the_bisection() {
     let line = format!("bisect {TRANSFORM} --tool mlir-opt-19 --build 'no-such-ninja mlir-opt'");
-    Scratch::new().run(&line).exits(128).says("the build lacks a program");
+    Scratch::new().run(&line).exits(128).says("the build cannot start");
 }
 
 #[test]

@@ -96,8 +96,8 @@ fn a_good_guess_is_ranked_first_and_proved_in_two_builds() {
     let found = project.search("");
     assert_eq!((&found["commit"], &found["builds"]), (&culprit.clone().into(), &2.into()), "{found}");
     let ran = project.0.run(&Project::line("")).exits(0);
-    ran.says(&format!("The failure came in with {culprit}\n    Refactor\n\ncommit {culprit:.12}: same"))
-        .says(": fixed: ");
+    ran.says(&format!("The failure came in with {culprit}\n    Refactor\n\ncommit {culprit:.12} fails (same"))
+        .says(" does not fail (fixed: ");
     assert_eq!(project.0.read("builds").lines().count(), 2, "the verdicts are kept");
 }
 
@@ -210,6 +210,63 @@ fn it_refuses_a_dirty_tree_and_resumes_after_an_interrupt() {
     assert_eq!(project.search("")["commit"], culprit);
     let builds = project.0.read("builds");
     assert!(builds.lines().take(2).all(|commit| builds.matches(commit).count() == 1), "{builds}");
+}
+
+#[test]
+fn a_build_that_fails_and_exits_0_names_no_wrong_commit() {
+    let project = Project::new(16);
+    project.filler("before", 2);
+    project.commit("Break", "touch broken && echo // >> VectorToGPU.cpp");
+    project.commit("Repair", "rm broken");
+    project.filler("between", 2);
+    let culprit = project.commit("Change", "echo 19 > version");
+    project.shell("../build.sh");
+    let found = project.0.run(&Project::line("--json").replace("../build.sh", "'../build.sh | cat'")).json();
+    assert_eq!(found["commit"], culprit, "{found}");
+}
+
+#[test]
+fn an_assertion_that_the_failing_end_does_not_show_is_no_vote() {
+    let project = Project::new(16);
+    let asserts =
+        "printf '#!/bin/sh\\necho \"x: /a/B.cpp:5: f(): Assertion \\\\`p'\"'\"' failed.\" >&2; kill -ABRT $$'";
+    project.0.script("build.sh", &format!("{BUILD}\n[ ! -e asserts ] || {asserts} > out/mlir-opt"));
+    project.commit("Assert", "touch asserts && echo // >> VectorToGPU.cpp");
+    project.commit("Revert", "rm asserts");
+    project.filler("between", 2);
+    let culprit = project.commit("Change", "echo 19 > version");
+    let found = project.search("");
+    assert_eq!(found["commit"], culprit, "{found}");
+    assert!(found["commit_verdicts"].to_string().contains("the failing end of the range does not"), "{found}");
+}
+
+#[test]
+fn a_search_loses_nothing_of_a_submodule_and_finds_its_way_back_after_a_kill() {
+    let project = Project::new(16);
+    project.shell("$git clone -q . ../llvm && $git submodule -q add ../llvm && $git rm -q VectorToGPU.cpp");
+    project.shell("cd llvm && echo theirs > local.cfg && $git add -A && $git commit -qm Add");
+    project.commit("Add LLVM", "true");
+    project.shell("$git tag -f v1.0");
+    project.shell("cd llvm && $git rm -q local.cfg && echo local.cfg > .gitignore && $git commit -qam Ignore");
+    project.commit("Integrate", "echo mine > llvm/local.cfg");
+    project.shell("cd llvm && echo 19 > version && $git commit -qam Culprit");
+    let bump = project.commit("Integrate again", "true");
+    project.filler("after", 2);
+    project.shell("$git merge -q -s ours --no-commit $($git commit-tree -m Side -p v1.0 'v1.0^{tree}')");
+    project.0.run(&Project::line("")).exits(128).says("in the middle of a merge");
+    project.shell("$git merge --abort");
+
+    project.0.shell(
+        "cd repo; git checkout -q --detach main~; echo \"main $(git rev-parse HEAD)\" > .git/mlir-crash/checkout",
+    );
+    let found = project.0.run(&Project::line("--json").replace("..main", "..")).json();
+    assert_eq!((&found["commit"], found["suspects"].as_array().unwrap().len()), (&bump.into(), 4), "{found}");
+    project.assert_is_put_back();
+    assert_eq!(project.shell("cat llvm/local.cfg && $git -C llvm branch --show-current"), "mine\nmain");
+
+    project.shell("$git checkout -q v1.0");
+    project.0.shell("cd repo && mlir-crash bisect ../bug.mlir --tool out --build ../build.sh").exits(125);
+    assert_eq!(project.shell("cat llvm/local.cfg"), "mine");
 }
 
 #[test]

@@ -116,6 +116,18 @@ fn drift_is_no_diagnosis() {
 }
 
 #[test]
+fn a_new_check_of_a_count_is_a_diagnosis_only_if_the_old_build_takes_the_right_count() {
+    let scratch = Scratch::new();
+    let body = "\"scf.execute_region\"() ({\n^bb0(%a: i32, %b: i32):\nscf.yield\n}) : () -> ()";
+    scratch.write("in.mlir", format!("func.func @f() {{\n{body}\nreturn\n}}\n"));
+    let old = |otherwise| format!("for last; do :; done; grep -qs %b \"$last\" && kill -SEGV $$; {otherwise}");
+    scratch.script("old-opt", &old("exec mlir-opt-22 \"$@\""));
+    scratch.run("check in.mlir --tool mlir-opt-22 -- ./old-opt").exits(0).says(": diagnosed: ");
+    scratch.script("old-opt", &old("echo 'error: wants two arguments' >&2; exit 1"));
+    assert_inconclusive(&scratch, "in.mlir --tool mlir-opt-22 -- ./old-opt", "may have changed");
+}
+
+#[test]
 fn an_error_on_any_input_is_the_fix_of_a_crash_on_any_input() {
     let command = "mlir-opt-19 --ensure-debug-info-scope-on-llvm-func";
     let scratch = Scratch::new();

@@ -264,3 +264,15 @@ fn a_dynamic_extent_does_not_become_zero() {
     scratch.reduce("in.mlir -- mlir-opt-22a --tosa-validate");
     assert_eq!(scratch.ir("out.mlir"), "tosa.variable @v : tensor<1xf64>\n");
 }
+
+#[test]
+fn an_attribute_that_custom_syntax_needs_stays() {
+    let scratch = Scratch::new();
+    let body = "%0 = affine.load %m[%i mod 0] : memref<4xi32>\naffine.store %0, %m[%i] : memref<4xi32>";
+    scratch.write(
+        "in.mlir",
+        format!("func.func @f(%m: memref<4xi32>) {{\naffine.for %i = 0 to 4 {{\n{body}\n}}\nreturn\n}}\n"),
+    );
+    scratch.reduce("in.mlir -- mlir-opt-16 --canonicalize");
+    assert!(!scratch.ir("out.mlir").contains('"'), "{}", scratch.read("out.mlir"));
+}

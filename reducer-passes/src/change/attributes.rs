@@ -51,7 +51,12 @@ fn is_odd(spelling: &str, value: Option<f64>) -> bool {
 }
 
 pub fn odd_constants(source: &Source) -> Vec<Draft> {
-    constants(source, |spelling, value| if is_odd(spelling, value) { &["1"] } else { &[] })
+    constants(source, |spelling, value| match value {
+        // Where a negative number means anything, it is mostly this one.
+        Some(..-1.0) => &["1", "-1"],
+        _ if is_odd(spelling, value) => &["1"],
+        _ => &[],
+    })
 }
 
 pub fn plain_constants(source: &Source) -> Vec<Draft> {

@@ -54,7 +54,12 @@ impl<'a> Source<'a> {
 
     /// The last operation or alias that is named before this byte.
     pub fn owner(&self, byte: usize) -> &'a str {
-        self.owners[..self.owners.partition_point(|&(start, _)| start <= byte)].last().map_or("", |&(_, name)| name)
+        self.owners[..self.owner_position(byte)].last().map_or("", |&(_, name)| name)
+    }
+
+    /// Equal for two bytes with one and the same owner.
+    pub fn owner_position(&self, byte: usize) -> usize {
+        self.owners.partition_point(|&(start, _)| start <= byte)
     }
 
     pub fn touches(&self, edit: &Edit, operation: &str) -> bool {

@@ -1,5 +1,5 @@
-//! What passes take for granted: that a value has a defining operation, a function has a body, and an operation is in
-//! a function.
+//! What passes take for granted: that a value has a defining operation, operands differ, a function has a body, and an
+//! operation is in a function.
 
 use std::ops::Range;
 
@@ -56,6 +56,33 @@ pub fn arguments(source: &Source) -> Vec<Draft> {
         Vec::from_iter(tokens.items(function.name + 1).into_iter().filter_map(|item| of_argument(&function, item)))
     };
     functions(tokens).flat_map(of_function).collect()
+}
+
+/// An operation gets one argument twice. The second use gets an argument of its own.
+pub fn repeated_operands(source: &Source) -> Vec<Draft> {
+    let tokens = &source.tokens;
+    let mut drafts = Vec::new();
+    for function in functions(tokens) {
+        let Some(body) = function.body else { continue };
+        for item in tokens.items(function.name + 1) {
+            let name = tokens.get(item.start);
+            let mut last_use = None;
+            for at in (body..function.end).filter(|&at| tokens.get(at) == name) {
+                let operation = source.owner_position(tokens.start(at));
+                if last_use.replace(operation) != Some(operation) {
+                    continue;
+                }
+                let end = tokens.end(item.end - 1);
+                let argument = format!(", %other{}", &tokens.text[tokens.end(item.start)..end]);
+                let words = format!("needs {} twice in {}", code(name), code(source.owner(tokens.start(at))));
+                drafts.push(Draft::new(
+                    words,
+                    vec![Splice::new(end..end, argument), Splice::new(tokens.range(at), "%other")],
+                ));
+            }
+        }
+    }
+    drafts
 }
 
 pub fn declarations(source: &Source) -> Vec<Draft> {

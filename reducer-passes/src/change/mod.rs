@@ -21,7 +21,19 @@ const MOST_CHANGES: usize = 100;
 pub struct Change {
     base: Case,
     draft: Draft,
-    keeps_form: bool,
+    form: Form,
+}
+
+/// What a change does to the form of the operations. A later version of a compiler may want another form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The flags stay, and each operation with its operands and its attributes. Only a type, a shape, a number or the
+    /// surroundings change.
+    Kept,
+    /// The same, but a list gets shorter.
+    Shortened,
+    /// An attribute, an operation or a flag is another.
+    Changed,
 }
 
 impl Change {
@@ -31,43 +43,43 @@ impl Change {
     /// every option spelled out.
     pub fn list(case: &Case, operation: Option<&str>, expanded: Option<&Pipeline>) -> Vec<Vec<Self>> {
         let source = &Source::new(case, operation);
-        let group = |(mut drafts, keeps_form): (Vec<Draft>, bool)| {
+        let group = |(mut drafts, form): (Vec<Draft>, Form)| {
             drafts.sort_by_cached_key(|draft| !operation.is_some_and(|name| source.touches(&draft.edit, name)));
-            drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft, keeps_form }).collect()
+            drafts.into_iter().take(MOST_CHANGES).map(|draft| Self { base: case.clone(), draft, form }).collect()
         };
-        // Each with whether it `keeps_form`.
         let groups = [
-            (types::odd(source), true),
-            (shapes::odd_extents(source), true),
-            (shapes::extras(source), true),
-            (expanded.map_or(Vec::new(), |expanded| options::given(case.flags(), expanded)), false),
-            (functions::arguments(source), true),
-            (functions::declarations(source), true),
-            (attributes::odd_constants(source), true),
-            (shapes::ranks(source), true),
-            (attributes::entries(source), false),
-            (lists::shorter(source), false),
-            (shapes::extents(source), true),
-            (shapes::mismatches(source), true),
-            (types::ordinary(source), true),
-            (buffers::for_tensors(source), false),
-            (shapes::kinds(source), true),
-            (attributes::plain_constants(source), true),
-            (functions::top_level(source), true),
-            (expanded.map_or(Vec::new(), |expanded| options::defaults(case.flags(), expanded)), false),
+            (types::odd(source), Form::Kept),
+            (shapes::odd_extents(source), Form::Kept),
+            (shapes::extras(source), Form::Kept),
+            (expanded.map_or(Vec::new(), |expanded| options::given(case.flags(), expanded)), Form::Changed),
+            (functions::arguments(source), Form::Kept),
+            (functions::declarations(source), Form::Kept),
+            (attributes::odd_constants(source), Form::Kept),
+            (shapes::ranks(source), Form::Kept),
+            (attributes::entries(source), Form::Changed),
+            (lists::shorter(source), Form::Shortened),
+            (lists::block_arguments(source), Form::Shortened),
+            (shapes::extents(source), Form::Kept),
+            (shapes::mismatches(source), Form::Kept),
+            (types::ordinary(source), Form::Kept),
+            (buffers::for_tensors(source), Form::Changed),
+            (shapes::kinds(source), Form::Kept),
+            (attributes::plain_constants(source), Form::Kept),
+            (functions::repeated_operands(source), Form::Kept),
+            (functions::top_level(source), Form::Kept),
+            (expanded.map_or(Vec::new(), |expanded| options::defaults(case.flags(), expanded)), Form::Changed),
         ];
         groups.into_iter().filter(|(drafts, _)| !drafts.is_empty()).map(group).collect()
     }
 
     /// A change of the caller's own, to these flags.
     pub fn of_flags(case: &Case, words: String, flags: Vec<Flag>) -> Self {
-        Self { base: case.clone(), draft: Draft { words, edit: Vec::new(), flags: Some(flags) }, keeps_form: false }
+        Self { base: case.clone(), draft: Draft { words, edit: Vec::new(), flags: Some(flags) }, form: Form::Changed }
     }
 
-    /// Whether the flags stay, and each operation with its operands and its attributes. Only a type, a shape, a number
-    /// or the surroundings change.
-    pub fn keeps_form(&self) -> bool {
-        self.keeps_form
+    /// What it does to the form of the operations.
+    pub fn form(&self) -> Form {
+        self.form
     }
 
     /// Such as "fails with `bf16`, not with `f32`".
@@ -137,6 +149,13 @@ mod tests {
     }
 
     #[test]
+    fn a_block_loses_its_last_arguments() {
+        let text = "^bb0(%a: i8, %b: i8, %c: i8):\n";
+        assert_offers(text, "fails with 3 arguments of `^bb0`, not with 2", ", %c: i8", "");
+        assert_offers(text, "fails with 3 arguments of `^bb0`, not with 0", "%a: i8, %b: i8, %c: i8", "");
+    }
+
+    #[test]
     fn constants_and_attributes_are_named_with_their_operation() {
         let text = "%c = arith.constant -3 : i32\n\"a.b\"(%c) <{step = 0 : index}> {fast} : (i32) -> ()\n";
         assert_offers(text, "fails with `-3` in `arith.constant`, not with `1`", "-3", "1");
@@ -150,6 +169,17 @@ mod tests {
         let words = "fails with the argument `%a`, not with the result of `tensor.empty`";
         assert_offers(text, words, "  a.b %a", "  %defined = tensor.empty() : tensor<2xi8>\n  a.b %defined");
         assert_offers(text, "fails while `@g` has no body", "@g()", "@g() {\n  return\n}");
+    }
+
+    #[test]
+    fn a_repeated_operand_gets_an_argument_of_its_own() {
+        let text = "func.func @f(%a: i8) {\n  a.b %a\n  c.d %a, %a\n}\n";
+        assert_offers(
+            text,
+            "needs `%a` twice in `c.d`",
+            text,
+            "func.func @f(%a: i8, %other: i8) {\n  a.b %a\n  c.d %a, %other\n}\n",
+        );
     }
 
     #[test]

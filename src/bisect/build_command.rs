@@ -35,13 +35,14 @@ pub(super) fn build(shell_command: &str, folder: &Path, log: &Path, toolbox: &To
     };
     match status.code() {
         Some(0) => Ok(Built::Yes),
-        None => bail!("the build was killed ({status}); its log is {}", log.display()),
+        // A shell passes on SIGKILL and SIGTERM as these statuses.
+        None | Some(137 | 143) => bail!("the build was killed ({status}); its log is {}", log.display()),
         // These are the shell's statuses for a program that cannot be run, and for one that is not there.
         Some(126 | 127) => {
             let text = String::from_utf8_lossy(&files::read(log)?).into_owned();
             let last_line = shorten(text.lines().last().unwrap_or_default(), 300);
             bail!(
-                "the build lacks a program ({last_line}); install that, or correct --build. Its log is {}",
+                "the build cannot start: {last_line}. Install what it lacks, or correct --build. Its log is {}",
                 log.display()
             )
         }
