@@ -71,9 +71,11 @@ struct Contested : std::exception {
   }
 };
 
+// glibc keeps its lists at the start of a freed block, and does not overwrite the last word under MALLOC_PERTURB_.
 struct Node {
-  long padding[4];
+  long before[4];
   volatile int *count;
+  long after[2];
 };
 
 void retire(Node *node) { delete node; }
@@ -87,7 +89,7 @@ void clear(volatile int *count) { *count = 0; }
 // Uses a freed node. That does harm only if its memory has been used again.
 void useRetired(bool isReused, bool bumps) {
   static int count;
-  Node *node = new Node{{}, &count};
+  Node *node = new Node{{}, &count, {}};
   // The allocator may have given it a larger block, which only a request of that size gets again.
   size_t size = malloc_usable_size(node);
   retire(node);
