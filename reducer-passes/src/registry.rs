@@ -25,6 +25,8 @@ pub static PASSES: &[Pass] = passes! {
     "drop-passes", Command, Good, Flags(pipeline::drop_passes), "drop flags, and passes of a --pass-pipeline";
     "drop-options", Command, Good, Flags(pipeline::drop_options), "drop the options of passes";
 
+    "fortran-blocks", Line, Good, Raw(text::fortran::blocks), "drop Fortran statements, each with its whole block";
+    "unwrap-fortran", Line, Poor, Raw(text::fortran::unwrap), "replace a Fortran construct by its body";
     "lines", Line, Good, Text(text::lines::statements), "drop lines, each with the bracket groups that it opens";
     "unwrap-lines", Line, Good, Text(text::lines::unwrap), "drop the first and last line of a `{ }` group";
 
@@ -51,6 +53,7 @@ pub static PASSES: &[Pass] = passes! {
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
     "print-earlier", Structure, Poor, Ir(ir::prints::earlier, Constants), "print an earlier value in place of a later one", for_programs: Some(true);
+    "hoist-pairs", Structure, Poor, Ir(ir::hoist::pairs, Arguments), "replace two nested operations by the body of the inner one", for_programs: Some(false);
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
     "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive", for_programs: Some(false);
     "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments", for_programs: Some(false);

@@ -69,7 +69,7 @@ pub fn calibrate(
     }
     if let Some(failure) = plain.failure()
         && failure.kind.is_of_process()
-        && !case.traits().has_one_command
+        && !case.traits().wants_crashes
     {
         bail!("{}: {}", failure.headline(cx.rules()), failure.notes.join("; "));
     }

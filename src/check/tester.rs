@@ -130,7 +130,7 @@ impl Tester {
     }
 
     pub(super) fn answer(&self, candidate: &Case, cancel: &Cancel) -> Result<Answer> {
-        if self.known.failure().stage == Some(Stage::Pass) && self.lacks_passes(candidate) {
+        if self.lacks_passes(candidate) {
             return Ok(Answer::Uninteresting);
         }
         let cx = self.toolbox.until(cancel);
@@ -153,11 +153,18 @@ impl Tester {
         Ok(if has_objection { Answer::Uninteresting } else { Answer::Interesting })
     }
 
-    /// An opt tool without passes cannot fail in one.
+    /// An opt tool without passes cannot fail in one. If it has a default pipeline it can, but that hides which.
     fn lacks_passes(&self, candidate: &Case) -> bool {
         let has_passes = |flags: &[Flag]| flags.iter().any(|flag| role(flag) == Role::Pass);
         let command = &self.known.case.command;
-        command.program.family() == Some("opt") && has_passes(&command.flags) && !has_passes(candidate.flags())
+        let fails_in_pass = command.program.is_opt_tool() && self.known.failure().stage == Some(Stage::Pass);
+        let opt_mode = command.program.profile().opt_mode;
+        let needs_passes = fails_in_pass || opt_mode.is_some();
+        let loses_mode = opt_mode.is_some_and(|mode| {
+            let mode = Flag::new(mode.flag);
+            command.flags.contains(&mode) && !candidate.flags().contains(&mode)
+        });
+        loses_mode || (needs_passes && has_passes(&command.flags) && !has_passes(candidate.flags()))
     }
 
     fn test_once(&self, case: &TestCase, rigor: Rigor, cx: Context) -> Result<Answer> {

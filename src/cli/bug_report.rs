@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::compiler::Toolbox;
 use crate::explain::Explainer;
 use crate::model::{Command, Confine};
+use crate::oracle::KnownFailure;
 use crate::reduce::Reduction;
 use crate::report::markdown;
 use crate::support::cancel::Cancel;
@@ -19,13 +20,17 @@ const MOST_SIDE_FILE_BYTES: u64 = 8 << 10;
 /// `path` is where the report will be.
 pub fn text(reduction: &Reduction, path: &Path, toolbox: &Toolbox, cancel: &Cancel) -> Result<String> {
     let own = &reduction.found.result;
-    let first = reduction.single_pass.as_ref().map_or(own, |single| &single.result);
-    let explanation = &Explainer { cx: toolbox.until(cancel), finds_needs: true }.explain(&first.as_saved(), None)?;
+    let mut above = reduction.results();
+    let first = above.pop().unwrap_or(own);
+    let pass = reduction.levels.last().and_then(|level| level.pass.clone());
+    let explainer = Explainer { cx: toolbox.until(cancel), finds_needs: true };
+    let explanation = &explainer.explain(&first.as_saved(), None)?.or_in_pass(pass, first, &toolbox.settings.rules);
     let name = first.case.command.input_name.with_stem("input");
-    let model_name = own.case.command.input_name.with_stem("model");
-    let model_command = own.case.line(&model_name);
-    let model = own.ir();
-    let driver = markdown::Driver { command: &model_command, name: &model_name, ir: &model };
+    let driver = |(depth, known): (usize, &&KnownFailure)| {
+        let name = known.case.command.input_name.with_stem(if depth == 0 { "model" } else { "pass" });
+        markdown::Driver { command: known.case.line(&name), name, ir: known.ir() }
+    };
+    let reached_by = Vec::from_iter(above.iter().enumerate().rev().map(driver));
     let side_files = side_files(&own.case.command, path, toolbox);
     let bug = markdown::Bug {
         failure: first.failure(),
@@ -36,7 +41,7 @@ pub fn text(reduction: &Reduction, path: &Path, toolbox: &Toolbox, cancel: &Canc
         name: &name,
         file: &first.file(),
         ir: &first.ir(),
-        reached_by: reduction.first_of_two().and(Some(driver)),
+        reached_by: &reached_by,
         side_files: &side_files,
     };
     Ok(markdown::report(&bug, &toolbox.settings.rules))

@@ -70,7 +70,7 @@ impl Arguments {
 
         let reproduction = reduce::reproduce(source, &Phases(&status));
         status.clear();
-        let Reproduction { given, on_opt_tool } = match reproduction? {
+        let Reproduction { given, on_opt_tool, pass } = match reproduction? {
             Ok(reproduction) => reproduction,
             Err(miss) => {
                 report::note(&format!(
@@ -84,7 +84,7 @@ impl Arguments {
             status.note("a later stage of the pipe fails, so the changes are of that stage's input; reduce gives that as a file");
         }
         let explainer = Explainer { cx: toolbox.until(&cancel), finds_needs: true };
-        let explanation = explainer.explain(&given, on_opt_tool.as_ref())?;
+        let explanation = explainer.explain(&given, on_opt_tool.as_ref())?.or_in_pass(pass, &given, rules);
         let is_worth_reducing = explanation.needs.is_empty() && reproducer.record.is_none();
         let reduced = is_worth_reducing.then(|| needs_of_reduced(source, &given, &explainer)).transpose()?.flatten();
         cancel.check()?;

@@ -10,6 +10,7 @@ use clap::{Args, value_parser};
 use regex::Regex;
 
 use crate::compiler::{Session, Settings};
+use crate::model::Spelling;
 use crate::oracle::kinds::KINDS;
 use crate::reduce::Options;
 use crate::report::progress::Status;
@@ -82,6 +83,15 @@ pub struct Running {
     /// The opt tool that parses and prints for a driver such as iree-compile, or for --test [default: the one beside it]
     #[arg(long, value_name = "T")]
     printer: Option<String>,
+    /// For a compiler that we do not know: the word that it needs before each of MLIR's flags, as Flang needs -mmlir
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    flag_prefix: Option<String>,
+    /// For a compiler that we do not know: its flag for the generic form [default: --mlir-print-op-generic]
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    generic_flag: Option<String>,
+    /// The llc that replays a crash in LLVM's back end [default: the one beside the compiler, or the newest on PATH]
+    #[arg(long, value_name = "T")]
+    llc: Option<String>,
     /// Let a command from a file use any program, launcher and variable, and write files, as a typed one may
     #[arg(long)]
     trust: bool,
@@ -111,6 +121,12 @@ impl Running {
             kinds: self.kinds.clone(),
             candidates: None,
             printer: self.printer.clone(),
+            llc: self.llc.clone(),
+            spelling: Spelling {
+                mlir_prefix: self.flag_prefix.clone(),
+                generic_flag: self.generic_flag.clone(),
+                ..Spelling::default()
+            },
             trusts_files: self.trust,
             uses_fork_server: !self.no_fork_server,
             rules: self.matching.rules(),
@@ -142,6 +158,8 @@ impl Running {
             flag("error", self.error.as_ref().map(Regex::to_string)),
             flag("kinds", (!self.kinds.is_empty()).then(|| self.kinds.join(","))),
             flag("printer", self.printer.clone()),
+            flag("flag-prefix", self.flag_prefix.clone()),
+            flag("generic-flag", self.generic_flag.clone()),
             flag("command", self.picks.command_number.map(|number| number.to_string())),
             flag("block", self.picks.block_number.map(|number| number.to_string())),
             flag(

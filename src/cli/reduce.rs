@@ -13,7 +13,7 @@ use super::result_file::ResultFile;
 use crate::compiler::{Session, Settings, Toolbox};
 use crate::model::{InputName, Program};
 use crate::oracle::{KnownFailure, TestCaseSource};
-use crate::reduce::{self, Ending, Reduction, SinglePassRequest};
+use crate::reduce::{self, Descent, Ending, Level, LevelKind, Reduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::search::{Keep, Observer, Progress};
@@ -117,9 +117,10 @@ fn default_output(input: &Path, name: &InputName) -> PathBuf {
     input.with_file_name(format!("{stem}.reduced.{extension}"))
 }
 
-fn single_pass_output(output: &Path) -> PathBuf {
+/// The file of a lower level: `a.reduced.mlir` gives `a.reduced.single-pass.mlir`.
+fn level_output(output: &Path, extension: &str) -> PathBuf {
     let is_mlir = output.extension().is_some_and(|extension| extension == "mlir");
-    if is_mlir { output.with_extension("single-pass.mlir") } else { output.with_added_extension("single-pass.mlir") }
+    if is_mlir { output.with_extension(extension) } else { output.with_added_extension(extension) }
 }
 
 impl Arguments {
@@ -144,11 +145,17 @@ impl Arguments {
             reproducer.invocations.iter().flat_map(|given| &given.stages).any(|stage| stage.program.is_driver());
         let may_descend =
             may_descend || self.tool.as_ref().is_some_and(|tool| Program::new(tool).compiles_whole_programs());
-        let second = (saved.is_some() && may_descend && !self.single_pass)
-            .then(|| outputs.claim(&single_pass_output(&output), "-o"));
-        let second = second.transpose()?.map(ResultFile::new);
+        let mut claim_level = |extension, may_be_needed: bool| {
+            let is_wanted = may_be_needed && saved.is_some() && !self.single_pass;
+            is_wanted.then(|| outputs.claim(&level_output(&output, extension), "-o").map(ResultFile::new)).transpose()
+        };
+        let second = claim_level("single-pass.mlir", may_descend)?;
+        let back_end_file = claim_level("llc.ll", true)?;
         let single_pass_file = if self.single_pass { saved.as_ref() } else { second.as_ref() };
-        let beside = single_pass_file.map(ResultFile::path);
+        let file_of = |kind| match kind {
+            LevelKind::SinglePass => single_pass_file.map(ResultFile::path),
+            LevelKind::BackEnd => back_end_file.as_ref().map(ResultFile::path),
+        };
         let report_file = self.report.as_ref().map(|report| outputs.claim(report, "--report")).transpose()?;
         choice_of_command(&reproducer).iter().for_each(|note| status.note(note));
 
@@ -156,8 +163,9 @@ impl Arguments {
         let toolbox =
             Session::new(Settings { candidates, ..self.running.settings(self.jobs.count()) }, status.notify())?;
         let saver = Saver { output: saved.as_ref(), status: &status, toolbox: &toolbox, phase: &Mutex::default() };
-        let request = SinglePassRequest {
-            observer: &Saver { output: single_pass_file, ..saver },
+        let request = Descent {
+            single_pass: &Saver { output: single_pass_file, ..saver },
+            back_end: &Saver { output: back_end_file.as_ref(), ..saver },
             skips_driver: self.single_pass,
         };
         let source = TestCaseSource { toolbox: &toolbox, reproducer: &reproducer, tool: self.tool.as_deref() };
@@ -187,17 +195,15 @@ impl Arguments {
         )? {
             report::note(&words);
         }
-        match (&reduction.single_pass, beside) {
-            (Some(_), None) if !self.single_pass => {
-                report::note("the opt tool's reproducer is not saved; give -o a file, or pass --single-pass");
+        for kind in [LevelKind::SinglePass, LevelKind::BackEnd].into_iter().filter(|_| !self.single_pass) {
+            match (reduction.level(kind), file_of(kind)) {
+                (Some(_), None) => report::note(&format!("the {kind} reproducer is not saved; give -o a file")),
+                (None, Some(old)) if old.exists() => report::note(&format!("{} is from an earlier run", old.display())),
+                _ => {}
             }
-            (None, Some(old)) if !self.single_pass && old.exists() => {
-                report::note(&format!("{} is from an earlier run", old.display()));
-            }
-            _ => {}
         }
         let was_cut_short = reduction.found.was_stopped || reduction.found.is_unconfirmed;
-        second.iter().try_for_each(|file| file.finish(was_cut_short).map(drop))?;
+        second.iter().chain(&back_end_file).try_for_each(|file| file.finish(was_cut_short).map(drop))?;
         let earlier = saved.as_ref().map(|file| file.finish(was_cut_short)).transpose()?.flatten();
         let mut others = Vec::new();
         match (&saved, &claimed) {
@@ -219,8 +225,9 @@ impl Arguments {
         if self.json {
             let mut object = json::reduction(&reduction, &output, &others, tests, elapsed, rules);
             object["diff"] = diff.into();
-            object["single_pass"] =
-                reduction.single_pass.as_ref().map(|single| json::single_pass(single, beside)).into();
+            let level = |level: &Level| json::level(level, file_of(level.kind));
+            object["single_pass"] = reduction.level(LevelKind::SinglePass).map(level).into();
+            object["levels"] = reduction.levels.iter().map(level).collect();
             object["kept_earlier"] = earlier.is_some().into();
             if let Some(earlier) = &earlier {
                 object["bytes_after"] = earlier.ir.len().into();
@@ -233,7 +240,8 @@ impl Arguments {
             return report::print(&terminal::earlier_result(&earlier.ir, &reduction, &output)).map(|()| 0);
         }
         let mut text = diff.as_deref().map(terminal::diff).unwrap_or_default();
-        text.extend(reduction.first_of_two().map(|single| terminal::single_pass(single, beside)));
+        let lower = reduction.levels.iter().rev().filter(|level| !level.is_result);
+        text.extend(lower.map(|level| terminal::level(level, file_of(level.kind))));
         text += &terminal::reduction(&reduction, &output, tests, elapsed, rules);
         for (other, path) in reduction.found.other_failures.iter().zip(&others) {
             text += &terminal::field("also found", format!("{}: {}", other.failure().headline(rules), path.display()));

@@ -97,7 +97,7 @@ impl Arguments {
                 explanation: &bucket.explanation,
                 file: &specimen.file,
                 ir: &specimen.ir,
-                reached_by: None,
+                reached_by: &[],
                 side_files: &[],
             };
             index.folder.write(&bucket.report, markdown::report(&bug, rules).as_bytes())?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::model::{Command, Confine, Invocation, Program, is_interpreter, pass_names};
+use crate::model::{Command, Confine, Invocation, Program, Purpose, is_interpreter, pass_names};
 use crate::support::{file_name, files};
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
@@ -87,7 +87,7 @@ fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
     if let [only] = stages {
         return Ok(vec![only.with_program(replacement(tool, &only.program)?)]);
     }
-    let families: BTreeSet<&str> = stages.iter().filter_map(|stage| stage.program.family()).collect();
+    let families: BTreeSet<Purpose> = stages.iter().filter_map(|stage| stage.program.family()).collect();
     let replace = |own: &Program| match own.family() {
         // In `mlir-opt | mlir-translate`, the tool is one of them and the other comes from the same build.
         Some(family) => replacement(tool, own)
@@ -122,7 +122,7 @@ pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
                 && other.plain_name() == original.plain_name()
                 && (named.is_driver() || original.is_driver())
         };
-        let counterpart = [named.opt_tool(), named.sibling("compile")].into_iter().flatten().find(is_counterpart);
+        let counterpart = [named.opt_tool(), named.sibling(Purpose::Driver)].into_iter().flatten().find(is_counterpart);
         return Ok(counterpart.unwrap_or(named));
     }
     let name = original.plain_name();
@@ -134,19 +134,22 @@ pub fn replacement(tool: &str, original: &Program) -> Result<Program> {
     Ok(original.replaced_by(&path.to_string_lossy()))
 }
 
-pub fn not_found(name: &str) -> anyhow::Error {
-    if name.contains('/') {
-        let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
-        return anyhow!("the compiler `{name}` {cause}; name another with --tool");
-    }
-    let program = Program::new(name);
+/// The other programs on `PATH` with the same plain name.
+pub fn versions_on_path(program: &Program) -> BTreeSet<String> {
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let names = folders
         .iter()
         .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
         .filter_map(|entry| entry.file_name().into_string().ok());
-    let kin: BTreeSet<String> =
-        names.filter(|other| Program::new(other).plain_name() == program.plain_name() && other != name).collect();
+    names.filter(|other| Program::new(other).plain_name() == program.plain_name() && *other != program.name).collect()
+}
+
+pub fn not_found(name: &str) -> anyhow::Error {
+    if name.contains('/') {
+        let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
+        return anyhow!("the compiler `{name}` {cause}; name another with --tool");
+    }
+    let kin = versions_on_path(&Program::new(name));
     let hint = if kin.is_empty() { String::new() } else { format!(" (found: {})", Vec::from_iter(kin).join(", ")) };
     anyhow!("the compiler `{name}` is not on PATH; install it, or name another with --tool{hint}")
 }

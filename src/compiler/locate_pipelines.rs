@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use reducer_passes::Flag;
 
 use super::locate::{is_folder, replacement};
-use crate::model::{Command, Pipelines, Program};
+use crate::model::{Command, Pipelines, Program, Purpose};
 use crate::support::{file_name, files};
 
 /// The runner was renamed in LLVM 20.
@@ -25,7 +25,7 @@ pub fn pipelines_on(tool: &str, pipelines: &Pipelines) -> Result<Pipelines> {
     let named = Program::new(tool);
     ensure!(!named.is_runner(), "--tool never replaces the runner alone; name the folder of its build");
     // A wrapper has any name, and as a rule an opt tool behind it.
-    let family = named.family().unwrap_or("opt");
+    let family = named.family().unwrap_or(Purpose::Opt);
     let is_replaced = |stage: &Command| stage.program.family() == Some(family);
     ensure!(pipelines.stages().any(is_replaced), "--tool {tool} stands for no program of the two pipelines");
     pipelines.try_map(|stage, is_runner| {

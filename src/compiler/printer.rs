@@ -10,11 +10,13 @@ use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
 use crate::exec::{Job, Limits, Rigor, Run, Stdout, Tuning};
-use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_positional, role};
+use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_positional, pass_names, role};
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
 use crate::support::{encoding, file_name};
-use crate::trace::{Outcome, diagnostics, errors};
+use crate::trace::{Outcome, diagnostics, errors, verifier_complaint};
+
+const GENERIC: &str = "--mlir-print-op-generic";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -70,15 +72,17 @@ impl Printer {
             let name = if is_on_path { file_name(path) } else { path }.to_owned();
             return Self::other(Program { name, launcher: Vec::new(), ..program.clone() }, Vec::new(), limits, toolbox);
         }
-        let runs_passes = program.family() == Some("opt") || !program.is_compiler();
+        let opt_mode = program.profile().opt_mode;
+        let runs_passes = program.is_opt_tool() || opt_mode.is_some() || !program.is_compiler();
         if !runs_passes {
-            (toolbox.notify)(&format!(
+            toolbox.notify_once(format!(
                 "found no opt tool beside {program}; name one with --printer for a smaller result"
             ));
         }
         // A driver may require its output flag, or write a file of its own without it.
         let mut printing = command.printing();
         printing.flags.retain(is_main_output);
+        printing.flags.extend(opt_mode.map(|mode| Flag::new(mode.flag)));
         Ok(Self { compiler, command: printing, limits, kind: Kind::UnderTest, runs_passes })
     }
 
@@ -88,9 +92,24 @@ impl Printer {
         Ok(Self { compiler, command: Command::new(program, flags), limits, kind: Kind::OptTool, runs_passes: false })
     }
 
-    /// Its program, if that is an opt tool and not the one under test.
-    pub fn opt_tool(&self) -> Option<&Program> {
-        (self.kind == Kind::OptTool).then_some(&self.command.program)
+    /// Its command, if that is an opt tool's and the one under test is not.
+    pub fn opt_tool(&self) -> Option<Command> {
+        let program = &self.command.program;
+        match program.profile().opt_mode {
+            Some(mode) => Some(Command::new(program.clone(), vec![Flag::new(mode.flag)])),
+            None => (self.kind == Kind::OptTool).then(|| Command::new(program.clone(), Vec::new())),
+        }
+    }
+
+    /// Whether one pass can be run, by an opt tool or by a program that our helper writes for the bindings.
+    pub fn can_run_one_pass(&self) -> bool {
+        self.opt_tool().is_some() || self.compiler.known_bindings().is_some_and(|bindings| bindings.can_replay)
+    }
+
+    /// Whether it prints anything in generic form.
+    pub fn works(&self, cancel: &Cancel) -> Result<bool> {
+        let printed = self.print(&[], &[], b"module {\n}\n", Syntax::Generic, cancel)?;
+        Ok(printed.is_some_and(|printed| printed.text().is_some_and(|text| text.contains("\"builtin.module\""))))
     }
 
     pub fn with_cutoff(&self, cutoff: Option<Duration>) -> Self {
@@ -106,20 +125,20 @@ impl Printer {
         syntax: Syntax,
         cancel: &Cancel,
     ) -> Result<Option<Input>> {
-        let mut all = [&self.flags_to_read(flags), extra].concat();
+        let mut extra = extra.to_vec();
         match syntax {
             Syntax::Custom => {}
-            Syntax::Generic => all.push(Flag::new("--mlir-print-op-generic")),
-            Syntax::Bytecode => all.push(Flag::new("--emit-bytecode")),
+            Syntax::Generic => extra.push(Flag::new(GENERIC)),
+            Syntax::Bytecode => extra.push(Flag::new("--emit-bytecode")),
         }
-        let run = self.run(all, input, cancel)?;
+        let run = self.run_in_its_spelling(flags, &extra, input, cancel)?;
         Ok((matches!(run.outcome, Outcome::Ok) && !run.stdout.is_empty()).then(|| Input::from_bytes(&run.stdout)))
     }
 
     /// A run that only parses and verifies the input, as under `flags`.
     pub fn read(&self, flags: &[Flag], input: &[u8], cancel: &Cancel) -> Result<Run> {
         // A dialect's own printer is no part of the question, and may be what crashes.
-        self.run([self.flags_to_read(flags), vec![Flag::new("--mlir-print-op-generic")]].concat(), input, cancel)
+        self.run_in_its_spelling(flags, &[Flag::new(GENERIC)], input, cancel)
     }
 
     /// Whether the input parses and verifies, read as under `flags`. `None` if the compiler does not say.
@@ -127,6 +146,7 @@ impl Printer {
         let run = self.read(flags, input, cancel)?;
         Ok(match run.outcome {
             Outcome::Ok => Some(true),
+            Outcome::Error if verifier_complaint(&run.stderr).is_some() => Some(false),
             Outcome::Error => diagnostics(&run.stderr).any(|found| found.line.is_some()).then_some(false),
             _ => None,
         })
@@ -156,12 +176,39 @@ impl Printer {
 
     /// The flags as one explicit pipeline, with named pipelines expanded and every option spelled out.
     pub fn expand(&self, flags: &[Flag], cancel: &Cancel) -> Result<Option<Pipeline>> {
+        if self.compiler.spelling().has_pass_list {
+            return Ok(flags.iter().find_map(Flag::pipeline));
+        }
         let mut flags = Vec::from_iter(flags.iter().filter(|flag| !is_main_output(flag)).cloned());
         flags.push(Flag::new("--dump-pass-pipeline"));
         // Under --split-input-file, no input at all has no chunk to run the pipeline on.
         let run = self.run(flags, b"\n", cancel)?;
         let dump = run.stderr.split_once("passes:\n").map(|(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
         Ok(dump.and_then(Pipeline::parse))
+    }
+
+    /// Reads the input as under `flags`, and adds `extra`, which are written as for `mlir-opt`.
+    fn run_in_its_spelling(&self, flags: &[Flag], extra: &[Flag], input: &[u8], cancel: &Cancel) -> Result<Run> {
+        let spelling = self.compiler.spelling();
+        let mut all = self.flags_to_read(flags);
+        for flag in extra {
+            all.push(match Vec::from_iter(flag.words())[..] {
+                _ if role(flag) == Role::Pass => spelling.pass(flag),
+                [word] => spelling.mlir_flag(word),
+                _ => flag.clone(),
+            });
+        }
+        if let Some(mode) = self.command.program.profile().opt_mode
+            && pass_names(extra).is_empty()
+        {
+            all.push(Flag::new(mode.no_passes));
+        }
+        let run = self.run(all, input, cancel)?;
+        let has_refused = matches!(run.outcome, Outcome::Error) && run.stderr.contains(GENERIC.trim_start_matches('-'));
+        if has_refused && self.kind != Kind::Bindings && self.compiler.finds_other_spelling(&spelling, cancel)? {
+            return self.run_in_its_spelling(flags, extra, input, cancel);
+        }
+        Ok(run)
     }
 
     fn run(&self, mut flags: Vec<Flag>, input: &[u8], cancel: &Cancel) -> Result<Run> {

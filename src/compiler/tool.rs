@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::python::{self, Bindings};
 use super::version::Build;
 use crate::exec::{Execute, Job, Limits, Rigor, Stdout, Tuning, Workspace, stamp};
-use crate::model::{Command, INPUT, InputName, Program};
+use crate::model::{Command, INPUT, InputName, Program, Spelling};
 use crate::support::cancel::Cancel;
 use crate::support::lock;
 use crate::trace::{build_id, is_elf};
@@ -27,6 +27,10 @@ pub struct Compiler {
     /// For a Python script: the same under our helper.
     under_helper: Option<Arc<dyn Execute>>,
     bindings: OnceLock<Bindings>,
+    /// How it takes our flags, by its row in the table of profiles and by the user's word.
+    described: Spelling<String>,
+    /// The same by its `--help`, once it has refused one of them.
+    probed: OnceLock<Spelling<String>>,
     /// Of the files that it is made of. Empty until they are needed.
     code_hashes: Mutex<Vec<String>>,
 }
@@ -38,8 +42,13 @@ impl Compiler {
         runner: Arc<dyn Execute>,
         under_helper: Option<Arc<dyn Execute>>,
         workspace: Arc<Workspace>,
+        given: &Spelling<String>,
     ) -> Self {
+        let row = Spelling::of(&program.profile());
         Self {
+            // The user describes the compiler under test, and not the opt tool that prints for it.
+            described: if program.is_opt_tool() { given.without_prefixes().or(row) } else { given.clone().or(row) },
+            probed: OnceLock::new(),
             program,
             runner,
             has_faithful_forks: false.into(),
@@ -75,6 +84,18 @@ impl Compiler {
     /// The list of its flags.
     pub fn help(&self, cancel: &Cancel) -> Result<String> {
         self.ask("--help-hidden", Rigor::Fork, cancel)
+    }
+
+    pub fn spelling(&self) -> Spelling<String> {
+        self.described.clone().or(self.probed.get().cloned().unwrap_or_default())
+    }
+
+    /// For a compiler that has refused a flag in this spelling. Returns whether its `--help` shows another.
+    pub fn finds_other_spelling(&self, refused: &Spelling<String>, cancel: &Cancel) -> Result<bool> {
+        if self.probed.get().is_none() {
+            _ = self.probed.set(Spelling::from_help(&self.ask("--help", Rigor::Plain, cancel)?));
+        }
+        Ok(self.spelling() != *refused)
     }
 
     /// Those that an opt tool has registered.
@@ -118,6 +139,11 @@ impl Compiler {
             _ = self.bindings.set(bindings);
         }
         Ok(self.bindings.get().filter(|bindings| !bindings.libraries.is_empty()))
+    }
+
+    /// What `bindings` has found.
+    pub(super) fn known_bindings(&self) -> Option<&Bindings> {
+        self.bindings.get()
     }
 
     /// For a Python script: runs it with the arguments of a `python::request`.

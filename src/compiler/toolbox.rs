@@ -12,7 +12,7 @@ use regex::Regex;
 use super::tool::Compiler;
 use super::{locate, python};
 use crate::exec::{Execute, Fallbacks, Runner, Workspace};
-use crate::model::{Command, Program};
+use crate::model::{Command, Program, Spelling};
 use crate::release::{self, Release};
 use crate::support::cancel::Cancel;
 use crate::support::outputs::OutputFolder;
@@ -31,6 +31,10 @@ pub struct Settings {
     /// `--keep-candidates`
     pub candidates: Option<OutputFolder>,
     pub printer: Option<String>,
+    /// `--llc`
+    pub llc: Option<String>,
+    /// What the user has said of the flags of a compiler that has no profile.
+    pub spelling: Spelling<String>,
     /// A command from a file may do all that a typed one may.
     pub trusts_files: bool,
     pub uses_fork_server: bool,
@@ -178,7 +182,8 @@ impl Toolbox {
         let runner = |spawned: &Program| (self.launcher)(spawned, under_helper.as_ref().unwrap_or(program), &path);
         let own = runner(program)?;
         let helper = under_helper.as_ref().map(runner).transpose()?;
-        let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper, self.workspace.clone()));
+        let spelling = &self.settings.spelling;
+        let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper, self.workspace.clone(), spelling));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)
     }

@@ -181,10 +181,8 @@ impl Runner {
         let stderr = run.stderr.replace(&*folder.input.to_string_lossy(), "input");
         Ok(RawRun { stderr: self.workspace.with_original_paths(stderr), ..run })
     }
-}
 
-impl Execute for Runner {
-    fn run(&self, job: &Job, rigor: Rigor) -> Result<Run> {
+    fn run_once(&self, job: &Job, rigor: Rigor) -> Result<Run> {
         job.cancel.check()?;
         self.workspace.count_run();
         let ran = self.raw_run(job, rigor);
@@ -227,6 +225,20 @@ impl Execute for Runner {
             probe: raw.probe,
             elapsed: raw.elapsed,
         })
+    }
+}
+
+impl Execute for Runner {
+    fn run(&self, job: &Job, rigor: Rigor) -> Result<Run> {
+        let run = self.run_once(job, rigor)?;
+        // Under MLIR's crash recovery a crash ends as a failed pass does. Only our handlers tell the two apart.
+        if run.rigor == Rigor::Plain && !job.tuning.is_auxiliary && run.stderr.contains("reproducer generated at") {
+            let with_handlers = self.run_once(job, Rigor::NewProcess)?;
+            if with_handlers.failure().is_some() {
+                return Ok(with_handlers);
+            }
+        }
+        Ok(run)
     }
 
     fn stop_servers(&self) {

@@ -48,7 +48,7 @@ pub struct Servers {
 
 impl Servers {
     pub fn new(spawner: Spawner, program: &Program, workspace: Arc<Workspace>) -> Self {
-        let is_opt_tool = program.family() == Some("opt");
+        let is_opt_tool = program.is_opt_tool() && !program.profile().spelling.has_pass_list;
         let (root, at_arguments, at_input, startup) = Default::default();
         Self { spawner, workspace, root, at_arguments, is_opt_tool, at_input, startup }
     }

@@ -47,6 +47,12 @@ impl Explanation {
             ..Self::default()
         }
     }
+
+    /// The same with the pass that a descent has found, where the command does not show it.
+    pub fn or_in_pass(self, pass: Option<String>, known: &KnownFailure, rules: &Rules) -> Self {
+        let pass = self.pass.clone().or(pass);
+        Self { pass, ..self }.with_title(known.failure(), &known.case.line(INPUT), &known.build, rules)
+    }
 }
 
 impl Explainer<'_> {

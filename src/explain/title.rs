@@ -46,12 +46,13 @@ fn without_namespaces(place: &str) -> String {
     regex!(r" (?:\w+::)+(\w+::\S+)$| mlir::").replace(place, " $1").into_owned()
 }
 
-/// By the name of its opt tool; for a script or a wrapper, by what it says of its version.
+/// By its profile, or by the name of its opt tool; for a script or a wrapper, by what it says of its version.
 fn project(compiler: Option<&Program>, build: &str) -> Option<String> {
-    let by_name =
-        compiler.and_then(Program::opt_tool).and_then(|tool| Some(tool.plain_name().strip_suffix("-opt")?.to_owned()));
-    let by_version = || Some(regex!(r"(?i)\b(iree|circt|torch.mlir|heir)\b").find(build)?.as_str().to_lowercase());
-    by_name.or_else(by_version).map(|name| name.replace('_', "-"))
+    let by_profile = compiler.and_then(|compiler| compiler.profile().project).map(str::to_owned);
+    let by_name = || Some(compiler?.opt_tool()?.plain_name().strip_suffix("-opt")?.to_owned());
+    let known = regex!(r"(?i)\b(iree|circt|torch.mlir|heir|triton|flang|xdsl|jaxlib)\b");
+    let by_version = || Some(known.find(build)?.as_str().to_lowercase());
+    by_profile.or_else(by_name).or_else(by_version).map(|name| name.replace('_', "-"))
 }
 
 #[cfg(test)]

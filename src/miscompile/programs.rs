@@ -69,8 +69,7 @@ impl Programs {
         let beside = || {
             let name = runner.name.replace("cpu-runner", "runner").replace("-runner", "-opt");
             let all = own().filter_map(|program| program.opt_tool()).chain([Program::new(name)]);
-            all.filter(|program| program.family() == Some("opt"))
-                .find(|program| program.locate(&program.name).is_some())
+            all.filter(|program| program.is_opt_tool()).find(|program| program.locate(&program.name).is_some())
         };
         let opt_tool = pipelines.reference.head().map(|head| head.program.clone()).or_else(beside);
         pipelines.stages().try_for_each(|stage| toolbox.compiler_of(stage).map(drop))?;

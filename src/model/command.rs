@@ -61,6 +61,15 @@ impl Command {
         self.with_flags(&Vec::from_iter(self.flags.iter().cloned().chain(more)))
     }
 
+    /// Whether it has a flag of this one's name, on its own or behind a word such as `-mmlir`.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        let flag = Flag::new(flag);
+        self.flags
+            .iter()
+            .flat_map(Flag::words)
+            .any(|word| word.starts_with('-') && Flag::new(word).name() == flag.name())
+    }
+
     pub fn with_program(&self, program: Program) -> Self {
         Self { program, ..self.clone() }
     }
@@ -161,7 +170,7 @@ impl Command {
 }
 
 /// For a shell, with `input` in place of the marker.
-pub(super) fn pipe_line(stages: &[Command], input: &str) -> String {
+pub fn pipe_line(stages: &[Command], input: &str) -> String {
     let stage = |(index, command): (usize, &Command)| command.line(if index == 0 { input } else { "" });
     stages.iter().enumerate().map(stage).collect::<Vec<_>>().join(" | ")
 }

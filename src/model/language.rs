@@ -15,7 +15,7 @@ pub struct Language {
 
 const MLIR: Language =
     Language { extensions: &["mlir", "mlirbc", "ttir", "ttgir"], fence_tags: &["mlir"], comment_mark: "//" };
-const LLVM_IR: Language = Language { extensions: &["ll", "llir", "bc"], fence_tags: &["ll"], comment_mark: ";" };
+pub const LLVM_IR: Language = Language { extensions: &["ll", "llir", "bc"], fence_tags: &["ll"], comment_mark: ";" };
 const FIRRTL: Language = Language { extensions: &["fir"], fence_tags: &["firrtl"], comment_mark: ";" };
 const FORTRAN: Language = Language {
     extensions: &["f90", "f95", "f03", "f08", "f18", "f", "for", "ftn", "cuf"],
@@ -63,6 +63,10 @@ impl Language {
         *self == MLIR
     }
 
+    pub fn is_llvm_ir(&self) -> bool {
+        *self == LLVM_IR
+    }
+
     pub fn default_name(&self) -> String {
         format!("input.{}", self.extensions[0])
     }
@@ -98,8 +102,8 @@ impl InputName {
         Self { name: name.to_owned(), language, comment_mark: own_mark.unwrap_or(language.comment_mark) }
     }
 
-    pub fn of_llvm_ir() -> Self {
-        Self::new(&LLVM_IR.default_name(), "")
+    pub fn in_language(language: &Language) -> Self {
+        Self::new(&language.default_name(), "")
     }
 
     /// The extension that a file made from this one has to keep. A fuzzer's names have none that means anything.

@@ -3,7 +3,7 @@
 use reducer_passes::Flag;
 
 use super::command::{Command, INPUT, InputPlace};
-use super::language::InputName;
+use super::language::{InputName, LLVM_IR};
 use super::program::{Program, is_compiler, is_interpreter};
 use super::roles::{Role, is_positional, role, takes_next_word};
 use super::shell::Stage;
@@ -60,8 +60,9 @@ impl Command {
             None if comes_elsewhere && !is_compiler => InputPlace::Elsewhere,
             _ => InputPlace::Last,
         };
-        let reads_llvm_ir = program.plain_name() == "llc" || flags.iter().any(|flag| flag.name() == "import-llvm");
-        let input_name = if reads_llvm_ir { InputName::of_llvm_ir() } else { InputName::default() };
+        let imports_llvm_ir = flags.iter().any(|flag| flag.name() == "import-llvm");
+        let language = if imports_llvm_ir { Some(&LLVM_IR) } else { program.profile().language };
+        let input_name = language.map(InputName::in_language).unwrap_or_default();
         Self { program, flags, input_name, input }
     }
 }

@@ -22,7 +22,7 @@ pub struct Pipe {
 }
 
 fn is_opt(command: &Command) -> bool {
-    command.program.family() == Some("opt")
+    command.program.is_opt_tool()
 }
 
 impl Pipe {

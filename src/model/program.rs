@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
+use super::profile::{Profile, Purpose, ending_of, split_name};
 use crate::support::{file_name, files, quote, regex};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,29 +33,8 @@ pub enum Confine {
     Everything,
 }
 
-/// Compilers that are not named like one, each with the opt tool of its project if that has one.
-pub const OTHER_COMPILERS: [(&str, Option<&str>); 11] = [
-    ("firtool", Some("circt-opt")),
-    ("circt-verilog", Some("circt-opt")),
-    ("circt-synth", Some("circt-opt")),
-    ("hlstool", Some("circt-opt")),
-    ("arcilator", Some("circt-opt")),
-    ("onnx-mlir", Some("onnx-mlir-opt")),
-    ("tco", Some("fir-opt")),
-    ("bbc", Some("fir-opt")),
-    ("flang", Some("fir-opt")),
-    ("flang-new", Some("fir-opt")),
-    ("llc", None),
-];
-
 pub fn is_compiler(name: &str) -> bool {
-    family(name).is_some() || OTHER_COMPILERS.iter().any(|(known, _)| *known == Program::new(name).plain_name())
-}
-
-/// `opt`, `translate` or `compile`, for a program that is named like a compiler.
-fn family(name: &str) -> Option<&str> {
-    let pattern = regex!(r"^[A-Za-z0-9_.+-]+-(opt|translate|compile)(-?[0-9][0-9A-Za-z.]*)?(\.exe)?$");
-    Some(pattern.captures(file_name(name))?.get(1)?.as_str()).filter(|_| !name.starts_with('-'))
+    Profile::of(name).is_compiler()
 }
 
 pub fn is_interpreter(name: &str) -> bool {
@@ -71,23 +51,31 @@ impl Program {
         Self::new("mlir-opt")
     }
 
-    pub fn family(&self) -> Option<&str> {
-        family(&self.name)
+    pub fn profile(&self) -> Profile {
+        Profile::of(&self.name)
     }
 
     pub fn is_compiler(&self) -> bool {
-        is_compiler(&self.name)
+        self.profile().is_compiler()
     }
 
-    /// Whether it runs the program that it is given, as far as its name tells.
+    pub fn is_opt_tool(&self) -> bool {
+        self.profile().purpose == Purpose::Opt
+    }
+
     pub fn is_runner(&self) -> bool {
-        self.plain_name().ends_with("runner")
-            || matches!(self.plain_name(), "lli" | "iree-run-module" | "iree-run-mlir")
+        self.profile().purpose == Purpose::Runner
     }
 
-    /// Whether it runs a whole compilation, as far as its name tells: all but opt tools and translators.
+    /// Whether it may run a whole compilation: all but opt tools and translators.
     pub fn is_driver(&self) -> bool {
-        !matches!(self.family(), Some("opt" | "translate"))
+        !matches!(self.profile().purpose, Purpose::Opt | Purpose::Translator)
+    }
+
+    /// Its purpose, if its name ends in that. The other tools of its build then have the same name with other endings.
+    pub fn family(&self) -> Option<Purpose> {
+        let purpose = self.profile().purpose;
+        (self.is_compiler() && self.plain_name().ends_with(ending_of(purpose)?)).then_some(purpose)
     }
 
     /// Whether it is known to be a driver, and no mere wrapper or script.
@@ -117,27 +105,35 @@ impl Program {
 
     /// The opt tool of the same build.
     pub fn opt_tool(&self) -> Option<Self> {
-        let Some((_, opt)) = OTHER_COMPILERS.iter().find(|(known, _)| *known == self.plain_name()) else {
-            return self.sibling("opt");
-        };
-        let folder = self.name.strip_suffix(file_name(&self.name))?;
-        Some(Self { name: format!("{folder}{}", (*opt)?), ..self.clone() })
+        match self.profile().opt_tool {
+            Some(name) => Some(self.neighbour(name)),
+            None => self.sibling(Purpose::Opt),
+        }
     }
 
     /// The name without folder and version, as a build folder and lit know it.
     pub fn plain_name(&self) -> &str {
-        let name = file_name(&self.name);
-        match self.family().and_then(|family| Some(name.rfind(family)? + family.len())) {
-            Some(end) => &name[..end],
-            None => regex!(r"-[0-9][0-9.]*$").split(name).next().unwrap_or(name),
+        match &self.launcher[..] {
+            // Then the name is the code that the interpreter runs.
+            [.., interpreter, flag] if flag == "-c" => file_name(interpreter),
+            _ => split_name(&self.name)[1],
         }
     }
 
     /// The compiler of another family from the same build, started the same way: `iree-opt` for `iree-compile`.
-    pub fn sibling(&self, family: &str) -> Option<Self> {
-        let own = self.family()?;
-        let at = self.name.rfind(own)?;
-        Some(Self { name: format!("{}{family}{}", &self.name[..at], &self.name[at + own.len()..]), ..self.clone() })
+    pub fn sibling(&self, purpose: Purpose) -> Option<Self> {
+        let [folder, plain, version] = split_name(&self.name);
+        let project = plain.strip_suffix(ending_of(self.family()?)?)?;
+        Some(Self { name: format!("{folder}{project}{}{version}", ending_of(purpose)?), ..self.clone() })
+    }
+
+    /// The program of this plain name in the same folder. Debian gives it the same version in `/usr/bin`, and none in
+    /// LLVM's own folder, where `flang-22` lies beside `fir-opt`.
+    pub fn neighbour(&self, plain_name: &str) -> Self {
+        let [folder, _, version] = split_name(&self.name);
+        let with_version = format!("{folder}{plain_name}{version}");
+        let name = if self.locate(&with_version).is_some() { with_version } else { format!("{folder}{plain_name}") };
+        Self { name, ..self.clone() }
     }
 
     /// Another program under the same variables and launcher. An interpreter goes with its script, or gives way to
@@ -233,8 +229,7 @@ mod tests {
     fn knows_a_compilers_name() {
         let program = Program::new("/a-opt/mlir-translate-19");
         assert_eq!(program.plain_name(), "mlir-translate");
-        assert_eq!(program.sibling("opt"), Some(Program::new("/a-opt/mlir-opt-19")));
-        assert!(["rm", "opt", "--x-opt", "x-options", "x-opt.sh"].iter().all(|name| family(name).is_none()));
+        assert_eq!(program.sibling(Purpose::Opt), Some(Program::new("/a-opt/mlir-opt-19")));
     }
 
     #[test]

@@ -32,9 +32,12 @@ pub fn role(flag: &Flag) -> Role {
         {
             Role::Output
         }
-        "allow-unregistered-dialect" | "irdl-file" | "no-implicit-module" | "split-input-file" | "iree-plugin" => {
-            Role::Context
-        }
+        "allow-unregistered-dialect"
+        | "irdl-file"
+        | "no-implicit-module"
+        | "split-input-file"
+        | "iree-plugin"
+        | "tool" => Role::Context,
         _ if loads_code(flag) || is_positional(flag) => Role::Context,
         "verify-diagnostics"
         | "verify-each"
@@ -106,7 +109,9 @@ pub fn retaining_passes(flags: &[Flag], keep: impl Fn(usize) -> bool) -> Vec<Fla
 /// A response file can hold any flag, so it counts too.
 pub fn loads_code(flag: &Flag) -> bool {
     let name = flag.name();
+    let forwarded = flag.value().filter(|value| value.starts_with('-')).map(Flag::new);
     name == "load"
+        || forwarded.is_some_and(|forwarded| loads_code(&forwarded))
         || name == "fplugin"
         || name == "shared-libs"
         || (name.contains("plugin") && (name.contains("load") || name.contains("pass")))
@@ -118,7 +123,9 @@ pub fn takes_next_word(word: &str) -> bool {
     let flag = Flag::new(word);
     let name = flag.name();
     let writes_file = role(&flag) == Role::Output;
-    flag.value().is_none() && (writes_file || loads_code(&flag) || matches!(name, "pass-pipeline" | "p" | "irdl-file"))
+    let forwards_flag = matches!(name, "mmlir" | "mllvm" | "Xflang");
+    let has_value = matches!(name, "pass-pipeline" | "p" | "irdl-file");
+    flag.value().is_none() && (writes_file || forwards_flag || has_value || loads_code(&flag))
 }
 
 pub const ONE_THREAD: &str = "mlir-disable-threading";

@@ -46,6 +46,9 @@ pub trait Oracle: Send + Sync {
 
     /// The tool that parses and prints candidates, if there is one.
     fn printer(&self, case: &TestCase, cx: Context) -> Result<Option<Printer>> {
+        if case.command.input_name.language.is_llvm_ir() {
+            return Ok(None);
+        }
         Printer::for_command(&case.command, case.limits, cx.toolbox, cx.cancel).map(Some)
     }
 
@@ -62,6 +65,11 @@ pub trait Oracle: Send + Sync {
     /// The same oracle with each of `other_commands` changed. `None` if it has none.
     fn with_commands(&self, _change: &dyn Fn(&Command) -> Command) -> Option<Arc<dyn Oracle>> {
         None
+    }
+
+    /// For a failure at the end of a pipe: the stage that fails, on what the others make of the input.
+    fn last_stage(&self, _: &TestCase, _: Context) -> Result<Option<TestCase>> {
+        Ok(None)
     }
 
     /// The function from which the input is run, if it is a program.
@@ -102,6 +110,8 @@ pub struct Traits {
     pub runs_compiler: bool,
     /// The failure is of the case's one command, so MLIR's flags for logs and reproducers tell more of it.
     pub has_one_command: bool,
+    /// A crash or a hang is a finding. Otherwise it only keeps the oracle from judging.
+    pub wants_crashes: bool,
     /// The user complains of an error message, so another error is no sign of a cure.
     pub is_error: bool,
     /// Each valid candidate takes a whole compilation, however small it is.
@@ -115,6 +125,7 @@ impl Traits {
     pub const DEFAULT: Self = Self {
         runs_compiler: true,
         has_one_command: true,
+        wants_crashes: true,
         is_error: false,
         has_slow_tests: false,
         has_audit: false,
@@ -184,6 +195,8 @@ pub struct Origin {
     /// Its place in its pipe, from 0, and the commands that follow it there.
     pub stage: usize,
     pub later_stages: Vec<Command>,
+    /// The stage whose output is its input.
+    pub previous: Option<TestCase>,
     /// As `Invocation::left_out`.
     pub left_out: Vec<String>,
     /// Its input is `Reproducer::verbatim`, which counts only where it fails.

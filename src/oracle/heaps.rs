@@ -13,7 +13,7 @@ use crate::trace::{Cause, Closeness, Failure, Likeness, Misuse, Outcome, Signatu
 
 /// On two threads, which of two misuses comes first is chance.
 fn on_one_thread(case: &TestCase) -> TestCase {
-    if case.command.program.family() != Some("opt") {
+    if !case.command.program.is_opt_tool() {
         return case.clone();
     }
     case.with_command(case.command.with_more_flags(&Vec::from_iter(one_thread().words())))

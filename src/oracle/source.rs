@@ -128,7 +128,7 @@ impl<'a> TestCaseSource<'a> {
         if !matches!(run.outcome, Outcome::Ok) || has_no_result {
             return Ok(None);
         }
-        let next = Origin { stage: origin.stage + 1, ..origin.clone() };
+        let next = Origin { stage: origin.stage + 1, previous: Some(case.clone()), ..origin.clone() };
         self.case(&origin.later_stages, next, Input::from_bytes(&run.stdout)).map(Some)
     }
 

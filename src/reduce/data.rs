@@ -17,21 +17,34 @@ pub struct Options {
     pub familiar: Vec<Vec<String>>,
 }
 
-/// Asks for a reproducer on the opt tool, where the command is a driver's.
+/// Asks for the levels below the user's command.
 #[derive(Clone, Copy)]
-pub struct SinglePassRequest<'a> {
-    /// Saves it.
-    pub observer: &'a dyn Observer,
-    /// The driver's own input is then not reduced.
+pub struct Descent<'a> {
+    /// These save the result of each level.
+    pub single_pass: &'a dyn Observer,
+    pub back_end: &'a dyn Observer,
+    /// Only the one pass, or the failing stage of a pipe, is reduced.
     pub skips_driver: bool,
 }
 
-/// The reproducer on the opt tool.
-pub struct SinglePass {
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum LevelKind {
+    /// The IR before the failing pass, for the opt tool.
+    SinglePass,
+    /// LLVM IR, for `llc`.
+    BackEnd,
+}
+
+/// The same failure under a smaller tool.
+pub struct Level {
+    pub kind: LevelKind,
     pub result: KnownFailure,
     pub ops_after: Option<usize>,
-    /// So it is also the reduction's result.
-    pub skips_driver: bool,
+    /// The name of the pass, where the command does not show it.
+    pub pass: Option<String>,
+    /// The user's own command has been skipped, so this is the reduction's result too.
+    pub is_result: bool,
 }
 
 pub struct Reduction {
@@ -40,13 +53,19 @@ pub struct Reduction {
     /// The input as text, and the flags that it came with.
     pub original: Case,
     pub found: Found,
-    pub single_pass: Option<SinglePass>,
+    /// From the user's command downward.
+    pub levels: Vec<Level>,
 }
 
 impl Reduction {
-    /// The opt tool's reproducer, if the driver has one of its own.
-    pub fn first_of_two(&self) -> Option<&SinglePass> {
-        self.single_pass.as_ref().filter(|single| !single.skips_driver)
+    pub fn level(&self, kind: LevelKind) -> Option<&Level> {
+        self.levels.iter().find(|level| level.kind == kind)
+    }
+
+    /// Each result once, from the user's command downward.
+    pub fn results(&self) -> Vec<&KnownFailure> {
+        let lower = self.levels.iter().filter(|level| !level.is_result).map(|level| &level.result);
+        std::iter::once(&self.found.result).chain(lower).collect()
     }
 
     /// Why the search ended before its fixed point.

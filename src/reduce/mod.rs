@@ -1,5 +1,6 @@
 //! One reduction: finds the test case that fails, and hands its check and its printer to the search.
 
+mod back_end;
 mod background;
 mod data;
 mod printing;
@@ -9,7 +10,7 @@ mod single_pass;
 mod stages;
 mod validity;
 
-pub use data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
+pub use data::{Descent, Ending, Level, LevelKind, Options, Reduction};
 pub use printing::with_text_input;
 pub use reproduction::{Reproduction, reproduce};
 pub use stages::reduce;

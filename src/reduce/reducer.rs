@@ -8,8 +8,9 @@ use super::data::Options;
 use super::validity::keep_valid;
 use crate::check::{self, Tester};
 use crate::compiler::{Context, Printer};
+use crate::descent;
 use crate::oracle::TestCaseSource;
-use crate::search::{self, Found, HeadStart, Observer, Setup};
+use crate::search::{self, Found, HeadStart, LLVM_REDUCE, Observer, Setup};
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::support::clock;
 
@@ -67,7 +68,20 @@ impl<'a> Reducer<'a> {
         if let Some(printer) = printer {
             unless_stopped(keep_valid(&mut tester, printer, &mut head_start, &setup))?;
         }
+        let language = input.case.command.input_name.language;
+        if language.is_llvm_ir() && input.case.traits().runs_compiler && self.options.passes.has(LLVM_REDUCE) {
+            head_start.leads.extend(descent::llvm_reduce(&tester, self.context())?);
+        }
         let found = search::search(&setup, Box::new(tester), input, head_start)?;
+        if let Some(printer) = printer.as_ref().filter(|_| language.is_mlir() && found.ops_after.is_none())
+            && unless_stopped(printer.works(cancel))? == Some(false)
+        {
+            cx.toolbox.notify_once(format!(
+                "{} does not print the generic form, so only text passes ran; name an opt tool with --printer, or \
+                 give its flag with --generic-flag",
+                found.result.case.command.program.plain_name()
+            ));
+        }
         Ok(Found { ops_before: outdated.and_then(|generic| generic.operations()).or(found.ops_before), ..found })
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::data::{Options, SinglePassRequest};
+use super::data::{Descent, Options};
 use super::printing::with_text_input;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
@@ -14,6 +14,8 @@ pub struct Reproduction {
     pub given: KnownFailure,
     /// A driver's failure on its opt tool, from the IR before the failing pass.
     pub on_opt_tool: Option<KnownFailure>,
+    /// The name of that pass.
+    pub pass: Option<String>,
 }
 
 /// The first case that fails; else the most telling of the others.
@@ -35,7 +37,7 @@ impl Reducer<'_> {
         let cx = self.context();
         let printer = case.printer(cx)?;
         let case = with_text_input(&case, printer.as_ref(), cx)?;
-        let request = SinglePassRequest { observer, skips_driver: false };
+        let request = Descent { single_pass: observer, back_end: observer, skips_driver: false };
         let stage = SinglePassStage::of(self, &case, &printer, request);
         let reproduce = || calibrate(&case, patience, || {}, cx);
         let (calibration, capture) = SinglePassStage::capture_during(stage.as_ref(), reproduce)?;
@@ -44,11 +46,11 @@ impl Reducer<'_> {
             Calibration::DoesNotFail(seen) => return Ok(Err(Attempt { case, seen: *seen })),
         };
         let reached = stage.map(|stage| stage.reach_opt_tool(capture, &tester.known.signature)).transpose()?;
-        let on_opt_tool = reached.flatten().map(|(_, tester)| tester.known);
+        let (pass, on_opt_tool) = reached.flatten().map(|(capture, tester)| (capture.pass, tester.known)).unzip();
         let background = background_check(&tester);
         let (checked, given) =
             cx.toolbox.pool.join(|| background.map(|check| check(cx.cancel)).transpose(), || explained(&tester, cx));
         checked?;
-        Ok(Ok(Reproduction { given: given?.with_header(cx)?.with_details(cx)?, on_opt_tool }))
+        Ok(Ok(Reproduction { given: given?.with_header(cx)?.with_details(cx)?, on_opt_tool, pass: pass.flatten() }))
     }
 }

@@ -1,14 +1,15 @@
-//! The first of a driver's two reductions: on the opt tool, from the IR before the failing pass.
+//! The first of a driver's reductions: on the opt tool, from the IR before the failing pass.
 
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
 use reducer_passes::{Case, Flag, Level};
 
-use super::data::SinglePassRequest;
+use super::data::Descent;
 use super::reducer::Reducer;
 use crate::check::{Calibration, Tester};
 use crate::compiler::Printer;
 use crate::descent::{self, Capture, Driver, LocationWatcher};
+use crate::model::pass_names;
 use crate::oracle::TestCase;
 use crate::search::{Found, HeadStart};
 use crate::support::cancel::{Cancel, Stopped};
@@ -16,7 +17,7 @@ use crate::support::resources::is_fatal;
 use crate::trace::Signature;
 
 pub struct SinglePassStage<'a> {
-    pub request: SinglePassRequest<'a>,
+    pub request: Descent<'a>,
     reducer: &'a Reducer<'a>,
     case: &'a TestCase,
     printer: Option<&'a Printer>,
@@ -30,10 +31,11 @@ type OnOptTool = (Capture, Tester);
 /// The opt tool's result, and what the driver's search can use of it.
 pub struct OptToolResult {
     pub found: Found,
-    /// The driver's input in generic form.
+    /// The driver's input, in generic form if it is MLIR.
     pub source: Case,
     pub leads: Vec<Case>,
     pub early_stop: Option<Flag>,
+    pub pass: Option<String>,
 }
 
 impl<'a> SinglePassStage<'a> {
@@ -42,19 +44,21 @@ impl<'a> SinglePassStage<'a> {
         reducer: &'a Reducer,
         case: &'a TestCase,
         printer: &'a Option<Printer>,
-        request: SinglePassRequest<'a>,
+        request: Descent<'a>,
     ) -> Option<Self> {
         let program = &case.command.program;
         let printer = printer.as_ref();
         let original = case.candidate();
         // A script may be a mere wrapper of an opt tool. Then nothing was asked for, and nothing is missed.
-        let may_be_driver = program.family() != Some("opt") && request.skips_driver;
-        let has_opt_tool = printer.is_some_and(|printer| printer.opt_tool().is_some());
+        let may_be_driver = !program.is_opt_tool() && request.skips_driver;
+        // A driver that is an opt tool too has been used as one, if it has been given a pass.
+        let is_given_passes = program.profile().opt_mode.is_some() && !pass_names(&case.command.flags).is_empty();
+        let has_opt_tool = printer.is_some_and(Printer::can_run_one_pass) && !is_given_passes;
         if !case.traits().has_one_command || !(may_be_driver || (program.is_driver() && has_opt_tool)) {
             return None;
         }
         let size = HumanBytes(original.text().len() as u64);
-        request.observer.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
+        request.single_pass.phase(&format!("reproducing under {}, on {size}", program.plain_name()));
         let light = reducer.options.passes.with_all_edits(&original, Level::Bulk);
         Some(Self { request, reducer, case, printer, original, light })
     }
@@ -78,7 +82,7 @@ impl<'a> SinglePassStage<'a> {
             let calibration = reproduce();
             match &calibration {
                 Ok(Calibration::Fails(tester)) if !tester.known.failure().was_stopped() => {
-                    stage.request.observer.phase("getting the IR before the failing pass");
+                    stage.request.single_pass.phase("getting the IR before the failing pass");
                 }
                 _ => cancel.cancel(),
             }
@@ -92,15 +96,21 @@ impl<'a> SinglePassStage<'a> {
     /// `None` if the opt tool cannot be made to show the failure.
     pub fn reduce(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<Option<OptToolResult>> {
         let Some((capture, tester)) = self.reach_opt_tool(capture, wanted)? else { return Ok(None) };
-        self.request.observer.phase(&format!("reducing under {}", tester.known.case.command.program.plain_name()));
+        self.request.single_pass.phase(&format!("reducing under {}", tester.known.case.command.program.plain_name()));
         // Printed anew, it would lose its locations.
         let head_start = HeadStart { generic: capture.reproducer.reprinted(), ..HeadStart::default() };
-        let watcher = LocationWatcher::new(self.request.observer, &capture.reproducer);
+        let watcher = LocationWatcher::new(self.request.single_pass, &capture.reproducer);
         let printer = tester.known.case.printer(self.reducer.context())?;
         let found = self.reducer.search(tester, &printer, head_start, &watcher, &self.reducer.cancel)?;
         let leads =
             if self.request.skips_driver { Vec::new() } else { descent::leads(&capture.source, &watcher.lines()) };
-        Ok(Some(OptToolResult { found, source: capture.source, leads, early_stop: capture.early_stop }))
+        Ok(Some(OptToolResult {
+            found,
+            source: capture.source,
+            leads,
+            early_stop: capture.early_stop,
+            pass: capture.pass,
+        }))
     }
 
     /// `None`, and a line that says why, if the opt tool cannot be made to show the failure.
@@ -122,7 +132,7 @@ impl<'a> SinglePassStage<'a> {
         let cancel = &self.reducer.cancel;
         let replay = |capture: Option<Capture>| {
             let capture = capture.context("it does not fail in generic form on one thread")?;
-            let tester = descent::replay(&driver, self.reducer.source, &capture.reproducer, wanted, cancel)?;
+            let tester = descent::replay(&driver, self.reducer.source, &capture, wanted, cancel)?;
             Ok((capture, tester))
         };
         match replay(capture?) {

@@ -3,11 +3,14 @@
 use anyhow::Result;
 
 use super::background::search_while_testing;
-use super::data::{Ending, Options, Reduction, SinglePass, SinglePassRequest};
+use super::data::{Descent, Ending, Level, LevelKind, Options, Reduction};
 use super::printing::with_text_input;
 use super::reducer::Reducer;
 use super::single_pass::SinglePassStage;
 use crate::check::{Calibration, Patience, background_check, calibrate};
+use crate::exec::Rigor;
+use crate::model::Purpose;
+use crate::oracle::kinds::whole_pipe;
 use crate::oracle::{Attempt, TestCase, TestCaseSource};
 use crate::search::{self, Found, HeadStart, Observer};
 use crate::support::cancel::{Cancel, Stopped, was_interrupted};
@@ -16,7 +19,7 @@ pub fn reduce(
     source: TestCaseSource,
     options: &Options,
     observer: &dyn Observer,
-    request: Option<SinglePassRequest>,
+    request: Option<Descent>,
 ) -> Result<Ending> {
     match Reducer::new(source, options).reduce_first_that_fails(observer, request) {
         Err(error) if error.is::<Stopped>() && !was_interrupted() => Ok(Ending::OutOfTime),
@@ -25,21 +28,40 @@ pub fn reduce(
 }
 
 impl Reducer<'_> {
-    fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<SinglePassRequest>) -> Result<Ending> {
+    fn reduce_first_that_fails(&self, observer: &dyn Observer, request: Option<Descent>) -> Result<Ending> {
         let reduction = self.source.first_that_fails(&self.reproducing, |case, looks_for_rare_failure| {
-            self.reduce_case(case, observer, request, Patience { may_presume_hang: true, looks_for_rare_failure })
+            let patience = Patience { may_presume_hang: true, looks_for_rare_failure };
+            let is_back_end = case.command.program.profile().purpose == Purpose::BackEnd;
+            // LLVM IR that a pipe has made is no input of the user's, so the pipe's own is reduced.
+            let descends = is_back_end && request.is_some_and(|request| !request.skips_driver);
+            let case = match whole_pipe(&case) {
+                Some(pipe) if descends && self.crashes(&case)? => pipe,
+                _ => case,
+            };
+            self.reduce_case(case, observer, request, patience)
         })?;
         Ok(match reduction {
-            Ok(reduction) => Ending::Reduced(Box::new(reduction)),
+            Ok(mut reduction) => {
+                if let Some(request) = request.filter(|request| !request.skips_driver) {
+                    let level = self.reduce_in_back_end(&reduction, request.back_end)?;
+                    reduction.levels.extend(level);
+                }
+                Ending::Reduced(Box::new(reduction))
+            }
             Err(miss) => Ending::DoesNotFail(Box::new(miss)),
         })
+    }
+
+    fn crashes(&self, case: &TestCase) -> Result<bool> {
+        let seen = case.observe(Rigor::NewProcess, self.context_to_reproduce())?;
+        Ok(seen.failure().is_some_and(|failure| failure.kind.is_of_process() && !failure.was_stopped()))
     }
 
     fn reduce_case(
         &self,
         case: TestCase,
         observer: &dyn Observer,
-        request: Option<SinglePassRequest>,
+        request: Option<Descent>,
         mut patience: Patience,
     ) -> Result<Result<Reduction, Attempt>> {
         let cx = self.context_to_reproduce();
@@ -63,19 +85,26 @@ impl Reducer<'_> {
                 .notify_once(format!("--keep `{pattern}` matches the name of no operation or attribute in the input"));
         }
 
-        let mut single_pass = None;
+        let mut levels = Vec::new();
         if let Some(stage) = &stage
             && let Some(on_opt_tool) = stage.reduce(capture, &tester.known.signature)?
         {
             let skips_driver = stage.request.skips_driver;
             let result = on_opt_tool.found.result.clone();
-            single_pass = Some(SinglePass { result, ops_after: on_opt_tool.found.ops_after, skips_driver });
+            levels.push(Level {
+                kind: LevelKind::SinglePass,
+                result,
+                ops_after: on_opt_tool.found.ops_after,
+                pass: on_opt_tool.pass,
+                is_result: skips_driver,
+            });
             if skips_driver {
                 let found = Found { ops_before: on_opt_tool.source.operations(), ..on_opt_tool.found };
-                return Ok(Ok(Reduction { case: case.clone(), original, found, single_pass }));
+                return Ok(Ok(Reduction { case: case.clone(), original, found, levels }));
             }
             tester.early_stop = on_opt_tool.early_stop;
-            head_start = HeadStart { generic: Some(on_opt_tool.source), leads: on_opt_tool.leads, ..head_start };
+            let generic = case.command.input_name.language.is_mlir().then_some(on_opt_tool.source);
+            head_start = HeadStart { generic, leads: on_opt_tool.leads, ..head_start };
         }
         if stage.is_some() {
             observer.phase(&format!("reducing under {}", case.command.program.plain_name()));
@@ -88,7 +117,7 @@ impl Reducer<'_> {
             None => Some(search(observer, &self.cancel)?),
         };
         match found {
-            Some(found) => Ok(Ok(Reduction { case: case.clone(), original, found, single_pass })),
+            Some(found) => Ok(Ok(Reduction { case: case.clone(), original, found, levels })),
             None => self.reduce_case(case.clone(), observer, request, Patience { may_presume_hang: false, ..patience }),
         }
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::explain::{Explanation, ReducedNeeds};
 use crate::model::{INPUT, Section};
 use crate::oracle::{Attempt, KnownFailure, Observation};
-use crate::reduce::{Reduction, SinglePass};
+use crate::reduce::{Level, Reduction};
 use crate::trace::{Failure, Match, Outcome, Rules};
 use crate::verdict::Judgement;
 
@@ -76,16 +76,16 @@ pub fn reduction(
     object
 }
 
-pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> Value {
+pub fn level(level: &Level, output: Option<&Path>) -> Value {
     let output = output.map(Path::to_string_lossy);
-    let command = single.result.case.line(INPUT);
-    json!({"output": output, "command": command, "ops_after": single.ops_after})
+    let command = level.result.case.line(INPUT);
+    json!({"level": level.kind.to_string(), "output": output, "command": command, "ops_after": level.ops_after})
 }
 
 /// For an input that does not fail.
 pub fn no_reduction(seen: &Observation, tests: usize) -> Value {
     let diagnostic = matches!(seen.outcome, Outcome::Error).then(|| seen.complaint());
-    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "outcome": seen.outcome.name(), "diagnostic": diagnostic})
+    json!({"fingerprint": null, "tests": tests, "output": null, "ops_before": null, "ops_after": null, "single_pass": null, "levels": [], "outcome": seen.outcome.name(), "diagnostic": diagnostic})
 }
 
 pub fn explanation(

@@ -23,16 +23,17 @@ pub struct Bug<'a> {
     /// The reduced file, which the explanation is of, and the same without its header.
     pub file: &'a str,
     pub ir: &'a str,
-    pub reached_by: Option<Driver<'a>>,
+    /// The levels above the one that the report is about, the nearest first.
+    pub reached_by: &'a [Driver],
     /// The name and the text of the other files that the commands need.
     pub side_files: &'a [(String, String)],
 }
 
 /// A driver's command and its input, which show that the bug can be reached.
-pub struct Driver<'a> {
-    pub command: &'a str,
-    pub name: &'a str,
-    pub ir: &'a str,
+pub struct Driver {
+    pub command: String,
+    pub name: String,
+    pub ir: String,
 }
 
 /// A report in the making. Each sort of part loses what is private in its own way.
@@ -90,8 +91,11 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
     let header_lines = bug.file.lines().count().saturating_sub(bug.ir.lines().count());
     let failure = bug.failure;
     let found = &renumbered(bug.explanation, bug.name, header_lines);
-    let commands =
-        bug.reached_by.iter().map(|driver| driver.command).chain(bug.commands.iter().map(|(_, line)| line.as_str()));
+    let commands = bug
+        .reached_by
+        .iter()
+        .map(|driver| driver.command.as_str())
+        .chain(bug.commands.iter().map(|(_, line)| line.as_str()));
     let mut page = Page::new(commands, bug.side_files);
     page.prose(&top(found, bug.build));
     for (number, (label, line)) in bug.commands.iter().enumerate() {
@@ -112,11 +116,14 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
             page.prose(&format!("\n{}", fenced("text", &format!("{heading}:\n{frames}"))));
         }
     }
-    if let Some(driver) = &bug.reached_by {
-        page.prose("\n## How the driver reaches it\n\n");
-        page.command(driver.command);
+    if !bug.reached_by.is_empty() {
+        page.prose("\n## How the driver reaches it\n");
+    }
+    for driver in bug.reached_by {
         page.prose("\n");
-        page.input(driver.name, driver.ir);
+        page.command(&driver.command);
+        page.prose("\n");
+        page.input(&driver.name, &driver.ir);
     }
     for (name, content) in bug.side_files {
         let content = public::without_weights(content).unwrap_or_else(|| content.clone());
@@ -225,7 +232,7 @@ mod tests {
         let ir = "// ```\n// # heading\nloc(\"/home/someone/a.mlir\")";
         let bug =
             Bug {
-                reached_by: None,
+                reached_by: &[],
                 failure: &failure,
                 rate: Rate::default(),
                 build: "<b>1`</b>",

@@ -10,7 +10,7 @@ use indicatif::HumanBytes;
 use super::output::harmless;
 use crate::explain::{Explanation, Need, ReducedNeeds};
 use crate::model::{self, Section, body_lines};
-use crate::reduce::{Reduction, SinglePass};
+use crate::reduce::{Level, LevelKind, Reduction};
 use crate::search::{PassTally, Progress};
 use crate::support::{count, quote, shorten};
 use crate::trace::{Failure, Rules};
@@ -79,11 +79,17 @@ fn listing(ir: &str) -> String {
 }
 
 /// What goes before the driver's own result. `output` is `None` if it is not saved.
-pub fn single_pass(single: &SinglePass, output: Option<&Path>) -> String {
-    let mut text = listing(&single.result.ir());
-    text.extend(single.ops_after.map(|number| field("single pass", count(number, "operation"))));
-    let name = output.map_or("input.mlir".into(), |output| quote(&output.to_string_lossy()));
-    text + &field("run", single.result.case.line(&name)) + "\n"
+pub fn level(level: &Level, output: Option<&Path>) -> String {
+    let case = &level.result.case;
+    let mut text = listing(&level.result.ir());
+    let size = level.ops_after.map(|number| count(number, "operation"));
+    let size = size.unwrap_or_else(|| count(level.result.ir().lines().count(), "line"));
+    text += &match level.kind {
+        LevelKind::SinglePass => field("single pass", size),
+        LevelKind::BackEnd => field("back end", size),
+    };
+    let name = output.map_or(case.command.input_name.with_stem("input"), |output| quote(&output.to_string_lossy()));
+    text + &field("run", case.line(&name)) + "\n"
 }
 
 pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Duration, rules: &Rules) -> String {

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::lit::PASSING_ON;
 use crate::model::shell::{self, Stage};
 use crate::model::{
-    Command, INPUT, Invocation, Language, OTHER_COMPILERS, Origin, Side, begins_command, is_compiler, is_main_output,
+    Command, INPUT, Invocation, Language, Origin, Profile, Side, begins_command, is_compiler, is_main_output,
     pass_names, takes_next_word,
 };
 use crate::support::{file_name, quote, regex};
@@ -89,8 +89,7 @@ fn is_input(word: &str) -> bool {
 
 fn from_line(line: &str) -> Vec<Mention> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
-        let others = OTHER_COMPILERS.map(|(name, _)| name).join("|");
-        let name = format!(r#"[^ \t`'"(:]*-(?:opt|translate|compile)|(?:[^ \t`'"(:]*/)?(?:{others})"#);
+        let name = Profile::compiler_pattern(r#"[^ \t`'"(:]"#);
         Regex::new(&format!(r#"(?:^|[ \t`'"(])((?:{name})[-0-9.]*(?:[0-9][A-Za-z]+)?(?:\.exe)?)"?[ \t]+[^ \t]"#))
             .expect("the names are plain")
     });

@@ -38,11 +38,11 @@ impl Reproducer {
             let remarks = left_out.map(|part| format!("// {LEFT_OUT} {}\n", inert(part)));
             return Some(with_checksum(&String::from_iter(lines.into_iter().chain(remarks)), "//", ir));
         }
-        if let (Some(record), Some([only])) = (&self.record, first.map(|first| &first.stages[..])) {
+        if let (Some(record), Some(first)) = (&self.record, first) {
             let own_lines = ir.lines().map_while(comment).filter_map(|line| line.strip_prefix("RUN: "));
             let lines =
-                if record.is_command_first { own_lines.map(str::to_owned).collect() } else { vec![only.run_line()] };
-            return Some(record.file(&lines, only.input_name.comment_mark, ir));
+                if record.is_command_first { own_lines.map(str::to_owned).collect() } else { vec![first.run_line()] };
+            return Some(record.file(&lines, first.stages[0].input_name.comment_mark, ir));
         }
         let name = first.map_or_else(|| self.input_name(), |first| first.stages[0].input_name.clone());
         let mark = name.comment_mark;

@@ -6,6 +6,9 @@ use reducer_passes::{Case, Level, Pass};
 use super::keep::Keep;
 use super::rewrites;
 
+/// This one runs before the search, which gets its result as a lead.
+pub const LLVM_REDUCE: &str = "llvm-reduce";
+
 #[derive(serde::Serialize)]
 pub struct Entry {
     pub name: &'static str,
@@ -25,6 +28,7 @@ pub fn catalog() -> Vec<Entry> {
         .map(|pass| Entry { name: pass.name(), group: group(pass.level()), summary: pass.summary() })
         .collect();
     entries.extend(rewrites::listed().map(|pass| Entry { name: pass.name, group: pass.group, summary: pass.summary }));
+    entries.push(Entry { name: LLVM_REDUCE, group: "compiler", summary: "hand LLVM IR to llvm-reduce" });
     entries.sort_by_key(|entry| {
         ["command", "operations", "types-and-attributes", "compiler", "text"]
             .iter()

@@ -19,7 +19,7 @@ mod slices;
 mod state;
 mod tally;
 
-pub use catalog::{Entry, Selection, catalog};
+pub use catalog::{Entry, LLVM_REDUCE, Selection, catalog};
 pub use driver::{Found, search};
 pub use forms::early_generic_form;
 pub use keep::Keep;

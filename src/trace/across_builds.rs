@@ -70,6 +70,9 @@ impl Signature {
                 answer(Likeness::CannotTell, "they are of one kind, and a side has no frames to compare")
             });
         }
+        if ours.has_reason_of(theirs) == Some(false) {
+            return answer(Likeness::Different, "they abort for different reasons");
+        }
         if self.is_same_bug(other, rules) {
             return answer(Likeness::Same, "the fingerprints are equal");
         }
@@ -97,12 +100,13 @@ impl Failure {
             && self.gist() == other.gist()
             && self.kind != Kind::HeapCorruption
             && self.kind != Kind::Sanitizer
+            && (!self.is_bare_abort() || self.has_reason_of(other) == Some(true))
             && !self.file.ends_with(".h");
         // A trace from elsewhere may call the function that asserts by the name of the next one in its library.
         if speaks_for_itself && self.kind.needs_assertions() && self.differs_only_on_top(other, rules) {
             return answer(Likeness::Same, "the messages and the callers are equal");
         }
-        if self.is_of_build_of(other) && !self.was_stopped() {
+        if self.is_of_build_of(other, rules) && !self.was_stopped() {
             return answer(Likeness::Different, "the top frames differ, on one and the same build");
         }
         match frames.likeness {
@@ -164,7 +168,7 @@ impl Failure {
         ours.len() > 1 && theirs.len() > 1 && ours[1..] == theirs[1..]
     }
 
-    fn is_of_build_of(&self, other: &Self) -> bool {
+    fn is_of_build_of(&self, other: &Self, rules: &Rules) -> bool {
         fn builds(failure: &Failure) -> impl Iterator<Item = (&String, &String)> {
             failure.frames.iter().filter_map(|frame| match frame {
                 Frame::Function { module, build, .. } if !build.is_empty() => Some((module, build)),
@@ -176,7 +180,15 @@ impl Failure {
                 builds(other).filter(move |theirs| theirs.0 == ours.0).map(move |theirs| theirs.1 == ours.1)
             })
             .collect();
-        !shared.is_empty() && shared.iter().all(|&is_equal| is_equal)
+        // A driver and its opt tool share libraries, and each has its own copy of the rest.
+        let is_in_both = |frame: &&Frame| match frame {
+            Frame::Function { module, .. } => {
+                [self, other].iter().all(|side| builds(side).any(|(own, _)| own == module))
+            }
+            _ => true,
+        };
+        let are_tops_comparable = self.core(rules).iter().chain(&other.core(rules)).all(is_in_both);
+        are_tops_comparable && !shared.is_empty() && shared.iter().all(|&is_equal| is_equal)
     }
 
     fn compare_frames(&self, other: &Self, top_moves: bool, rules: &Rules) -> Match {

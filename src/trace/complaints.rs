@@ -15,9 +15,9 @@ pub fn diagnostics(stderr: &str) -> impl Iterator<Item = Diagnostic<'_>> {
         let find = |severity: &'static str| Some((whole.find(&format!("{severity}: "))?, severity));
         let (at, severity) = ["error", "warning", "note", "remark"].into_iter().filter_map(find).min()?;
         let (mut place, mut message) = (&whole[..at], &whole[at + severity.len() + 2..]);
-        // Python's bindings put the location after the severity.
+        // Flang and Python's bindings put the location after the severity.
         if let Some(location) =
-            regex!(r#"^(unknown|("|callsite\(|fused).*?): "#).find(message).filter(|_| place.is_empty())
+            regex!(r#"^(unknown|("|loc\(|callsite\(|fused).*?): "#).find(message).filter(|_| place.is_empty())
         {
             (place, message) = message.split_at(location.end());
         }
@@ -46,14 +46,21 @@ pub fn current_operation(stderr: &str) -> Option<String> {
     Some(Vec::from_iter([first].into_iter().chain(rest)).join("\n"))
 }
 
-/// The text from the exception that a Python program died of, without the traceback before it.
-pub fn python_exception(stderr: &str) -> Option<&str> {
-    let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):\n")?;
-    let frames: usize = traceback.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
-    Some(&traceback[frames..])
+/// The first error that only a verifier reports, and no pass of its own accord. These are the checks that MLIR makes of
+/// all IR, and those that it generates from an operation's definition. xDSL marks all of its verifier's.
+pub fn verifier_complaint(stderr: &str) -> Option<&str> {
+    let generated = regex!(concat!(
+        r"does not dominate this use|block with no terminator|using value defined outside the region",
+        r"|' op ((operand|result) (#[0-9]+|group .*) (must be|requires)|failed to verify that|requires attribute '",
+        r"|attribute '\w+' failed to satisfy constraint|requires the same (element )?type|expects parent op)"
+    ));
+    let of_xdsl = || Some(stderr.rsplit_once("| Operation does not verify: ")?.1.lines().next()?.trim_end());
+    errors(stderr).next().map(|first| first.message).filter(|message| generated.is_match(message)).or_else(of_xdsl)
 }
 
-const COMMAND: [&str; 15] = [
+const COMMAND: [&str; 17] = [
+    "error: unknown argument",
+    "error: unrecognized arguments",
     "Unknown command line argument",
     "does not refer to a registered pass",
     "no such option",

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use super::complaints::errors;
 use super::formats::probe::Block;
 use super::frame::Frame;
 use super::kind::{Detail, Kind};
+use super::particulars::without_particulars;
 use super::rules::{Rules, Weight};
 use crate::support::{code, regex, shorten};
 
@@ -195,7 +197,7 @@ impl Failure {
             // One bad store has a program print something else on one build, and die on the next.
             Kind::WrongOutput => self.kind.to_string(),
             Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
-            _ => super::particulars::without_particulars(&self.message) + self.pass.as_deref().unwrap_or_default(),
+            _ => without_particulars(&self.message) + self.pass.as_deref().unwrap_or_default(),
         }
     }
 
@@ -319,11 +321,29 @@ impl Failure {
             Detail::TheirMessage => {
                 // LLVM's assertions end in their reason, which says more than their condition.
                 let reason = regex!(r#"&& "(.+)"$"#).captures(&self.message).and_then(|found| found.get(1));
-                let text = reason.map_or(self.message.as_str(), |reason| reason.as_str());
+                let text = reason.map(|reason| reason.as_str()).or(self.reason_of_abort()).unwrap_or(&self.message);
                 Some(format!(" {}", code(&shorten(text, LONGEST_MESSAGE))))
             }
         };
         row.verb.to_owned() + &detail.unwrap_or_default()
+    }
+
+    /// Flang gives its reason in an error, and then aborts with a message of one word.
+    fn reason_of_abort(&self) -> Option<&str> {
+        if !self.is_bare_abort() {
+            return None;
+        }
+        self.context.iter().rev().find_map(|line| Some(errors(line).next()?.message))
+    }
+
+    /// Its message is the same for all the bugs of its compiler.
+    pub(super) fn is_bare_abort(&self) -> bool {
+        self.kind == Kind::FatalError && self.message.split_whitespace().count() == 1
+    }
+
+    /// Whether two such aborts give one reason. `None` unless both give any.
+    pub(super) fn has_reason_of(&self, other: &Self) -> Option<bool> {
+        Some(without_particulars(self.reason_of_abort()?) == without_particulars(other.reason_of_abort()?))
     }
 
     /// ` in mlir::foo`, or ` under mlir::foo` if the frames above that have no names.

@@ -14,6 +14,8 @@ pub enum Kind {
     Sanitizer,
     HeapCorruption,
     StackOverflow,
+    /// An uncaught exception of a compiler that is written in Python.
+    Exception,
     Hang,
     Deadlock,
     OutOfMemory,
@@ -54,6 +56,7 @@ impl Kind {
             Self::FatalError | Self::HeapCorruption => ("crash", "aborts with", Detail::TheirMessage, 1),
             Self::Sanitizer => ("crash", "trips", Detail::TheirMessage, 1),
             Self::StackOverflow => ("crash", "overflows the stack", Detail::None, 1),
+            Self::Exception => ("crash", "raises", Detail::TheirMessage, 4),
             Self::Hang => ("hang", "hangs", Detail::None, 1),
             Self::Deadlock => ("hang", "deadlocks", Detail::None, 1),
             Self::OutOfMemory => ("crash", "runs out of memory", Detail::None, 1),

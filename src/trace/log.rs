@@ -1,6 +1,6 @@
 //! A failure from text alone.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::failure::{Cause, Failure, Stage, cycle};
 use super::frame::{Frame, RawFrame, Stack};
@@ -8,7 +8,7 @@ use super::kind::Kind;
 use super::rules::Rules;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
-use super::{formats, messages, names, own_report, rules};
+use super::{formats, messages, names, own_report, rules, traceback};
 use crate::support::regex;
 
 /// The first failure in the plain text of a log.
@@ -53,7 +53,10 @@ pub fn read_log(text: &str) -> Option<Failure> {
     let stack = culprit.or_else(|| stacks.iter().find(is_whole)).map_or(&[][..], |stack| &stack.frames);
     let is_failure =
         !stack.is_empty() || signal.is_some() || text.contains("Stack dump:") || messages::find(text).is_some();
-    let mut failure = is_failure.then(|| crash(text, stack, signal, &symbols, Source::Log))?;
+    if !is_failure && !messages::has_caught_signal(text) {
+        return traceback::crash(text);
+    }
+    let mut failure = crash(text, stack, signal, &symbols, Source::Log);
     if failure.kind == Kind::Signal {
         read_reporters(&mut failure, stack);
     }
@@ -162,15 +165,17 @@ fn first_gap(raw: &[RawFrame]) -> Option<usize> {
     raw.windows(2).position(skips).map(|at| at + 1)
 }
 
-/// A dump without a symbolizer names modules without paths. If its program is here, they may be too.
+/// A dump without a symbolizer names modules without paths, but it has the command. Returns the program's file.
+pub(super) fn add_program(symbols: &Symbols, text: &str) -> Option<PathBuf> {
+    let name = text.split_once("Program arguments: ")?.1.split_whitespace().next()?;
+    let path = which::which(name).ok()?.canonicalize().ok()?;
+    symbols.add(name, &path);
+    Some(path)
+}
+
+/// If the program of a dump is here, its libraries may be too.
 fn add_local_modules(symbols: &Symbols, text: &str) {
-    let program = regex!(r"Program arguments: +([^ \n]+)").captures(text).map(|found| found[1].to_owned());
-    let Some((name, path)) =
-        program.and_then(|name| Some((name.clone(), which::which(name).ok()?.canonicalize().ok()?)))
-    else {
-        return;
-    };
-    symbols.add(&name, &path);
+    let Some(path) = add_program(symbols, text) else { return };
     let libraries = path.parent().unwrap_or(Path::new("")).join("../lib").read_dir();
     for entry in libraries.into_iter().flatten().flatten() {
         symbols.add(&entry.file_name().to_string_lossy(), &entry.path());

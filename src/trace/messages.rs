@@ -101,6 +101,11 @@ pub fn find(text: &str) -> Option<Failure> {
     found.into_iter().flatten().min_by_key(|(start, _)| *start).map(|(_, failure)| failure)
 }
 
+/// Whether MLIR's pass manager says that it has caught a crash. The compiler then exits as it does after an error.
+pub fn has_caught_signal(text: &str) -> bool {
+    text.lines().any(|line| line.contains("A signal was caught while processing") && !line.contains("// "))
+}
+
 /// The text without what a diagnostic quotes: its line of the input, the operation, and the stack that emitted it.
 pub fn without_quotations(text: &str) -> Cow<'_, str> {
     if !text.contains("^\n") && !text.contains("note: ") {

@@ -21,11 +21,12 @@ mod stacks;
 mod stated_failure;
 mod symbols;
 mod threads;
+mod traceback;
 
 pub use across_builds::{Likeness, Match};
 pub use calls::Calls;
 pub use complaints::{
-    Diagnostic, current_operation, diagnostics, errors, is_about_command, is_of_verifier, python_exception,
+    Diagnostic, current_operation, diagnostics, errors, is_about_command, is_of_verifier, verifier_complaint,
 };
 pub use elf::{
     build_id, defines_function, has_symbol_starting, holds_file_name, holds_text, is_elf, is_for_x86, loader,
@@ -43,3 +44,4 @@ pub use rules::Rules;
 pub use signature::{Closeness, Signature};
 pub use stated_failure::stated_failure;
 pub use symbols::Symbols;
+pub use traceback::python_exception;

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use nix::sys::signal::Signal;
 
-use super::complaints::python_exception;
 use super::failure::{Cause, Failure};
 use super::formats::{self, markup, probe};
 use super::kind::Kind;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
+use super::traceback::{self, python_exception};
 use super::{log, messages};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,11 +118,14 @@ fn failure_behind_status(stderr: &str, status: i32, report: &probe::Report, symb
     use Signal::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
     let signals = [SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP].map(|signal| signal as i32);
     let signal = signals.into_iter().find(|signal| status == 128 + signal || status == 256 - signal);
-    let has_dump = stderr.lines().any(|line| line.starts_with("Stack dump"));
+    let has_dump = stderr.lines().any(|line| line.starts_with("Stack dump")) || messages::has_caught_signal(stderr);
     let said = messages::find(stderr).map(|failure| failure.kind);
     let has_failed =
         if status == 0 { said == Some(Kind::Sanitizer) } else { signal.is_some() || has_dump || said.is_some() };
-    (has_failed || report.crash.is_some()).then(|| crash(stderr, report, signal, symbols))
+    if has_failed || report.crash.is_some() {
+        return Some(crash(stderr, report, signal, symbols));
+    }
+    if status == 0 { None } else { traceback::crash(stderr) }
 }
 
 fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Symbols) -> Failure {
@@ -131,6 +134,7 @@ fn crash(stderr: &str, report: &probe::Report, signal: Option<i32>, symbols: &Sy
     let printed = formats::stacks(stderr).into_iter().find(|stack| stack.frames.len() > 1);
     let Some(caught) = report.crash.as_ref().filter(|_| printed.is_none()) else {
         let frames = printed.map_or_else(|| markup::frames(stderr), |stack| stack.frames);
+        log::add_program(symbols, stderr);
         // Python tells of the signal of a compiler that it ran in the exception.
         let signal = signal.map(name).or_else(|| messages::signal(python_exception(stderr)?));
         return log::crash(stderr, &frames, signal, symbols, Source::Run);

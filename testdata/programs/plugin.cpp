@@ -86,8 +86,8 @@ void bump(volatile int *count) { ++*count; }
 
 void clear(volatile int *count) { *count = 0; }
 
-// Uses a freed node. That does harm only if its memory has been used again.
-void useRetired(bool isReused, bool bumps) {
+// Reads a pointer from a freed node. Unless `alwaysWrites`, it writes there only if the memory has been used again.
+void useRetired(bool isReused, bool bumps, bool alwaysWrites = false) {
   static int count;
   Node *node = new Node{{}, &count, {}};
   // The allocator may have given it a larger block, which only a request of that size gets again.
@@ -96,7 +96,9 @@ void useRetired(bool isReused, bool bumps) {
   // It may also hand out a few other blocks first.
   for (int blocks = 0; isReused && blocks < 64; ++blocks)
     memset(new char[size], 0x41, size);
-  bumps ? bump(countOf(node)) : clear(countOf(node));
+  volatile int *stale = countOf(node);
+  if (isReused || alwaysWrites)
+    bumps ? bump(stale) : clear(stale);
 }
 
 // glibc notices only at exit.
@@ -151,7 +153,7 @@ void strike(llvm::StringRef kind, Operation *op) {
     useRetired(additions, countNamed(op->getParentOp(), "arith.subi"));
   // In a small function the freed node keeps its content, unless the allocator is told to overwrite it.
   if (kind == "dangling")
-    useRetired(additions >= 40, true);
+    useRetired(additions >= 40, true, true);
   // Without an addition the misuse does no harm, and another bug strikes.
   if (kind == "mixed") {
     useRetired(additions, false);

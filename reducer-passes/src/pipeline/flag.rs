@@ -35,9 +35,14 @@ impl Flag {
         self.next_word.as_deref().or_else(|| Some(self.word.split_once('=')?.1))
     }
 
-    /// The value of a `--pass-pipeline` flag, if it is well formed.
+    /// The value of a `--pass-pipeline` flag, or a list of passes after `-p`, if it is well formed.
     pub fn pipeline(&self) -> Option<Pipeline> {
-        Pipeline::parse(self.value().filter(|_| matches!(self.name(), "pass-pipeline" | "p"))?)
+        let value = self.value()?;
+        match self.name() {
+            "pass-pipeline" => Pipeline::parse(value),
+            "p" | "passes" => Pipeline::parse(value).or_else(|| Pipeline::parse_list(value)),
+            _ => None,
+        }
     }
 
     /// The same flag in the same spelling, with another value. An empty value is none.

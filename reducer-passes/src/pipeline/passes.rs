@@ -80,6 +80,7 @@ mod tests {
     fn drops_flags_and_nested_passes() {
         assert_eq!(each("drop-passes", &["-x", "-p=m(f(a),b)"]), ["-p=m(f(a),b)", "-x -p=m(b)", "-x -p=m(f(a))"]);
         assert_eq!(each("drop-passes", &["-p=m(a)"]), [""]);
+        assert_eq!(each("drop-passes", &["-p=a,b{c=1,2}"]), ["-p=b{c=1,2}", "-p=a"]);
     }
 
     #[test]

@@ -22,6 +22,12 @@ impl Pipeline {
         Self::node(text.trim(), 0).filter(|root| root.nested.is_some())
     }
 
+    /// Passes with commas between them and no operation round them, as xDSL takes them.
+    pub(crate) fn parse_list(text: &str) -> Option<Self> {
+        let passes = split(text, ',')?.into_iter().map(|pass| Self::node(pass, 1)).collect::<Option<Vec<_>>>()?;
+        (!passes.is_empty()).then(|| Self { name: String::new(), options: Vec::new(), nested: Some(passes) })
+    }
+
     fn node(text: &str, depth: usize) -> Option<Self> {
         let (name, rest) = text.split_at(text.find(['(', '{']).unwrap_or(text.len()));
         let mut node = Self { name: name.trim().to_owned(), options: Vec::new(), nested: None };
@@ -114,7 +120,10 @@ impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.name)?;
         match &self.nested {
-            Some(children) => write!(f, "({})", children.iter().map(Self::to_string).collect::<Vec<_>>().join(",")),
+            Some(children) => {
+                let list = Vec::from_iter(children.iter().map(Self::to_string)).join(",");
+                if self.name.is_empty() { f.write_str(&list) } else { write!(f, "({list})") }
+            }
             None if self.options.is_empty() => Ok(()),
             None => write!(f, "{{{}}}", self.options.join(" ")),
         }

@@ -43,6 +43,18 @@ pub fn arm() {
     }
 }
 
+/// Keeps our handlers in place. Some compilers install LLVM's only after they have opened their input. And MLIR's crash
+/// recovery, which Triton uses, would turn a crash into an error without a trace.
+///
+/// # Safety
+/// As for `sigaction(2)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sigaction(signal: c_int, action: *const c_void, old: *mut c_void) -> c_int {
+    let is_ours = IS_ARMED.load(SeqCst) && CRASHES.contains(&signal);
+    // SAFETY: the arguments are the caller's. Without an action, the call only reads the one that is in place.
+    unsafe { sys::__sigaction(signal, if is_ours { std::ptr::null() } else { action }, old) }
+}
+
 fn map_signal_stack() -> Option<*mut c_void> {
     sys::map_zeros(SIGNAL_STACK_BYTES)
 }

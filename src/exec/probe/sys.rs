@@ -40,7 +40,8 @@ unsafe extern "C" {
     safe fn on_exit(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
     fn fflush(stream: *mut c_void) -> c_int;
     safe fn getpagesize() -> c_int;
-    fn sigaction(signal: c_int, action: &SignalAction, old: *mut SignalAction) -> c_int;
+    /// The `sigaction` that ours hides.
+    pub fn __sigaction(signal: c_int, action: *const c_void, old: *mut c_void) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
     fn setenv(name: *const c_char, value: *const c_char, overwrites: c_int) -> c_int;
     fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
@@ -139,6 +140,7 @@ pub fn set_process_option(option: c_int, value: c_int) {
 /// # Safety
 /// `handler` is `SIG_DFL`, `SIG_IGN` or a function of the form that the flags say.
 pub unsafe fn handle(signal: c_int, handler: usize, flags: c_int) {
+    let action = SignalAction { handler, mask: [0; 16], flags, restorer: 0 };
     // SAFETY: the caller vouches for the handler.
-    unsafe { sigaction(signal, &SignalAction { handler, mask: [0; 16], flags, restorer: 0 }, std::ptr::null_mut()) };
+    unsafe { __sigaction(signal, (&raw const action).cast(), std::ptr::null_mut()) };
 }

@@ -84,7 +84,12 @@ impl Oracle for Diagnostic {
         Traits { is_error: true, ..Traits::DEFAULT }
     }
 
-    fn compare(&self, _: Option<&Signature>, seen: &Failure) -> Option<Match> {
+    fn compare(&self, known: Option<&Signature>, seen: &Failure) -> Option<Match> {
+        // Files of format 1 to 3 hold any exception of Python's as an error.
+        let is_stored_as_error = known.is_some_and(|known| known.failure.kind == Kind::Diagnostic);
+        if is_stored_as_error && seen.kind == Kind::Exception && self.pattern.is_match(&seen.message) {
+            return Some(Match { likeness: Likeness::Same, reason: "it matches the stored error".to_owned() });
+        }
         // The rest of the message is this input's or this version's.
         let is_same = self.is_quoted && !seen.kind.is_of_process();
         is_same.then(|| Match { likeness: Likeness::Same, reason: "it matches the quoted error".to_owned() })

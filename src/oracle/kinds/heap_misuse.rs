@@ -99,7 +99,7 @@ fn under_header(case: &TestCase) -> TestCase {
 /// A result is saved in custom syntax, and it is the heap's layout under that text that counts.
 fn as_it_would_be_saved(case: &TestCase, cx: Context) -> Result<TestCase> {
     let is_generic = case.candidate().operations().is_some();
-    if !is_generic || is_saved(case) || case.command.program.family() != Some("opt") {
+    if !is_generic || is_saved(case) || !case.command.program.is_opt_tool() {
         return Ok(case.clone());
     }
     let flags = Vec::from_iter(case.command.flags.iter().filter(|flag| role(flag) == Role::Context).cloned());

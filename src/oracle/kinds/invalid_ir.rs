@@ -1,7 +1,8 @@
 //! Invalid IR: the input verifies, a pass succeeds, and its output does not verify.
 //!
 //! The compiler then exits with an error, as it does for a bad input and for a pass that gives up. What sets this error
-//! apart is that it goes away when the verifier does not run after passes.
+//! apart is that it goes away when the verifier does not run after passes. A driver or a script cannot be told to
+//! leave the verifier out. There it takes an error that only a verifier reports, on an input that verifies.
 
 use anyhow::Result;
 
@@ -12,7 +13,9 @@ use crate::exec::{Rigor, Run, Stdout};
 use crate::model::{Details, Section, Style, pass_names};
 use crate::oracle::case::{Observation, Oracle, TestCase};
 use crate::support::{code, regex};
-use crate::trace::{Failure, Kind, Outcome, Stage, errors, is_about_command, without_particulars};
+use crate::trace::{
+    Failure, Kind, Outcome, Stage, errors, is_about_command, python_exception, verifier_complaint, without_particulars,
+};
 
 /// The input is still verified when it is parsed. The printer is kept from verifying, and from relying on valid IR.
 const UNVERIFIED: [&str; 3] = ["--verify-each=0", "--mlir-print-assume-verified", "--mlir-print-op-generic"];
@@ -28,7 +31,7 @@ pub struct InvalidIr {
 struct Found {
     /// The verifier's message without what changes from input to input.
     gist: String,
-    pass: String,
+    pass: Option<String>,
     complaint: Complaint,
 }
 
@@ -40,6 +43,11 @@ fn run_with(case: &TestCase, flags: &[&str], rigor: Rigor, cx: Context) -> Resul
     case.with_command(command.with_more_flags(flags)).run(Stdout::Discarded, rigor.min(Rigor::NewProcess), cx)
 }
 
+/// Whether the program may take `mlir-opt`'s flags for the verifier, as an opt tool and a wrapper of one do.
+fn may_skip_verifier(case: &TestCase, seen: &Observation) -> bool {
+    !case.command.program.compiles_whole_programs() && python_exception(seen.stderr()).is_none()
+}
+
 fn has_error(run: &Run, gist: &str) -> bool {
     errors(&run.stderr).any(|error| without_particulars(error.message) == gist)
 }
@@ -48,9 +56,9 @@ impl InvalidIr {
     /// The pass after which the error comes. `None` if it is no pass's, as for an invalid input or an unknown flag.
     fn failed_pass(&self, case: &TestCase, gist: &str, rigor: Rigor, cx: Context) -> Result<Option<String>> {
         if let Some(found) = &self.found
-            && pass_names(&case.command.flags) == [found.pass.as_str()]
+            && pass_names(&case.command.flags) == found.pass.as_slice()
         {
-            return Ok(Some(found.pass.clone()));
+            return Ok(found.pass.clone());
         }
         let run = run_with(case, &NAME_FAILED_PASS, rigor, cx)?;
         let banner = regex!(r"IR Dump After .* Failed \(([^ ()]+)\)");
@@ -63,14 +71,39 @@ impl InvalidIr {
         };
         Ok(found.map(|banner| banner[1].to_owned()))
     }
+
+    fn by_wording(&self, case: &TestCase, seen: Observation, cx: Context) -> Result<Observation> {
+        let Some(message) = verifier_complaint(seen.stderr()).map(str::to_owned) else { return Ok(seen) };
+        if self.found.as_ref().is_some_and(|found| found.gist != without_particulars(&message)) {
+            return Ok(seen);
+        }
+        let language = case.command.input_name.language;
+        // A front end has checked its source before it makes any IR.
+        let is_valid = match case.printer(cx)? {
+            Some(printer) if language.is_mlir() => {
+                printer.verifies(&case.command.flags, &case.input.bytes(), cx.cancel)? == Some(true)
+            }
+            _ => language.is_source(),
+        };
+        Ok(if is_valid { self.failing(case, seen, &message, None) } else { seen })
+    }
+
+    fn failing(&self, case: &TestCase, seen: Observation, message: &str, pass: Option<String>) -> Observation {
+        let failure =
+            Failure { pass: pass.clone(), stage: Some(Stage::Pass), ..Failure::new(Kind::InvalidIr, message) };
+        let complaint = Complaint::new(case, seen.stderr(), self.found.as_ref().map(|found| &found.complaint));
+        seen.failing(failure, case, Self { found: Some(Found { gist: without_particulars(message), pass, complaint }) })
+    }
 }
 
 impl Oracle for InvalidIr {
     fn observe(&self, case: &TestCase, rigor: Rigor, cx: Context) -> Result<Observation> {
         let seen = Crash.observe(case, rigor, cx)?;
-        // A driver has its own flags for the verifier, and would take a whole compile to say so.
-        if !matches!(seen.outcome, Outcome::Error) || case.command.program.compiles_whole_programs() {
+        if !matches!(seen.outcome, Outcome::Error) {
             return Ok(seen);
+        }
+        if !may_skip_verifier(case, &seen) {
+            return self.by_wording(case, seen, cx);
         }
         let is_wanted = |gist: &str| self.found.as_ref().is_none_or(|found| found.gist == gist);
         let all = errors(seen.stderr()).map(|error| (error.message.to_owned(), without_particulars(error.message)));
@@ -88,14 +121,12 @@ impl Oracle for InvalidIr {
             return Ok(seen);
         };
         let Some(pass) = self.failed_pass(case, &gist, rigor, cx)? else { return Ok(seen) };
-        let failure =
-            Failure { pass: Some(pass.clone()), stage: Some(Stage::Pass), ..Failure::new(Kind::InvalidIr, message) };
-        let complaint = Complaint::new(case, seen.stderr(), self.found.as_ref().map(|found| &found.complaint));
-        Ok(seen.failing(failure, case, Self { found: Some(Found { gist, pass, complaint }) }))
+        Ok(self.failing(case, seen, &message, Some(pass)))
     }
 
     fn details(&self, case: &TestCase, cx: Context) -> Result<Details> {
         let Some(Found { pass, complaint, .. }) = &self.found else { return Ok(Details::default()) };
+        let Some(pass) = pass else { return Ok(complaint.sections(case, "The invalid operation").into()) };
         let flag = code(&format!("--{pass}"));
         let mut sections = complaint.sections(case, &format!("The invalid operation after {flag}"));
         // Otherwise the input is the IR before the pass.

@@ -6,6 +6,7 @@ mod diagnostic;
 mod heap_misuse;
 mod invalid_ir;
 mod nondeterminism;
+mod pipe;
 mod round_trip;
 mod script;
 mod witness;
@@ -20,6 +21,7 @@ pub use self::crash::reported_failure;
 use self::diagnostic::Diagnostic;
 pub use self::diagnostic::reported_diagnostic;
 pub use self::heap_misuse::HeapMisuse;
+pub use self::pipe::whole_pipe;
 pub(super) use self::script::prepare as prepare_script;
 use super::case::{Oracle, Origin};
 use crate::compiler::{Settings, Toolbox};
@@ -89,7 +91,7 @@ pub(super) fn choose(
     let first = if oracles.is_empty() { crashes() } else { oracles.remove(0) };
     let feeds_compiler = origin.later_stages.first().is_some_and(|next| next.program.is_compiler());
     let is_only_for_crashes = wanted.iter().all(|entry| entry.name == CRASH);
-    if feeds_compiler && !is_only_for_crashes && command.program.family() == Some("opt") {
+    if feeds_compiler && !is_only_for_crashes && command.program.is_opt_tool() {
         let pattern = error.map_or_else(|| regex!("").clone(), |error| error.pattern);
         oracles.push(Arc::new(round_trip::RoundTrip::in_pipe(pattern)));
     }

@@ -59,7 +59,7 @@ fn series(case: &TestCase, count: usize, addresses: Addresses, rigor: Rigor, cx:
 fn first_varying_pass(case: &TestCase, rigor: Rigor, cx: Context) -> Result<Option<String>> {
     let flags = &case.command.flags;
     let passes = pass_names(flags);
-    if passes.is_empty() || case.command.program.family() != Some("opt") {
+    if passes.is_empty() || !case.command.program.is_opt_tool() {
         return Ok(None);
     }
     let varies_after = |last: usize| {

@@ -166,7 +166,7 @@ impl Oracle for RoundTrip {
             let program = &case.command.program;
             if !matches!(seen.outcome, Outcome::Ok) {
                 return Ok(seen);
-            } else if program.is_compiler() && program.family() != Some("opt") {
+            } else if program.is_compiler() && !program.is_opt_tool() {
                 let why = format!("a round trip takes an opt tool, and `{}` is none", program.name);
                 return Ok(Observation { outcome: Outcome::CannotTell(why), ..seen });
             }
@@ -203,7 +203,12 @@ impl Oracle for RoundTrip {
             let stages = [producer(case)].into_iter().chain(later.iter().map(|flags| converter(case, flags)));
             Invocation::from_file(stages.collect()).run_line()
         };
-        let mut lines = vec![case.command.run_line(), format!("{} > %t", pipe(&[&[GENERIC]]))];
+        let mut first = vec![case.command.clone()];
+        // Where the print does not parse, the plainest pipe shows it, and that is what a maintainer tries first.
+        if self.found.as_ref().is_some_and(|found| found.form == Form::Custom && found.section.style == Style::Ir) {
+            first = vec![case.command.printing(), converter(case, &[])];
+        }
+        let mut lines = vec![Invocation::from_file(first).run_line(), format!("{} > %t", pipe(&[&[GENERIC]]))];
         lines.extend(self.forms(case).iter().map(|form| format!("{} | diff %t -", pipe(&[form.flags(), &[GENERIC]]))));
         lines
     }

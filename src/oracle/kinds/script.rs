@@ -120,7 +120,13 @@ impl Oracle for Script {
     }
 
     fn traits(&self) -> Traits {
-        Traits { runs_compiler: false, has_one_command: false, success: "the test finds no failure", ..Traits::DEFAULT }
+        Traits {
+            runs_compiler: false,
+            has_one_command: false,
+            wants_crashes: false,
+            success: "the test finds no failure",
+            ..Traits::DEFAULT
+        }
     }
 
     fn compare(&self, _: Option<&Signature>, _: &Failure) -> Option<Match> {
@@ -162,7 +168,7 @@ impl Oracle for Script {
         let program = match (&cx.toolbox.settings.printer, case.command.program.variable(TOOL_VARIABLE)) {
             (Some(printer), _) => Some(locate::replacement(&cx.toolbox.resolve(printer)?, &Program::mlir_opt())?),
             (None, tool) => {
-                tool.and_then(|tool| Program::new(tool).sibling("opt")).filter(|opt| opt.locate(&opt.name).is_some())
+                tool.and_then(|tool| Program::new(tool).opt_tool()).filter(|opt| opt.locate(&opt.name).is_some())
             }
         };
         let Some(program) = program else {

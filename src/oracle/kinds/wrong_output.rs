@@ -227,6 +227,7 @@ impl Oracle for WrongOutput {
     fn traits(&self) -> Traits {
         Traits {
             has_one_command: false,
+            wants_crashes: false,
             has_slow_tests: true,
             has_audit: true,
             success: "both pipelines run to the end and agree",

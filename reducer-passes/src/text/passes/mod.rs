@@ -7,6 +7,7 @@ pub mod comments;
 pub mod constants;
 pub mod defaults;
 pub mod fields;
+pub mod fortran;
 pub mod functions;
 pub mod lines;
 pub mod lists;

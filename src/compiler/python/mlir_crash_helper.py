@@ -1,12 +1,13 @@
 """Runs a user's script, and steps in where that uses MLIR's Python bindings.
 
-    python bindings.py [-m | -c] SCRIPT ARGUMENTS... [--mlir-crash MODE WORDS...]
+    python mlir_crash_helper.py [-m | -c] SCRIPT ARGUMENTS... [--mlir-crash MODE WORDS...]
 
     no mode                   Ends as soon as the script has. This is for fork servers.
     describe                  Prints, as JSON, what the script has imported when it ends.
     print FLAGS... [INPUT]    Prints the IR as soon as the script has parsed it, and ends there.
     capture FILE FLAGS...     Keeps a reproducer in FILE for as long as a pass manager runs. A `*-compile` that the
-                              script starts gets the flags, which have it write one there.
+                              script starts gets the flags, which have it write one there. Where there is no opt
+                              tool, a program that runs the pass goes beside FILE, with the extension `.py`.
 
 The script makes the context, so we need not know which package it uses, or how that registers its dialects.
 """
@@ -17,79 +18,31 @@ import atexit
 import contextlib
 import importlib.machinery
 import json
+import linecache
 import os
 import runpy
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from types import TracebackType
 
-# An object of the bindings. Each package has a copy of its own, so there is no type to import.
-Native = Any
-
-SYNTAX_FLAGS = {"--mlir-print-op-generic": "print_generic_op_form", "--mlir-print-debuginfo": "enable_debug_info"}
-
-
-def finish(text: str) -> NoReturn:
-    with open(1, "w", encoding="utf-8", closefd=False) as stdout:
-        stdout.write(text)
-    os._exit(0)
+import mlir_crash_triton
+import mlir_crash_upstream
+from mlir_crash_request import Native, PrintRequest, finish
 
 
-def when_loaded(patch: Callable[[Native], None]) -> None:
-    """Calls `patch` with the native module of the bindings, whichever package it is in."""
+def when_loaded(patch: Callable[[Native, Native], object]) -> None:
+    """Calls `patch` with our hooks for the bindings and with their native module, whichever package it is in."""
     load = importlib.machinery.ExtensionFileLoader.exec_module
 
     def load_and_patch(loader: Native, module: Native) -> None:
         load(loader, module)
-        if hasattr(module, "ir") and hasattr(module, "passmanager"):
-            patch(module)
+        for hooks in (mlir_crash_upstream, mlir_crash_triton):
+            if hooks.is_native_module(module):
+                patch(hooks, module)
 
     importlib.machinery.ExtensionFileLoader.exec_module = load_and_patch  # type: ignore[assignment,method-assign]
-
-
-def print_when_parsed(mlir: Native, words: list[str]) -> None:
-    syntax = {SYNTAX_FLAGS[word]: True for word in words if word in SYNTAX_FLAGS}
-    passes = [word[2:] for word in words if word.startswith("--") and word not in SYNTAX_FLAGS]
-    inputs = [Path(word) for word in words if not word.startswith("--")]
-
-    def is_input(source: str | bytes) -> bool:
-        data = source.encode() if isinstance(source, str) else source
-        return all(data.strip() in (bytes(path), path.read_bytes().strip()) for path in inputs)
-
-    def wrap(parse: Callable[..., Native]) -> Native:
-        def parse_and_print(source: str | bytes, *arguments: object, **options: object) -> Native:
-            parsed = parse(source, *arguments, **options)
-            if not is_input(source):
-                return parsed
-            if passes:
-                pipeline = f"builtin.module({','.join(passes)})"
-                mlir.passmanager.PassManager.parse(pipeline, parsed.context).run(parsed.operation)
-            finish(parsed.operation.get_asm(**syntax))
-
-        return staticmethod(parse_and_print)
-
-    for owner, name in [(mlir.ir.Module, "parse"), (mlir.ir.Module, "parseFile"), (mlir.ir.Operation, "parse")]:
-        if hasattr(owner, name):
-            setattr(owner, name, wrap(getattr(owner, name)))
-
-
-def capture_each_run(mlir: Native, reproducer: Path) -> None:
-    run = mlir.passmanager.PassManager.run
-
-    def capture_and_run(manager: Native, target: Native, *arguments: object, **options: object) -> Native:
-        ir = target.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
-        pipeline = str(manager)
-        if pipeline.startswith("any("):
-            pipeline = target.operation.name + pipeline[len("any") :]
-        block = f"external_resources: {{mlir_reproducer: {{pipeline: {json.dumps(pipeline)}}}}}"
-        reproducer.write_text(f"{ir}\n{{-# {block} #-}}\n", encoding="utf-8")
-        result = run(manager, target, *arguments, **options)
-        reproducer.unlink()
-        return result
-
-    mlir.passmanager.PassManager.run = capture_and_run
 
 
 def add_to_drivers(flags: list[str]) -> None:
@@ -107,6 +60,9 @@ def describe() -> dict[str, object]:
     files = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
     folders = {Path(file).parent for file in files if isinstance(file, str)}
     homes = sorted(folder / "_mlir_libs" for folder in folders if (folder / "_mlir_libs").is_dir())
+    triton = sys.modules.get(mlir_crash_triton.NATIVE_MODULE)
+    if triton:
+        homes.append(Path(str(triton.__file__)).parent)
     tools = [tool for home in homes for tool in sorted(home.glob("*-opt"))]
     # The launcher that pip installs is the name that people know it by.
     launchers = [Path(sys.prefix, "bin", tool.name) for tool in tools if Path(sys.prefix) in tool.parents]
@@ -118,6 +74,7 @@ def describe() -> dict[str, object]:
     return {
         "libraries": [str(library) for home in homes for library in sorted(home.glob("*.so*"))],
         "opt_tool": next((str(tool) for tool in launchers + tools if tool.is_file()), None),
+        "can_replay": triton is not None,
         "version": ", ".join(owners),
     }
 
@@ -135,6 +92,19 @@ def run_script(words: list[str]) -> None:
         runpy.run_path(words[0], run_name="__main__")
 
 
+def show_briefly(kind: type[BaseException], error: BaseException, stack: TracebackType | None) -> None:
+    """Prints a traceback without our own frames. Only its last line of source is needed, to tell a `raise`."""
+    lines = ["Traceback (most recent call last):\n"]
+    source = ""
+    calls = [(frame.f_code, number) for frame, number in traceback.walk_tb(stack)]
+    for code, number in calls:
+        if code.co_filename not in (__file__, runpy.run_path.__code__.co_filename):
+            lines.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}\n')
+    if calls:
+        source = linecache.getline(calls[-1][0].co_filename, calls[-1][1]).strip()
+    sys.stderr.writelines([*lines, f"    {source}\n", *traceback.format_exception_only(kind, error)])
+
+
 def run_without_teardown(script: list[str]) -> None:
     """In a fork, taking the interpreter apart and quoting a traceback's source cost ten times what a test does."""
     status = 1
@@ -145,12 +115,9 @@ def run_without_teardown(script: list[str]) -> None:
                 stream.flush()
         os._exit(status)
 
-    def show(kind: type[BaseException], error: BaseException, _: object) -> None:
-        sys.stderr.writelines(["Traceback (most recent call last):\n", *traceback.format_exception_only(kind, error)])
-
     # The first to be registered runs last, after the script's threads and its own handlers.
     atexit.register(leave)
-    sys.excepthook = show
+    sys.excepthook = show_briefly
     try:
         run_script(script)
         status = 0
@@ -166,10 +133,13 @@ def main() -> None:
     script, (mode, *words) = sys.argv[1:end], sys.argv[end + 1 :]
     sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     if mode == "print":
-        when_loaded(lambda mlir: print_when_parsed(mlir, words))
+        when_loaded(lambda hooks, module: hooks.print_when_parsed(module, PrintRequest(words)))
     elif mode == "capture":
-        when_loaded(lambda mlir: capture_each_run(mlir, Path(words[0])))
+        when_loaded(lambda hooks, module: hooks.capture_each_run(module, Path(words[0])))
         add_to_drivers(words[1:])
+    elif mode == "describe":
+        # The script may crash on the empty input that it gets. The last line that we print counts.
+        when_loaded(lambda _hooks, _module: os.write(1, f"{json.dumps(describe())}\n".encode()))
     try:
         run_script(script)
     finally:
