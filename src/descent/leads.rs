@@ -6,7 +6,7 @@ use anyhow::Result;
 use reducer_passes::Case;
 
 use crate::oracle::KnownFailure;
-use crate::search::{Observer, Progress};
+use crate::search::{Lead, Observer, Progress};
 use crate::support::{lock, regex};
 
 /// Watches a search, and keeps its smallest case that still has locations.
@@ -45,8 +45,8 @@ impl Observer for LocationWatcher<'_> {
 }
 
 /// Ever larger parts of the source round these lines. A small part compiles at once, so a miss costs little.
-pub fn leads(source: &Case, lines: &[usize]) -> Vec<Case> {
+pub fn leads(source: &Case, lines: &[usize]) -> Vec<Lead> {
     let is_part = |slice: &Case| slice.size().generic_operations() * 2 <= source.size().generic_operations();
     let slices = [0, 1, 2, 3, 5, 8, 13, 21, 34].into_iter().map_while(|reach| source.slice(lines, reach));
-    slices.take_while(is_part).collect()
+    slices.take_while(is_part).map(|case| Lead { name: "follow-locations", case }).collect()
 }

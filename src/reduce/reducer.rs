@@ -10,7 +10,7 @@ use crate::check::{self, Tester};
 use crate::compiler::{Context, Printer};
 use crate::descent;
 use crate::oracle::TestCaseSource;
-use crate::search::{self, Found, HeadStart, LLVM_REDUCE, Observer, Setup};
+use crate::search::{self, Found, HeadStart, LLVM_REDUCE, Lead, Observer, Setup};
 use crate::support::cancel::{Cancel, unless_stopped};
 use crate::support::clock;
 
@@ -70,7 +70,8 @@ impl<'a> Reducer<'a> {
         }
         let language = input.case.command.input_name.language;
         if language.is_llvm_ir() && input.case.traits().runs_compiler && self.options.passes.has(LLVM_REDUCE) {
-            head_start.leads.extend(descent::llvm_reduce(&tester, self.context())?);
+            let reduced = descent::llvm_reduce(&tester, self.context())?;
+            head_start.leads.extend(reduced.map(|case| Lead { name: LLVM_REDUCE, case }));
         }
         let found = search::search(&setup, Box::new(tester), input, head_start)?;
         if let Some(printer) = printer.as_ref().filter(|_| language.is_mlir() && found.ops_after.is_none())

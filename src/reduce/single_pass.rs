@@ -11,7 +11,7 @@ use crate::compiler::Printer;
 use crate::descent::{self, Capture, Driver, LocationWatcher};
 use crate::model::pass_names;
 use crate::oracle::TestCase;
-use crate::search::{Found, HeadStart};
+use crate::search::{Found, HeadStart, Lead};
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::resources::is_fatal;
 use crate::trace::Signature;
@@ -33,7 +33,7 @@ pub struct OptToolResult {
     pub found: Found,
     /// The driver's input, in generic form if it is MLIR.
     pub source: Case,
-    pub leads: Vec<Case>,
+    pub leads: Vec<Lead>,
     pub early_stop: Option<Flag>,
     pub pass: Option<String>,
 }

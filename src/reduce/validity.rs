@@ -8,7 +8,7 @@ use reducer_passes::{Case, Culprit};
 use crate::check::{Check, Tester, Validity};
 use crate::compiler::Printer;
 use crate::oracle::Answer;
-use crate::search::{self, HeadStart, Selection, Setup, Unsaved};
+use crate::search::{self, HeadStart, Lead, Selection, Setup, Unsaved};
 use crate::support::encoding;
 use crate::trace::{Kind, Stage, is_of_verifier};
 
@@ -75,7 +75,9 @@ fn find_culprit(
             && validity.holds(&alone, cancel)?
             && tester.test(&alone, cancel)? == Answer::Interesting
         {
-            head_start.leads.extend((alone.size() < input.size()).then_some(alone));
+            head_start
+                .leads
+                .extend((alone.size() < input.size()).then_some(Lead { name: "lines-to-arguments", case: alone }));
             return Ok(Some(culprit));
         }
         if validity.holds(input, cancel)? {

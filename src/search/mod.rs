@@ -23,5 +23,5 @@ pub use catalog::{Entry, LLVM_REDUCE, Selection, catalog};
 pub use driver::{Found, search};
 pub use forms::early_generic_form;
 pub use keep::Keep;
-pub use setup::{HeadStart, Observer, Rewriter, Setup, Unsaved};
+pub use setup::{HeadStart, Lead, Observer, Rewriter, Setup, Unsaved};
 pub use tally::{PassTally, Progress};

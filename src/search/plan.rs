@@ -9,7 +9,7 @@ use reducer_passes::{Case, Flag};
 
 use super::cache::key;
 use super::rewrites::{self, Recipe, Rewrite, Situation};
-use super::setup::Setup;
+use super::setup::{Lead, Setup};
 use super::state::{Phase, Search};
 
 use crate::compiler::Syntax;
@@ -140,8 +140,8 @@ impl Search<'_> {
     }
 
     fn follow_leads(&mut self) -> Result<bool> {
-        for lead in std::mem::take(&mut self.leads) {
-            if self.setup.passes.keep.allows(&self.best, &lead) && self.adopt("follow-locations", &lead)? {
+        for Lead { name, case: lead } in std::mem::take(&mut self.leads) {
+            if self.setup.passes.keep.allows(&self.best, &lead) && self.adopt(name, &lead)? {
                 return Ok(true);
             }
         }

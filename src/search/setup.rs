@@ -30,9 +30,15 @@ pub struct HeadStart {
     /// Its generic form, with or without its weights.
     pub generic: Option<Case>,
     /// Parts of it that are likely to fail too, to be tried in this order before anything else.
-    pub leads: Vec<Case>,
+    pub leads: Vec<Lead>,
     /// For each other bug of its campaign, the names of the operations that that one needs.
     pub familiar: Vec<Vec<String>>,
+}
+
+pub struct Lead {
+    /// The name under which it is counted among the passes.
+    pub name: &'static str,
+    pub case: Case,
 }
 
 /// What only a tool that knows the IR can do to a case. Each method gives `None` if the tool cannot.

@@ -11,7 +11,7 @@ use super::cache::{Cache, Key, key};
 use super::checkpoints::Checkpoints;
 use super::cursor::{Cursor, Memory};
 use super::scheduler::{Event, Scheduler};
-use super::setup::Setup;
+use super::setup::{Lead, Setup};
 use super::tally::Tally;
 use crate::check::{Check, Hints};
 use crate::model::LARGE_BYTES;
@@ -75,7 +75,7 @@ pub struct Search<'a> {
     pub tried_on_commands: HashSet<(&'static str, Vec<Flag>)>,
     pub has_restarted: bool,
     /// Those of `HeadStart`, until they have been tried.
-    pub leads: Vec<Case>,
+    pub leads: Vec<Lead>,
     /// Likewise.
     pub familiar: Vec<Vec<String>>,
     memory: Memory,

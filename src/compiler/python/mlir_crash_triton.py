@@ -69,7 +69,6 @@ def replay_program(triton: Native, adder: str, arguments: list[str], run_argumen
 
 def capture_each_run(triton: Native, reproducer: Path) -> None:
     """Runs the passes one at a time. The bindings cannot parse a pipeline, so each is known by the call that adds it."""
-    # The manager is kept too, so that no other can take its id.
     added: list[tuple[Native, Callable[[Native], None], str, list[str]]] = []
 
     def record(add: Callable[..., None], adder: str) -> Callable[..., None]:
@@ -83,18 +82,12 @@ def capture_each_run(triton: Native, reproducer: Path) -> None:
     for owner, name, adder in list(pass_adders(triton)):
         setattr(owner, name, record(getattr(owner, name), adder))
 
-    create = triton.ir.pass_manager.__init__
     run = triton.ir.pass_manager.run
-    contexts: dict[int, Native] = {}
-
-    def create_and_record(manager: Native, context: Native) -> None:
-        create(manager, context)
-        contexts[id(manager)] = context
 
     def run_one_at_a_time(manager: Native, module: Native, *arguments: object) -> None:
         for owner, add, adder, spelled in added:
             if owner is manager:
-                alone = triton.ir.pass_manager(contexts[id(manager)])
+                alone = triton.ir.pass_manager(module.context)
                 add(alone)
                 write_reproducer(reproducer, module.str(), f"builtin.module({alone.get_pipeline_str()})")
                 program = replay_program(triton, adder, spelled, [*map(repr, arguments)])
@@ -102,5 +95,4 @@ def capture_each_run(triton: Native, reproducer: Path) -> None:
                 run(alone, module, *arguments)
                 reproducer.unlink()
 
-    triton.ir.pass_manager.__init__ = create_and_record
     triton.ir.pass_manager.run = run_one_at_a_time
