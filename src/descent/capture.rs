@@ -66,7 +66,7 @@ impl<'a> Driver<'a> {
         let file = self.toolbox.workspace.output_path("mlir");
         let phases = Phases::of(self.case, self.toolbox, cancel)?;
         let mut run = self.run(&source, &file, &PRINTING, phases.as_ref(), cancel)?;
-        if !file.exists() && is_about_command(&run.stderr) {
+        if !file.exists() && is_about_command(&run.stderr) && PRINTING.iter().any(|flag| run.stderr.contains(flag)) {
             run = self.run(&source, &file, &[], phases.as_ref(), cancel)?;
         }
         let name = &self.case.command.program.name;

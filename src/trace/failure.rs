@@ -333,7 +333,9 @@ impl Failure {
         if !self.is_bare_abort() {
             return None;
         }
-        self.context.iter().rev().find_map(|line| Some(errors(line).next()?.message))
+        let error = self.context.iter().rev().find_map(|line| Some(errors(line).next()?.message))?;
+        // The error may begin with the line of the compiler's source that reports it.
+        Some(regex!(r"^\S+\.(cpp|h):[0-9]+: ").find(error).map_or(error, |place| &error[place.end()..]))
     }
 
     /// Its message is the same for all the bugs of its compiler.

@@ -224,3 +224,25 @@ fn an_opt_tool_in_a_drivers_place_proves_no_fix() {
     scratch.write("in.mlir", format!("// RUN: iree-compile %s\n{}", scratch.ir(ARITHMETIC)));
     scratch.run("check in.mlir --tool mlir-opt-22").exits(3).says("does not do what `iree-compile` does");
 }
+
+#[test]
+fn a_script_that_runs_its_passes_on_a_function_with_keywords_gives_one_pass() {
+    let scratch = Scratch::new();
+    let script = format!(
+        "import sys\nfrom iree.compiler import ir, passmanager\nwith ir.Context():\n    \
+         module = ir.Module.parse(asm=open(sys.argv[1]).read())\n    \
+         passmanager.PassManager.parse('func.func({PASS})').run(operation=module.body.operations[0])\n"
+    );
+    scratch.write("each.py", script);
+    let result = scratch.reduce(&format!("{COPY} --single-pass -- {} each.py %s", python().display()));
+    assert_eq!(result["command"], one_pass(PASS), "{result}");
+}
+
+#[test]
+fn a_flag_that_elides_data_does_not_spoil_the_reproducer() {
+    let scratch = Scratch::new();
+    let command = scratch.read(ATTENTION).lines().next().unwrap().replace("// RUN:", "");
+    let words =
+        format!("{ATTENTION} --single-pass --passes unnest -- {command} --mlir-elide-elementsattrs-if-larger=0");
+    assert_eq!(scratch.reduce(&words)["command"], one_pass(PASS));
+}

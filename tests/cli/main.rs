@@ -4,6 +4,7 @@ mod bisect;
 mod check;
 mod commands;
 mod commits;
+mod compilers;
 mod confinement;
 mod drivers;
 mod evidence;
