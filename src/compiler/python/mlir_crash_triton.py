@@ -68,7 +68,7 @@ def replay_program(triton: Native, adder: str, arguments: list[str], run_argumen
 
 
 def capture_each_run(triton: Native, reproducer: Path) -> None:
-    """Runs the passes one at a time. The bindings cannot parse a pipeline, so each is known by the call that adds it."""
+    """Runs the passes one by one. The bindings cannot parse a pipeline, so each is known by the call that adds it."""
     added: list[tuple[Native, Callable[[Native], None], str, list[str]]] = []
 
     def record(add: Callable[..., None], adder: str) -> Callable[..., None]:
