@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, value_parser};
 use regex::Regex;
 
@@ -84,10 +84,10 @@ pub struct Running {
     #[arg(long, value_name = "T")]
     printer: Option<String>,
     /// For a compiler that we do not know: the word that it needs before each of MLIR's flags, as Flang needs -mmlir
-    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     flag_prefix: Option<String>,
     /// For a compiler that we do not know: its flag for the generic form [default: --mlir-print-op-generic]
-    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     generic_flag: Option<String>,
     /// The llc that replays a crash in LLVM's back end [default: the one beside the compiler, or the newest on PATH]
     #[arg(long, value_name = "T")]

@@ -10,7 +10,7 @@ use crate::model::Command;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
 use crate::trace::{Failure, Kind, Place, Rules};
-use crate::trace::{defines_function, has_symbol_starting, holds_file_name, holds_text, is_elf, is_for_x86};
+use crate::trace::{defines_function, has_symbol_starting, holds_file_name, holds_text, is_binary, is_for_x86};
 
 /// What a build must have for a failure to show.
 enum Check {
@@ -80,7 +80,7 @@ impl Compiler {
             None => self.runner.modules(limits, cancel)?,
         };
         modules.extend(command.side_files().map(PathBuf::from));
-        modules.retain(|path| !is_system_library(path) && !is_ours_or_a_runtime(path) && is_elf(path));
+        modules.retain(|path| !is_system_library(path) && !is_ours_or_a_runtime(path) && is_binary(path));
         Ok(modules)
     }
 }
@@ -109,7 +109,7 @@ fn has_assertions_for(failure: &Failure, modules: &[PathBuf]) -> bool {
         return homes.into_iter().all(holds_file);
     }
     let mut with_mlir = modules.iter().filter(|path| has_symbol_starting(path, "_ZN4mlir"));
-    modules.iter().any(holds_file) && with_mlir.all(|path| has_symbol_starting(path, "__assert_fail"))
+    modules.iter().any(holds_file) && with_mlir.all(|path| has_symbol_starting(path, "__assert_"))
 }
 
 /// How the functions begin that code built with this sanitizer calls.

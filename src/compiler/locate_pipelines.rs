@@ -7,7 +7,7 @@ use reducer_passes::Flag;
 
 use super::locate::{is_folder, replacement};
 use crate::model::{Command, Pipelines, Program, Purpose};
-use crate::support::{file_name, files};
+use crate::support::{file_name, files, regex};
 
 /// The runner was renamed in LLVM 20.
 const RUNNERS: [&str; 2] = ["mlir-runner", "mlir-cpu-runner"];
@@ -54,12 +54,15 @@ fn runner_in(folder: &str, runner: &Command) -> Result<Command> {
         .or_else(|error| replacement(folder, &runner.program.replaced_by(other_name)).map_err(|_| error))?;
     let beside = files::folder_of(Path::new(&program.name));
     let library = |path: &str| {
-        let Some((name, _)) = file_name(path).split_once(".so").filter(|(name, _)| name.starts_with("libmlir_")) else {
+        let Some(name) = regex!(r"^libmlir_\w+").find(file_name(path)).map(|name| name.as_str()) else {
             return Ok(path.to_owned());
         };
-        let places = ["../lib", "../lib64", ""].map(|inner| beside.join(inner).join(format!("{name}.so")));
-        let found = places.iter().find_map(|place| place.canonicalize().ok());
-        let found = found.with_context(|| format!("the folder {folder} has no {name}.so in lib; build that too"))?;
+        // The command may come from another system than the build.
+        let names = ["so", "dylib"].map(|extension| format!("{name}.{extension}"));
+        let folders = ["../lib", "../lib64", ""].map(|inner| beside.join(inner));
+        let mut places = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        let found = places.find_map(|place| place.canonicalize().ok());
+        let found = found.with_context(|| format!("the folder {folder} has no {name} in lib; build that too"))?;
         Ok(found.to_string_lossy().into_owned())
     };
     let flag = |flag: &Flag| match flag.value().filter(|_| flag.name() == "shared-libs") {

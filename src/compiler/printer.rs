@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use reducer_passes::{Case, Flag, Pipeline};
 
 use super::tool::Compiler;
 use super::toolbox::Toolbox;
 use super::{locate, python};
-use crate::exec::{Job, Limits, Rigor, Run, Stdout, Tuning};
+use crate::exec::{Job, Limits, Run, Stdout, Tuning};
 use crate::model::{Command, INPUT, Input, Program, Role, is_main_output, is_positional, pass_names, role};
 use crate::support::cancel::Cancel;
 use crate::support::files::is_same_file;
@@ -50,7 +50,9 @@ impl Printer {
     pub fn for_command(command: &Command, limits: Limits, toolbox: &Toolbox, cancel: &Cancel) -> Result<Self> {
         if let Some(tool) = &toolbox.settings.printer {
             let printer = Program { confine: command.program.confine, ..Program::mlir_opt() };
-            return Self::other(locate::replacement(&toolbox.resolve(tool)?, &printer)?, Vec::new(), limits, toolbox);
+            let printer = locate::replacement(&toolbox.resolve(tool)?, &printer)?;
+            ensure!(printer.locate(&printer.name).is_some(), "--printer {tool} is no program; name an opt tool");
+            return Self::other(printer, Vec::new(), limits, toolbox);
         }
         let program = &command.program;
         if let Some(beside) = program.opt_tool().filter(|other| other != program && other.locate(&other.name).is_some())
@@ -230,6 +232,6 @@ impl Printer {
             tuning,
             ..Job::new(&arguments, &self.command.input_name.name, input, self.limits, cancel)
         };
-        runner.run(&job, Rigor::Fork)
+        runner.run(&job, self.compiler.rigor_for_our_flags())
     }
 }

@@ -14,7 +14,7 @@ use crate::exec::{Execute, Job, Limits, Rigor, Stdout, Tuning, Workspace, stamp}
 use crate::model::{Command, INPUT, InputName, Program, Spelling};
 use crate::support::cancel::Cancel;
 use crate::support::lock;
-use crate::trace::{build_id, is_elf};
+use crate::trace::{build_id, is_binary};
 
 pub struct Compiler {
     pub program: Program,
@@ -29,6 +29,7 @@ pub struct Compiler {
     bindings: OnceLock<Bindings>,
     /// How it takes our flags, by its row in the table of profiles and by the user's word.
     described: Spelling<String>,
+    is_described_by_user: bool,
     /// The same by its `--help`, once it has refused one of them.
     probed: OnceLock<Spelling<String>>,
     /// Of the files that it is made of. Empty until they are needed.
@@ -44,10 +45,9 @@ impl Compiler {
         workspace: Arc<Workspace>,
         given: &Spelling<String>,
     ) -> Self {
-        let row = Spelling::of(&program.profile());
         Self {
-            // The user describes the compiler under test, and not the opt tool that prints for it.
-            described: if program.is_opt_tool() { given.without_prefixes().or(row) } else { given.clone().or(row) },
+            described: given.clone().or(Spelling::of(&program.profile())),
+            is_described_by_user: *given != Spelling::default(),
             probed: OnceLock::new(),
             program,
             runner,
@@ -78,7 +78,13 @@ impl Compiler {
 
     /// No script or launcher stands before it.
     pub fn is_binary(&self) -> bool {
-        is_elf(&self.path) && self.program.launcher.is_empty()
+        is_binary(&self.path) && self.program.launcher.is_empty()
+    }
+
+    /// How to run it with flags that we have added. A fork would go around a wrapper, and the spelling that the user has
+    /// described may be the wrapper's own.
+    pub fn rigor_for_our_flags(&self) -> Rigor {
+        if self.is_described_by_user && !self.is_binary() { Rigor::Plain } else { Rigor::Fork }
     }
 
     /// The list of its flags.

@@ -182,7 +182,10 @@ impl Toolbox {
         let runner = |spawned: &Program| (self.launcher)(spawned, under_helper.as_ref().unwrap_or(program), &path);
         let own = runner(program)?;
         let helper = under_helper.as_ref().map(runner).transpose()?;
-        let spelling = &self.settings.spelling;
+        // The user's prefix is for the driver, and not for the opt tool that prints for it.
+        let given = &self.settings.spelling;
+        let is_opt_tool = program.is_opt_tool() || self.settings.printer.as_ref() == Some(&program.name);
+        let spelling = &if is_opt_tool { given.without_prefixes() } else { given.clone() };
         let compiler = Arc::new(Compiler::new(program.clone(), path, own, helper, self.workspace.clone(), spelling));
         compilers.insert(program.clone(), compiler.clone());
         Ok(compiler)

@@ -8,7 +8,7 @@ use super::sameness::{same_failure, shows};
 use crate::check::Tester;
 use crate::compiler::Context;
 use crate::exec::{Rigor, Stdout};
-use crate::model::{Command, INPUT, Input, InputName, LLVM_IR, Purpose};
+use crate::model::{Command, Input, InputName, LLVM_IR, Purpose};
 use crate::oracle::{KnownFailure, TestCase, TestCaseSource};
 use crate::support::regex;
 
@@ -22,7 +22,7 @@ pub fn is_above_back_end(known: &KnownFailure) -> bool {
     let case = &known.case;
     let failure = known.failure();
     let last = case.oracle.other_commands().pop().unwrap_or(&case.command);
-    let is_in_llvm = failure.is_in_llvm() || failure.context.iter().any(|line| line.starts_with("Running pass"));
+    let is_in_llvm = failure.is_in_llvm() || failure.is_under_llvm_pass();
     failure.kind.is_of_process()
         && !case.command.input_name.language.is_llvm_ir()
         && (last.program.profile().purpose == Purpose::BackEnd || (is_in_llvm && last.program.is_compiler()))
@@ -37,8 +37,8 @@ pub fn reach_back_end(known: &KnownFailure, source: TestCaseSource, cx: Context)
     let module = dump_module(&known.case, cx)?;
     let llc = llvm_tools::llc(&known.case.command.program, cx.toolbox)?;
     // A module for a GPU need not name its processor, but then the command does.
-    let line = known.case.command.line(INPUT);
-    let processor = regex!(r"\b(gfx[0-9][0-9a-f]+|sm_[0-9]+[a-z]?)\b").find(&line);
+    let mut words = known.case.command.flags.iter().flat_map(Flag::words).filter(|word| !word.contains('/'));
+    let processor = words.find_map(|word| regex!(r"\b(gfx[0-9][0-9a-f]+|sm_[0-9]+[a-z]?)\b").find(word));
     let case_at = |level: Option<&str>| {
         let mut flags = Vec::from_iter(level.map(Flag::new));
         flags.extend(processor.map(|processor| Flag::new(format!("-mcpu={}", processor.as_str()))));
@@ -47,15 +47,15 @@ pub fn reach_back_end(known: &KnownFailure, source: TestCaseSource, cx: Context)
         command.input_name = InputName::in_language(&LLVM_IR);
         source.alone(command, Input::from_text(&module))
     };
-    let mut case = case_at(LEVELS[0])?;
+    let input = "the module that the back end was given";
     for level in LEVELS {
-        let other = case_at(level)?;
-        if shows(&other, wanted, cx)? {
-            case = other;
-            break;
+        let case = case_at(level)?;
+        if shows(&case, wanted, cx)? {
+            return same_failure(&case, wanted, input, cx);
         }
     }
-    same_failure(&case, wanted, "the module that the back end was given", cx)
+    // This takes more runs, which a flaky failure needs, and says why if it does not show.
+    same_failure(&case_at(None)?, wanted, input, cx)
 }
 
 /// The last module that enters the back end before the crash.

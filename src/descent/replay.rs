@@ -1,4 +1,4 @@
-//! Runs a captured reproducer on the opt tool, and holds its failure against the driver's.
+//! Runs a captured reproducer on the opt tool, and compares its failure with the driver's.
 
 use anyhow::Result;
 use reducer_passes::Flag;

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use crate::model::{Confine, Program, is_compiler};
 use crate::support::resources::Rebuilt;
 use crate::support::{lock, regex};
-use crate::trace::is_elf;
+use crate::trace::is_binary;
 
 /// A file's size, and when it was written.
 type Stamp = (u64, SystemTime);
@@ -83,7 +83,7 @@ fn is_code(path: &Path) -> bool {
     let is_installed = path.to_string_lossy().contains("/lib/python");
     let is_script = path.extension().is_some_and(|extension| extension == "py" || extension == "sh") && !is_installed;
     let is_program = metadata.permissions().mode() & 0o111 != 0 && starts_with_interpreter(path);
-    is_script || is_program || is_elf(path)
+    is_script || is_program || is_binary(path)
 }
 
 fn starts_with_interpreter(path: &Path) -> bool {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::landlock;
 use super::protocol::{DENIED, IS_CONFINED, installation};
 use crate::model::{Confine, Program, is_compiler, is_interpreter};
-use crate::trace::{RawRun, is_elf, loader};
+use crate::trace::{RawRun, is_binary, loader};
 
 #[derive(Clone)]
 pub enum Confinement {
@@ -60,13 +60,13 @@ impl Confinement {
             return Ok(Self::None);
         }
         let path = path.canonicalize()?;
-        let is_binary = program.launcher.is_empty() && is_elf(&path);
-        if !is_binary && program.confine == Confine::Compiler {
+        let is_bare = program.launcher.is_empty() && is_binary(&path);
+        if !is_bare && program.confine == Confine::Compiler {
             return Ok(Self::ByProbe);
         }
         let mut startable = shell();
         startable.push(installation(&path).to_owned());
-        if is_binary {
+        if is_bare {
             startable.extend(loader(&path));
         } else {
             startable.extend(startable_by_script(program));

@@ -23,7 +23,7 @@ use super::workspace::{JobFolder, Workspace};
 use crate::model::{INPUT, InputName, Program, is_compiler};
 use crate::support::cancel::Cancel;
 use crate::support::{lock, resources};
-use crate::trace::{Outcome, RawRun, Symbols, is_elf};
+use crate::trace::{Outcome, RawRun, Symbols, is_binary};
 
 pub struct Runner {
     fallbacks: Fallbacks,
@@ -254,7 +254,7 @@ impl Execute for Runner {
     }
 
     fn modules(&self, limits: Limits, cancel: &Cancel) -> Result<Vec<PathBuf>> {
-        if is_elf(&self.path) {
+        if is_binary(&self.path) {
             return Ok([std::slice::from_ref(&self.path), self.libraries()].concat());
         }
         Ok(self.inspect(limits, cancel)?.modules.clone())

@@ -17,8 +17,8 @@ use super::job::Job;
 use super::process::{Outputs, Process, discard};
 use super::workspace::{JobFolder, Workspace};
 use crate::model::{Confine, Program};
-use crate::support::resources;
-use crate::trace::{build_id, loader};
+use crate::support::{file_name, resources};
+use crate::trace::{build_id, dylibs, loader};
 
 pub struct Spawner {
     pub confinement: Confinement,
@@ -209,7 +209,11 @@ impl Spawner {
     /// What `ldd` would say. The loader ends the program before its `main`; a static one is not asked.
     pub fn libraries(&self, path: &Path) -> Vec<(String, PathBuf)> {
         if loader(path).is_none() {
-            return Vec::new();
+            // macOS has no such way to ask its loader, so the files themselves are read.
+            let mut first_folders = Vec::from_iter(std::env::split_paths(&self.variable("DYLD_LIBRARY_PATH")));
+            first_folders.retain(|folder| folder.is_dir());
+            let with_name = |path: PathBuf| (file_name(&path.to_string_lossy()).to_owned(), path);
+            return dylibs(path, &first_folders).into_iter().map(with_name).collect();
         }
         let mut command = Command::new(path);
         command.envs(self.program.variables.iter().cloned()).env("LD_TRACE_LOADED_OBJECTS", "1").stdin(Stdio::null());

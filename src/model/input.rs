@@ -19,8 +19,9 @@ impl Input {
         Self::Text(Case::new(text, Vec::new()))
     }
 
+    /// Whether it is MLIR's bytecode or LLVM's bitcode.
     pub fn is_bytecode(bytes: &[u8]) -> bool {
-        bytes.starts_with(b"ML\xEFR")
+        bytes.starts_with(b"ML\xEFR") || bytes.starts_with(b"BC\xC0\xDE")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {

@@ -169,7 +169,7 @@ fn can_redirect(name: &str, value: &str) -> bool {
         r"|^(ENV|IFS|PS4|SHELL|SHELLOPTS)$"
     ));
     // With no shell, a `$` or a `%t` would not be expanded, so the value would not be the one that was meant.
-    let is_path = regex!(r"[/\\~$%`]|path=|\.so\b").is_match(value) || Path::new(value).exists();
+    let is_path = regex!(r"[/\\~$%`]|path=|\.(so|dylib)\b").is_match(value) || Path::new(value).exists();
     by_name.is_match(name) || is_path
 }
 

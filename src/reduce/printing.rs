@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use reducer_passes::{Case, Flag, Pipeline};
 
 use crate::compiler::{Context, Printer, Syntax};
@@ -18,6 +18,10 @@ pub fn with_text_input(case: &TestCase, printer: Option<&Printer>, cx: Context) 
     if case.input.text().is_some() {
         return Ok(case.clone());
     }
+    ensure!(
+        !case.command.input_name.language.is_llvm_ir(),
+        "LLVM's bitcode cannot be reduced as it is; turn it into text with llvm-dis, and reduce that"
+    );
     let printer = printer.context("bytecode has to be printed to be reduced; name a tool that can with --printer")?;
     let printed = printer.print(&case.command.flags, &[], &case.input.bytes(), Syntax::Generic, cx.cancel)?;
     let Some(input @ Input::Text(_)) = printed else {

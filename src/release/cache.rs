@@ -11,7 +11,7 @@ use super::installer;
 use super::package::{Registry, Release};
 use crate::model::Program;
 use crate::support::{Notify, files};
-use crate::trace::is_elf;
+use crate::trace::is_binary;
 
 /// An environment cannot be moved into place, so this file says that it is whole.
 const IS_COMPLETE: &str = ".complete";
@@ -52,7 +52,7 @@ fn link_programs(folder: &Path) -> Result<()> {
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let entry = entry?;
         let program = Program::new(entry.file_name().to_string_lossy());
-        if !entry.file_type().is_file() || !(program.is_compiler() || program.is_runner()) || !is_elf(entry.path()) {
+        if !entry.file_type().is_file() || !(program.is_compiler() || program.is_runner()) || !is_binary(entry.path()) {
             continue;
         }
         fs::set_permissions(entry.path(), PermissionsExt::from_mode(0o755))?;

@@ -134,10 +134,13 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
 
 /// With the places in its diagnostics as they are in the IR that the report shows.
 fn renumbered(found: &Explanation, name: &str, header_lines: usize) -> Explanation {
-    let place = |number: &regex::Captures| {
-        format!("{name}:{}", number[1].parse().unwrap_or(0usize).saturating_sub(header_lines))
+    let place = |found: &regex::Captures| {
+        let line = found["line"].parse().unwrap_or(0usize).saturating_sub(header_lines);
+        format!("{}{name}{}:{line}", &found["open"], &found["close"])
     };
-    let moved = |line: &String| regex!(r"^input:([0-9]+)").replace(line, place).into_owned();
+    // Flang writes a location as MLIR prints one.
+    let pattern = regex!(r#"(?<open>^|loc\(")input(?<close>"?):(?<line>[0-9]+)"#);
+    let moved = |line: &String| pattern.replace(line, place).into_owned();
     Explanation {
         diagnostics: found.diagnostics.iter().map(moved).collect(),
         error: found.error.as_ref().map(moved),

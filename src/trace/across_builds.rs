@@ -1,6 +1,7 @@
 //! Matching by names, for failures of two builds. One build names, inlines or hides what another shows.
 
 use super::failure::Failure;
+use super::fatal_errors;
 use super::frame::Frame;
 use super::kind::Kind;
 use super::rules::{Rules, Weight};
@@ -70,8 +71,14 @@ impl Signature {
                 answer(Likeness::CannotTell, "they are of one kind, and a side has no frames to compare")
             });
         }
-        if ours.has_reason_of(theirs) == Some(false) {
-            return answer(Likeness::Different, "they abort for different reasons");
+        // Where only one side gives the reason of its abort, the frames have to decide.
+        if ours.is_bare_abort() && fatal_errors::reason(&theirs.message).is_some() {
+            let mut bare = other.clone();
+            bare.failure.message.clone_from(&ours.message);
+            return self.compare(&bare, rules);
+        }
+        if theirs.is_bare_abort() && fatal_errors::reason(&ours.message).is_some() {
+            return other.compare(self, rules);
         }
         if self.is_same_bug(other, rules) {
             return answer(Likeness::Same, "the fingerprints are equal");
@@ -100,7 +107,7 @@ impl Failure {
             && self.gist() == other.gist()
             && self.kind != Kind::HeapCorruption
             && self.kind != Kind::Sanitizer
-            && (!self.is_bare_abort() || self.has_reason_of(other) == Some(true))
+            && !self.is_bare_abort()
             && !self.file.ends_with(".h");
         // A trace from elsewhere may call the function that asserts by the name of the next one in its library.
         if speaks_for_itself && self.kind.needs_assertions() && self.differs_only_on_top(other, rules) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use super::complaints::errors;
+use super::fatal_errors::{self, BARE_ABORT, essence};
 use super::formats::probe::Block;
 use super::frame::Frame;
 use super::kind::{Detail, Kind};
@@ -197,7 +197,7 @@ impl Failure {
             // One bad store has a program print something else on one build, and die on the next.
             Kind::WrongOutput => self.kind.to_string(),
             Kind::Assertion | Kind::Unreachable => format!("{} {}", self.message.replace(' ', ""), self.file),
-            _ => without_particulars(&self.message) + self.pass.as_deref().unwrap_or_default(),
+            _ => without_particulars(&essence(&self.message)) + self.pass.as_deref().unwrap_or_default(),
         }
     }
 
@@ -228,6 +228,11 @@ impl Failure {
         let rules = Rules::default();
         let names = Vec::from_iter(self.core(&rules).into_iter().filter_map(Frame::name));
         names.len() > 1 && names.iter().all(|name| name.starts_with("llvm::"))
+    }
+
+    /// LLVM's crash handler has named a pass of LLVM's that was running.
+    pub fn is_under_llvm_pass(&self) -> bool {
+        self.context.iter().any(|line| line.starts_with("Running pass"))
     }
 
     /// No frame of its fingerprint identifies a function, by name or by address in a known build.
@@ -279,7 +284,7 @@ impl Failure {
             Kind::WrongOutput => format!("wrong output: {}", self.message),
             kind if matches!(kind.row().detail, Detail::OurMessage) => format!("{kind}: {}", self.message),
             _ if self.gist().is_empty() => self.kind.to_string(),
-            kind => format!("{kind} `{}`", shorten(&self.message, 100)),
+            kind => format!("{kind} `{}`", shorten(&essence(&self.message), 100)),
         };
         let after =
             self.pass.as_ref().filter(|_| self.kind != Kind::WrongOutput).map(|pass| format!(" after --{pass}"));
@@ -292,6 +297,9 @@ impl Failure {
         Some(match self.kind {
             Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", self.function),
             Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
+            Kind::FatalError if let Some(reason) = fatal_errors::reason(message) => {
+                format!("error: {reason}\nLLVM ERROR: {BARE_ABORT}")
+            }
             Kind::FatalError => match message.strip_prefix("uncaught ") {
                 Some(exception) => format!("terminating due to uncaught exception of type {exception}"),
                 None => format!("LLVM ERROR: {message}"),
@@ -321,31 +329,16 @@ impl Failure {
             Detail::TheirMessage => {
                 // LLVM's assertions end in their reason, which says more than their condition.
                 let reason = regex!(r#"&& "(.+)"$"#).captures(&self.message).and_then(|found| found.get(1));
-                let text = reason.map(|reason| reason.as_str()).or(self.reason_of_abort()).unwrap_or(&self.message);
-                Some(format!(" {}", code(&shorten(text, LONGEST_MESSAGE))))
+                let text = essence(reason.map_or(&self.message, |reason| reason.as_str()));
+                Some(format!(" {}", code(&shorten(&text, LONGEST_MESSAGE))))
             }
         };
         row.verb.to_owned() + &detail.unwrap_or_default()
     }
 
-    /// Flang gives its reason in an error, and then aborts with a message of one word.
-    fn reason_of_abort(&self) -> Option<&str> {
-        if !self.is_bare_abort() {
-            return None;
-        }
-        let error = self.context.iter().rev().find_map(|line| Some(errors(line).next()?.message))?;
-        // The error may begin with the line of the compiler's source that reports it.
-        Some(regex!(r"^\S+\.(cpp|h):[0-9]+: ").find(error).map_or(error, |place| &error[place.end()..]))
-    }
-
-    /// Its message is the same for all the bugs of its compiler.
+    /// Its message is the same for all the bugs of its compiler. A log or a stored file may lack the reason.
     pub(super) fn is_bare_abort(&self) -> bool {
-        self.kind == Kind::FatalError && self.message.split_whitespace().count() == 1
-    }
-
-    /// Whether two such aborts give one reason. `None` unless both give any.
-    pub(super) fn has_reason_of(&self, other: &Self) -> Option<bool> {
-        Some(without_particulars(self.reason_of_abort()?) == without_particulars(other.reason_of_abort()?))
+        self.kind == Kind::FatalError && self.message == BARE_ABORT
     }
 
     /// ` in mlir::foo`, or ` under mlir::foo` if the frames above that have no names.

@@ -6,6 +6,7 @@ use nix::sys::signal::Signal;
 use regex::Captures;
 
 use super::failure::Failure;
+use super::fatal_errors::with_reason;
 use super::kind::Kind;
 use crate::support::{file_name, regex};
 
@@ -36,6 +37,10 @@ pub fn find(text: &str) -> Option<Failure> {
         }
     };
     let said = |kind| move |found: &Captures| Failure::new(kind, single_line(&found["what"]));
+    let fatal_error = |found: &Captures| {
+        let text_before = &text[..found.get(0).map_or(0, |all| all.start())];
+        Failure::new(Kind::FatalError, with_reason(&single_line(&found["what"]), text_before))
+    };
     let found = [
         try_pattern!("Assertion", r"(?<file>[^ :\n]+):(?<line>[0-9]+): (?<function>.*?)Assertion [`'‘](?<what>.*)['’] failed", assertion).or_else(|| {
             // The same, wrapped.
@@ -79,7 +84,7 @@ pub fn find(text: &str) -> Option<Failure> {
             unreachable
         ),
         try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>out of memory)", said(Kind::OutOfMemory)),
-        try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>.*)", said(Kind::FatalError)),
+        try_pattern!("LLVM ERROR", r"LLVM ERROR: (?<what>.*)", fatal_error),
         try_pattern!(
             "terminat",
             r"(?:terminate called after throwing an instance of '|(?:uncaught )?exception of type )(?<type>[^' \n]*[^' \n:])(?:'\s+what\(\): +|: )?(?<what>.*)",

@@ -1,11 +1,12 @@
 //! From what a compiler left behind, or from a log, to an outcome and a failure that can be compared with others.
 
 mod across_builds;
+mod binary;
 mod calls;
 mod cause;
 mod complaints;
-mod elf;
 mod failure;
+mod fatal_errors;
 mod formats;
 mod frame;
 mod kind;
@@ -24,12 +25,12 @@ mod threads;
 mod traceback;
 
 pub use across_builds::{Likeness, Match};
+pub use binary::{
+    build_id, defines_function, dylibs, has_symbol_starting, holds_file_name, holds_text, is_binary, is_for_x86, loader,
+};
 pub use calls::Calls;
 pub use complaints::{
     Diagnostic, current_operation, diagnostics, errors, is_about_command, is_of_verifier, verifier_complaint,
-};
-pub use elf::{
-    build_id, defines_function, has_symbol_starting, holds_file_name, holds_text, is_elf, is_for_x86, loader,
 };
 #[cfg(test)]
 pub use failure::sample;

@@ -80,11 +80,7 @@ impl Signature {
             return self.top_moves && is_same_bug;
         }
         let by_stack = !ours.was_stopped() && ours.kind != Kind::StackOverflow;
-        let has_other_reason = ours.has_reason_of(seen) == Some(false);
-        ours.signal == seen.signal
-            && is_same_bug
-            && !has_other_reason
-            && (!by_stack || ours.top(rules) == seen.top(rules))
+        ours.signal == seen.signal && is_same_bug && (!by_stack || ours.top(rules) == seen.top(rules))
     }
 
     fn is_confirmed_by_plain_run(&self, plain: &Failure, rules: &Rules) -> bool {

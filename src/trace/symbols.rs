@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::elf::Elf;
+use super::binary::Functions;
 use super::frame::{Frame, RawFrame};
 use super::names::normalize;
 use super::rules::{is_reporter, is_runtime};
@@ -17,7 +17,7 @@ const HANDLER_FRAMES: usize = 6;
 
 struct Module {
     path: PathBuf,
-    elf: OnceLock<Option<Elf>>,
+    functions: OnceLock<Option<Functions>>,
     frames: Mutex<HashMap<u64, Frame>>,
 }
 
@@ -28,26 +28,26 @@ pub struct Symbols {
 }
 
 impl Module {
-    fn elf(&self) -> Option<&Elf> {
-        self.elf.get_or_init(|| Elf::open(&self.path)).as_ref()
+    fn functions(&self) -> Option<&Functions> {
+        self.functions.get_or_init(|| Functions::of(&self.path)).as_ref()
     }
 
     fn starts_function(&self, offset: u64) -> bool {
-        self.elf().is_some_and(|elf| elf.function_start(offset) == Some(offset))
+        self.functions().is_some_and(|functions| functions.function_start(offset) == Some(offset))
     }
 
     fn frame(&self, offset: u64) -> Option<Frame> {
         if let Some(known) = lock(&self.frames).get(&offset) {
             return Some(known.clone());
         }
-        let elf = self.elf()?;
-        let frame = match elf.symbol_at(offset).and_then(|symbol| normalize(&symbol)) {
+        let functions = self.functions()?;
+        let frame = match functions.symbol_at(offset).and_then(|symbol| normalize(&symbol)) {
             Some(name) => Frame::Named(name),
             None => {
                 // A link's name varies with how the program was called.
                 let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
                 let module = file_name(&real.to_string_lossy()).to_owned();
-                Frame::Function { module, build: elf.build.clone(), start: elf.function_start(offset)? }
+                Frame::Function { module, build: functions.build.clone(), start: functions.function_start(offset)? }
             }
         };
         lock(&self.frames).insert(offset, frame.clone());
@@ -74,7 +74,7 @@ impl Symbols {
     }
 
     fn at(&self, path: &str) -> Arc<Module> {
-        let module = || Arc::new(Module { path: path.into(), elf: OnceLock::new(), frames: Mutex::default() });
+        let module = || Arc::new(Module { path: path.into(), functions: OnceLock::new(), frames: Mutex::default() });
         lock(&self.modules).entry(path.to_owned()).or_insert_with(module).clone()
     }
 
@@ -82,11 +82,11 @@ impl Symbols {
         if name.contains('/') {
             return Some(self.at(name));
         }
-        // A wrapper script has the name of the program behind it, and is no ELF file.
+        // A wrapper script has the name of the program behind it, and is no binary.
         let is_called = |(known, _): &(&String, &Arc<Module>)| file_name(known) == name;
         let candidates: Vec<Arc<Module>> =
             lock(&self.modules).iter().filter(is_called).map(|(_, module)| module.clone()).collect();
-        candidates.into_iter().find(|module| module.elf().is_some())
+        candidates.into_iter().find(|module| module.functions().is_some())
     }
 
     /// The frames of the program's own code, innermost first.
@@ -160,12 +160,12 @@ fn load_base(module: &Module, raw: &[RawFrame], name: &str, source: Source) -> O
     }
     let start =
         |frame: &&RawFrame| Some((frame.address?.checked_sub(frame.function_offset?)?, normalize(&frame.function)?));
-    let mut functions: Vec<(u64, String)> = own.iter().filter_map(start).collect();
-    functions.dedup();
-    if source == Source::Run && module.elf()?.has_fixed_address {
+    let mut named: Vec<(u64, String)> = own.iter().filter_map(start).collect();
+    named.dedup();
+    if source == Source::Run && module.functions()?.has_fixed_address() {
         return Some(0);
     }
-    module.elf()?.load_base(&functions.iter().map(|(address, name)| (*address, name.as_str())).collect::<Vec<_>>())
+    module.functions()?.load_base(&named.iter().map(|(address, name)| (*address, name.as_str())).collect::<Vec<_>>())
 }
 
 /// The index of the first frame that is not about reporting the failure.

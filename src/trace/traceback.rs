@@ -45,7 +45,8 @@ pub fn crash(stderr: &str) -> Option<Failure> {
     let mut calls = Vec::from_iter(call.captures_iter(frames));
     calls.reverse();
     let innermost = calls.first()?;
-    let is_deliberate = innermost.name("source").is_some_and(|source| source.as_str().starts_with("raise "));
+    let is_deliberate =
+        innermost.name("source").is_some_and(|source| regex!(r"(^|[:;] *)raise ").is_match(source.as_str()));
     if is_deliberate && name != "AssertionError" {
         return None;
     }
@@ -96,6 +97,7 @@ mod tests {
     fn a_diagnostic_and_a_fault_of_the_script_are_none() {
         let cases = [
             ("divide", "raise ValueError(", "ValueError: no such width"),
+            ("divide", "if n == 0: raise ValueError(n)", "ValueError: 0"),
             ("divide", "fail()", "x.PassFailedException: no"),
             ("divide", "open(path)", "FileNotFoundError: a"),
             ("<module>", "a, b = sys.argv", "ValueError: too many values to unpack"),

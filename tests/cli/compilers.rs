@@ -89,6 +89,32 @@ fn an_abort_of_flang_keeps_its_reason_and_has_it_in_the_title() {
 }
 
 #[test]
+fn two_aborts_of_flang_are_told_apart_by_their_reasons() {
+    let scratch = Scratch::new();
+    let files = ["private-string.f90", "length-parameter.f90"].map(input).join(" ");
+    let index =
+        scratch.run(&format!("triage {files} -o bugs --no-reduce --json -- bbc-22 -fopenacc %s")).exits(0).json();
+    assert_eq!(index["buckets"].as_array().unwrap().len(), 2, "{index}");
+
+    // A stored file that lacks the reason is still matched.
+    let line = format!("reduce {} -o out.f90 --report report.md -- bbc-22 %s", input("length-parameter.f90"));
+    scratch.run(&line).exits(0);
+    scratch.shell("sed 's/^! message: aborting.*/! message: aborting/' out.f90 >bare.f90").exits(0);
+    for file in ["out.f90", "bare.f90", "report.md"] {
+        assert_eq!(scratch.run(&format!("check {file} --tool bbc-22 --json")).json()["verdict"], "same", "{file}");
+    }
+}
+
+#[test]
+fn bitcode_is_run_but_not_reduced_as_text() {
+    let scratch = Scratch::new();
+    let translate = "mlir-translate-22 --mlir-to-llvmir | llvm-as-22 -o sine.bc";
+    scratch.shell(&format!("mlir-opt-22 --convert-to-llvm {} | {translate}", input("sine.mlir"))).exits(0);
+    scratch.run("run sine.bc -- llc-22 -mtriple=nvptx64 -o /dev/null").exits(0);
+    scratch.run("reduce sine.bc -- llc-22 -mtriple=nvptx64 -o /dev/null").exits(2).says("llvm-dis");
+}
+
+#[test]
 fn fir_under_tco_descends_although_tco_lacks_the_flags_of_the_printer() {
     let scratch = Scratch::new();
     let result = scratch.reduce(&format!("{} --single-pass -- tco-22 %s", input("vector-box.fir")));
@@ -129,10 +155,13 @@ fn a_tool_without_a_profile_is_probed_or_described() {
     let translating = "for word; do case $word in --mlir-*) exit 2;; --raw) word=--mlir-print-op-generic;; esac\n\
                        shift; set -- \"$@\" \"$word\"; done; exec mlir-opt-22 \"$@\"";
     scratch.script("odd", translating);
-    // A fork would go round the script.
-    let words = format!("{} -o out.mlir --json --no-fork-server", kind("int-range-div-zero-sigfpe"));
+    let words = format!("{} -o out.mlir --json", kind("int-range-div-zero-sigfpe"));
     let command = "-- ./odd --int-range-optimizations %s";
-    let ran = scratch.run(&format!("reduce {words} {command}")).exits(0).says("only text passes").says("--printer");
+    let ran = scratch
+        .run(&format!("reduce {words} --no-fork-server {command}"))
+        .exits(0)
+        .says("only text passes")
+        .says("--printer");
     assert!(ran.json()["ops_after"].is_null());
     assert!(
         scratch.run(&format!("reduce {words} --generic-flag=--raw {command}")).exits(0).json()["ops_after"].is_u64()

@@ -83,6 +83,7 @@ fn a_suspended_compiler_is_no_hang() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn ctrl_z_pauses_the_compilers_and_changes_no_result() {
     let scratch = Scratch::new();
     scratch.script("slow-opt", "touch started; sleep 0.1; exec mlir-opt-19 \"$@\"");

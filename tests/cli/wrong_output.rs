@@ -268,7 +268,7 @@ fn a_folder_replaces_the_runner_and_its_libraries_and_a_program_never_does() {
     check("mlir-runner-22").exits(2).says("never replaces the runner");
     check("build").exits(2).says("has no mlir-runner");
     scratch.script("build/bin/mlir-cpu-runner", "echo \"$@\" > asked; exec mlir-runner-22 \"$@\"");
-    check("build").exits(2).says("has no libmlir_c_runner_utils.so");
+    check("build").exits(2).says("has no libmlir_c_runner_utils in lib");
     scratch
         .shell(&format!("mkdir build/lib && cp -L {}/lib/libmlir_*runner_utils.so build/lib", llvm_22().display()))
         .exits(0);

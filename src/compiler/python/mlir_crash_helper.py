@@ -71,8 +71,9 @@ def describe() -> dict[str, object]:
         libraries = [package.locate_file(file) for file in package.files or [] if file.suffix == ".so"]
         if any(Path(str(library)).parent in homes for library in libraries):
             owners.append(f"{package.name} {package.version}")
+    binaries = [binary for home in homes for pattern in ("*.so*", "*.dylib") for binary in sorted(home.glob(pattern))]
     return {
-        "libraries": [str(library) for home in homes for library in sorted(home.glob("*.so*"))],
+        "libraries": [str(binary) for binary in binaries],
         "opt_tool": next((str(tool) for tool in launchers + tools if tool.is_file()), None),
         "can_replay": triton is not None,
         "version": ", ".join(owners),

@@ -1,0 +1,5 @@
+  type t(m)
+   integer, len :: m
+  end type
+  type(t(1)) x
+end
