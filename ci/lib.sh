@@ -86,5 +86,17 @@ need_assertion_build() {
   ln -sf "$tools/xtc/mlir/bin/mlir-opt" "$tools/bin/mlir-opt-22a"
 }
 
+# Installs packages of conda-forge into an environment of this name under .tools.
+need_conda() {
+  environment=$tools/$1
+  shift
+  [ ! -e "$environment/has-all" ] || return 0
+  have micromamba || fail "this needs micromamba, to install these from conda-forge: $*"
+  echo "Installing into .tools with micromamba: $*"
+  rm -rf "$environment"
+  micromamba create --quiet --yes --prefix "$environment" --override-channels --channel conda-forge "$@" >/dev/null
+  touch "$environment/has-all"
+}
+
 use_unpacked
 have cargo || fail "Rust 1.95 or later is needed; see https://rustup.rs"

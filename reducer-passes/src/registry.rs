@@ -52,10 +52,10 @@ pub static PASSES: &[Pass] = passes! {
     "drop-cases", Structure, Good, Ir(ir::cases::list, Arguments), "drop a case of a switch, with its value";
     "empty-bodies", Structure, Poor, Ir(ir::empty::list, Arguments), "empty a function to a declaration, or a region to nothing";
     "inline-calls", Structure, Poor, Ir(ir::inline::list, Arguments), "inline a function into its only call";
-    "print-earlier", Structure, Poor, Ir(ir::prints::earlier, Constants), "print an earlier value in place of a later one", for_programs: Some(true);
+    "print-earlier", Structure, Poor, Ir(ir::prints::earlier, Constants), "print an earlier value instead of a later one", for_programs: Some(true);
     "hoist-pairs", Structure, Poor, Ir(ir::hoist::pairs, Arguments), "replace two nested operations by the body of the inner one", for_programs: Some(false);
     "forward-values", Structure, Poor, Ir(ir::forward::results, Arguments), "replace a result by an operand or an earlier value of its type";
-    "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, in place of the operations that keep it alive", for_programs: Some(false);
+    "return-results", Structure, Poor, Ir(ir::sink::list, Arguments), "return a value, instead of the operations that keep it alive", for_programs: Some(false);
     "make-arguments", Structure, Poor, Ir(ir::delete::producers, ArgumentsThroughCalls), "turn operands and placeholder casts into function arguments", for_programs: Some(false);
     "function-arguments", Structure, Good, Ir(ir::signature::arguments, Casts), "drop unused function arguments, with their callers";
     "merge-arguments", Structure, Good, Ir(ir::signature::merge, Casts), "merge function arguments of one type";

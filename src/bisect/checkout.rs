@@ -74,7 +74,7 @@ impl Checkout {
         let changes = changes(&self.repository)?;
         ensure!(
             changes.is_empty(),
-            "tracked files changed during the build; undo or stash that, and go on:\n{changes}"
+            "tracked files changed during the build; undo or stash that, and run the command again:\n{changes}"
         );
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Finished<'_> {
     pub fn conclude(&self, end: Next, records: Vec<Record>) -> Result<Conclusion> {
         let history = self.history;
         let (before, after) =
-            if self.finds_fix { ("has the failure", "is cured") } else { ("works", "has the failure") };
+            if self.finds_fix { ("has the failure", "is fixed") } else { ("works", "has the failure") };
         let mut conclusion = Conclusion { commit_verdicts: records, ..Conclusion::default() };
         match end {
             Next::Found(commit) if commit >= history.first_in_range => self.name(commit, &mut conclusion)?,

@@ -83,7 +83,7 @@ impl Prover<'_> {
         let odds = self.ranking.odds(self.history);
         let kept = self.answers(&journal.records()).iter().flatten().count();
         if kept > 0 {
-            (self.notify)(&format!("going on with {} from {}", count(kept, "verdict"), journal.path.display()));
+            (self.notify)(&format!("continuing with {} from {}", count(kept, "verdict"), journal.path.display()));
         }
         loop {
             let records = self.records(journal);

@@ -234,8 +234,8 @@ mod tests {
         }
 
         #[test]
-        fn with_flaky_answers_a_commit_is_named_only_on_evidence((graph, odds, culprit) in history(), luck in vec(0..5, 62)) {
-            let ask = |commit: usize| match luck[commit] {
+        fn with_flaky_answers_a_commit_is_named_only_on_evidence((graph, odds, culprit) in history(), draws in vec(0..5, 62)) {
+            let ask = |commit: usize| match draws[commit] {
                 0 => Answer::No,
                 1 if commit.is_multiple_of(2) => Answer::Unknown,
                 _ => truth(&graph, culprit, commit),

@@ -88,7 +88,7 @@ pub fn result(tester: &Tester, result: &Case, rate: Option<Rate>, cx: Context) -
     if let Some(better) = with_cause(tester, result, cx)? {
         return Ok(Some(better));
     }
-    if rate.is_some_and(Rate::is_steady) {
+    if rate.is_some_and(Rate::is_deterministic) {
         return Ok(None);
     }
 
@@ -98,8 +98,8 @@ pub fn result(tester: &Tester, result: &Case, rate: Option<Rate>, cx: Context) -
         && let Some(measured) = measure_input(&tester, cx)?
     {
         // A search that took a flaky failure for a deterministic one has passed over good candidates.
-        if !measured.known.rate.is_steady() {
-            cx.notify(&format!("the failure is flaky ({}); going on with retries", measured.known.rate));
+        if !measured.known.rate.is_deterministic() {
+            cx.notify(&format!("the failure is flaky ({}); continuing with retries", measured.known.rate));
             return Ok(Some(measured));
         }
         tester = measured;
@@ -143,5 +143,7 @@ fn raised(tester: &Tester, refuted: &Case, cx: Context) -> Result<Option<Tester>
 }
 
 fn announce_restart(how: &str, cx: Context) {
-    cx.notify(&format!("the result does not hold up in plain runs; going back, with {how}"));
+    cx.notify(&format!(
+        "the result does not fail when it is run as you would run it; going back to an earlier one, with {how}"
+    ));
 }

@@ -9,7 +9,7 @@ use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::{Heap, Rigor, Tuning};
 use crate::model::{LARGE_BYTES, Rate, one_thread};
-use crate::oracle::sampling::{self, FLAKY_RUNS, STEADY_RUNS};
+use crate::oracle::sampling::{self, DETERMINISTIC_RUNS, FLAKY_RUNS};
 use crate::oracle::{KnownFailure, Observation, TestCase, heaps};
 use crate::trace::{Closeness, Failure, Kind, Outcome, Signature};
 
@@ -196,7 +196,7 @@ fn hides_flaky_crash(tester: &Tester, given: &TestCase, cx: Context) -> Result<b
     if tester.known.failure().kind.is_of_process() || !case.traits().has_one_command || tester.has_slow_tests() {
         return Ok(false);
     }
-    let all = sampling::survey(&cx.toolbox.pool, STEADY_RUNS, |_| given.observe(Rigor::NewProcess, cx))?;
+    let all = sampling::survey(&cx.toolbox.pool, DETERMINISTIC_RUNS, |_| given.observe(Rigor::NewProcess, cx))?;
     Ok(all.iter().filter_map(Observation::failure).any(Failure::is_crash))
 }
 
@@ -283,11 +283,11 @@ fn measured_by(mut tester: Tester, plain: &[Observation], cx: Context) -> Result
     if tester.rate.failures == 0 {
         return Ok(None);
     }
-    if tester.rate.is_steady() && tester.rigor.is_fork() {
+    if tester.rate.is_deterministic() && tester.rigor.is_fork() {
         return Ok(Some(tester));
     }
     if tester.known.case.traits().has_one_command {
-        tester = on_one_thread_if_steadier(tester, cx)?;
+        tester = on_one_thread_if_more_reliable(tester, cx)?;
     }
     if tester.known.case.traits().runs_compiler {
         tester = at_lowest_rigor_that_keeps_up(tester, cx)?;
@@ -295,15 +295,15 @@ fn measured_by(mut tester: Tester, plain: &[Observation], cx: Context) -> Result
     Ok(Some(tester))
 }
 
-fn on_one_thread_if_steadier(tester: Tester, cx: Context) -> Result<Tester> {
-    if tester.rate.is_steady() || !tester.pinned.is_empty() {
+fn on_one_thread_if_more_reliable(tester: Tester, cx: Context) -> Result<Tester> {
+    if tester.rate.is_deterministic() || !tester.pinned.is_empty() {
         return Ok(tester);
     }
     let pinned = Tester { pinned: vec![one_thread()], ..tester.clone() };
     let rate = tester.rate_in(&survey_input(&pinned, Rigor::Plain, cx)?, Closeness::PlainRun);
-    let is_steadier = rate.is_steady() || rate.share() > tester.rate.share() + 0.4;
-    tracing::info!(%rate, is_steadier, "measured the input on one thread");
-    Ok(if is_steadier { Tester { rate, ..pinned } } else { tester })
+    let is_more_reliable = rate.is_deterministic() || rate.share() > tester.rate.share() + 0.4;
+    tracing::info!(%rate, is_more_reliable, "measured the input on one thread");
+    Ok(if is_more_reliable { Tester { rate, ..pinned } } else { tester })
 }
 
 /// Climbs the ladder. Each level of forks has addresses of its own.
@@ -317,7 +317,7 @@ fn at_lowest_rigor_that_keeps_up(mut tester: Tester, cx: Context) -> Result<Test
             return Ok(tester);
         }
         if rigor == Rigor::Fork {
-            tester.known.case.compiler(cx)?.runner.stop_forking("its forks fail less often than plain runs do");
+            tester.known.case.compiler(cx)?.runner.stop_forking("the failure is rarer in forked copies, which share one address layout, than in new processes under ASLR");
         }
     }
     Ok(tester.at(Rigor::Plain))

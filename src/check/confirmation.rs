@@ -12,7 +12,7 @@ use super::tester::Tester;
 use crate::compiler::Context;
 use crate::exec::{Heap, Rigor, Tuning};
 use crate::model::{Input, Provenance, Rate};
-use crate::oracle::sampling::{self, FLAKY_RUNS, STEADY_RUNS, Stakes};
+use crate::oracle::sampling::{self, DETERMINISTIC_RUNS, FLAKY_RUNS, Stakes};
 use crate::oracle::{Answer, Audit, KnownFailure, Observation, TestCase, heaps};
 use crate::trace::{Closeness, Failure, Kind, Signature};
 
@@ -33,7 +33,7 @@ pub enum Effort {
 pub fn confirm(tester: &Tester, candidate: &Case, effort: Effort, cx: Context) -> Result<Option<KnownFailure>> {
     let case = tester.case_for(candidate);
     let confirmed = confirm_as_it_is(tester, case.clone(), effort, cx)?;
-    let is_good = |known: &KnownFailure| effort == Effort::Quick || known.rate.is_steady();
+    let is_good = |known: &KnownFailure| effort == Effort::Quick || known.rate.is_deterministic();
     let Some(cause) = &tester.known.failure().cause else { return Ok(confirmed) };
     if confirmed.as_ref().is_some_and(is_good) {
         return Ok(confirmed);
@@ -174,7 +174,7 @@ impl<'a> File<'a> {
         match effort {
             Effort::Quick => self.confirm_once(),
             Effort::Thorough if !tester.known.failure().was_stopped() => self.confirm_rate(),
-            Effort::Thorough if tester.rate.is_steady() => self.confirm_hang(),
+            Effort::Thorough if tester.rate.is_deterministic() => self.confirm_hang(),
             Effort::Thorough => self.without_cutoff().confirm_rate(),
         }
     }
@@ -221,14 +221,14 @@ impl<'a> File<'a> {
             // The header is part of the file, and moves the heap. So it has to be about right before the runs that count.
             (file, _) = file.measure(1, |_| Rigor::NewProcess)?;
         }
-        if has_cause || (tester.rate.is_steady() && !self.signature.top_moves && tester.pinned.is_empty()) {
+        if has_cause || (tester.rate.is_deterministic() && !self.signature.top_moves && tester.pinned.is_empty()) {
             // Two in three have our handler, which takes half the time of LLVM's.
             let rigor = |number: usize| if number.is_multiple_of(3) { Rigor::Plain } else { Rigor::NewProcess };
-            let (seen, rate) = file.measure(STEADY_RUNS, rigor)?;
-            if rate.is_steady() && seen.signature.failure.ends_like(&file.signature.failure) {
+            let (seen, rate) = file.measure(DETERMINISTIC_RUNS, rigor)?;
+            if rate.is_deterministic() && seen.signature.failure.ends_like(&file.signature.failure) {
                 return seen.claim(rate).map(Some);
             }
-            if rate.failures == 0 && tester.rate.is_steady() {
+            if rate.failures == 0 && tester.rate.is_deterministic() {
                 return Ok(None);
             }
             file = seen;

@@ -137,7 +137,7 @@ impl Tester {
         let case = self.case_for(candidate);
         for rigor in self.filter.into_iter().chain([self.rigor]) {
             // A misuse of the heap shows every time, however seldom it crashes.
-            let is_deterministic = self.rate.is_steady() || self.known.failure().cause.is_some();
+            let is_deterministic = self.rate.is_deterministic() || self.known.failure().cause.is_some();
             let once = || self.test_once(&case, rigor, cx);
             let answer = if is_deterministic { once()? } else { sampling::keeps_up(self.rate, once)? };
             if answer != Answer::Interesting {
@@ -221,7 +221,7 @@ impl Tester {
         if let Some(cause) = &failure.cause {
             text += &format!(", from a {}", cause.headline(rules));
         }
-        if !self.known.rate.is_steady() {
+        if !self.known.rate.is_deterministic() {
             text += &format!(", in {} runs", self.known.rate);
         }
         if self.rate != self.known.rate {

@@ -91,7 +91,7 @@ fn a_rare_failure_is_looked_for_only_with_patience() {
 #[test]
 fn a_race_is_pinned_to_one_thread_if_it_always_fails_there() {
     let tester = tester(|call| crashes_if(call.has_flag("--mlir-disable-threading") || call.number % 3 == 2));
-    assert!(tester.rate.is_steady() && !tester.input_rate().is_steady());
+    assert!(tester.rate.is_deterministic() && !tester.input_rate().is_deterministic());
     let result = tester.confirm(&case("trigger"), Effort::Thorough, &Cancel::default()).unwrap().unwrap();
     assert!(result.file().contains("--mlir-disable-threading"));
 }

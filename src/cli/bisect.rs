@@ -21,13 +21,13 @@ const GOOD: u8 = 0;
 const BAD: u8 = 1;
 const SKIP: u8 = 125;
 
-/// Find the release or the commit that brought a failure in, or fixed it
+/// Find the release or the commit that introduced a failure, or fixed it
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("builds").args(["among", "releases"]),
     group = ArgGroup::new("ends").args(["among", "releases", "range"]).multiple(true),
     after_help = "A search exits 0 if it finds the change, else 1. As a step of `git bisect run`, it exits 1 if the \
-failure is there, 0 if it is gone, and 125 if the commit cannot tell; --find-fix swaps 0 and 1. Any error exits 128.
+failure is there, 0 if it is gone, and 125 if the commit has to be skipped; --find-fix swaps 0 and 1. Any error exits 128.
 
 Examples:
   mlir-crash bisect bug.reduced.mlir --releases pip:iree-base-compiler --repo ~/iree
@@ -39,19 +39,19 @@ Examples:
 pub struct Arguments {
     /// A reduced file, a finding or a report; keep it outside the tree being bisected
     input: PathBuf,
-    /// The compiler or build folder that --build makes; without that, the build of the current commit
+    /// The compiler or build folder that --build produces. Without --build, it is the build of the current commit
     #[arg(long, value_name = "T", required_unless_present_any = ["ends", "repo", "emit_script", "test", "reference"])]
     tool: Option<String>,
     /// Build each commit with this shell command; the commit is skipped if it fails
     #[arg(long, value_name = "SHELL-COMMAND")]
     build: Option<String>,
-    /// Look for where the failure went, not where it came
+    /// Look for the change that fixed the failure, instead of the one that introduced it
     #[arg(long)]
     find_fix: bool,
-    /// Search these builds; those whose versions do not tell their order go oldest first
+    /// Search these builds. They are sorted by version; list those of one version oldest first
     #[arg(long, value_name = "T", num_args = 2.., conflicts_with = "range")]
     among: Vec<String>,
-    /// Search the releases of pip:NAME or conda:NAME, and fetch those that have to be judged
+    /// Search the releases of pip:NAME or conda:NAME, and download only those that the search needs
     #[arg(long, value_name = "PACKAGE")]
     releases: Option<Package>,
     /// Rank the commits of this git repository; with --build, search them
@@ -228,7 +228,7 @@ impl Arguments {
             "" => Ok(None),
             end => Version::of_tag(end)
                 .map(Some)
-                .with_context(|| format!("`{end}` is no version; with --releases, write --range 3.8..3.11")),
+                .with_context(|| format!("`{end}` is not a version; with --releases, write --range 3.8..3.11")),
         };
         let [old, new] = self.range.clone().unwrap_or_default();
         Ok([bound(&old)?, bound(&new)?])

@@ -21,11 +21,7 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     pub fn write(&self, path: &Path, reproducer: &Reproducer) -> Result<()> {
-        ensure!(
-            reproducer.path.is_file(),
-            "the script needs an input that stays; save {} as a file",
-            reproducer.name()
-        );
+        ensure!(reproducer.path.is_file(), "the script needs a permanent input; save {} as a file", reproducer.name());
         let file = reproducer.outputs().claim(path, "--emit-script")?.executable();
         let input = reproducer.path.canonicalize()?;
         let (tool, build) = match self.build {

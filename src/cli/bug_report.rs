@@ -61,7 +61,7 @@ fn side_files(command: &Command, report: &Path, toolbox: &Toolbox) -> Vec<(Strin
         let name = file_name(&path.to_string_lossy()).to_owned();
         let text = std::fs::read_to_string(path).ok()?;
         if !Mode::for_copy(path, report).lets_others_read() {
-            (toolbox.notify)(&format!("the report goes without {name}, as others may not read that"));
+            (toolbox.notify)(&format!("the report leaves out {name}, as other users may not read that file"));
             return None;
         }
         (toolbox.notify)(&format!("the report holds the text of {name}"));

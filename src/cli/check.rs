@@ -183,7 +183,7 @@ fn write_tests(place: &Path, rows: &[Row], inputs: &[&Path], outputs: &mut Outpu
         file.write(&encoding::to_bytes(&test.text))?;
         report::note(&match test.fails_on {
             Some(old) => format!("wrote {}, which fails on {old}", path.display()),
-            None => format!("wrote {}; no build with the bug is at hand to see it fail on", path.display()),
+            None => format!("wrote {}; it was not seen to fail, as no build with the bug is installed", path.display()),
         });
     }
     Ok(())

@@ -16,7 +16,7 @@ use crate::search::Observer;
 use crate::support::cancel::Cancel;
 use crate::verdict::{Baseline, Judge, Judgement};
 
-/// Say what is known of a failure's cause: the pass, the pattern, the source line, and what it needs
+/// Show what causes a failure: the pass, the pattern, the source line, and the trigger in the input
 #[derive(clap::Args)]
 #[command(after_help = "Exits 0, or 1 if the input does not fail.
 
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Use this compiler or build folder, with the command's flags
     #[arg(long, value_name = "T")]
     tool: Option<String>,
-    /// Also say how it fares on these compilers or build folders
+    /// Also check whether these compilers or build folders have the failure
     #[arg(long, value_name = "T", num_args = 1..)]
     also: Vec<String>,
     /// Print one JSON object

@@ -11,7 +11,7 @@ use crate::reproducer::first_command_line;
 use crate::support::{encoding, files, page, shorten};
 use crate::trace::{Failure, Likeness, Signature, reported_errors, stated_failure};
 
-/// Name the failure in a log, with no compiler at hand
+/// Fingerprint the failure in a log, without running a compiler
 #[derive(clap::Args)]
 #[command(after_help = "Exits 0, or 1 if a log holds no failure. With several logs, says which show the same one.
 

@@ -27,7 +27,7 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 #[derive(Args)]
 #[command(next_help_heading = "Matching")]
 pub struct Matching {
-    /// Leave frames that match out of fingerprints (repeatable)
+    /// Leave the stack frames that match this pattern out of fingerprints (repeatable)
     #[arg(long, value_name = "REGEX")]
     ignore_frame: Vec<Regex>,
     /// How many frames make up a fingerprint
@@ -44,10 +44,10 @@ impl Matching {
 #[derive(Args)]
 #[command(next_help_heading = "Choosing in a report or test")]
 pub struct Picks {
-    /// Take the Nth command, where there are several
+    /// Use the Nth command, if the input has several
     #[arg(long = "command", value_name = "N")]
     command_number: Option<usize>,
-    /// Take the Nth piece of IR, where there are several
+    /// Use the Nth block of IR, if the input has several
     #[arg(long = "block", value_name = "N")]
     block_number: Option<usize>,
 }
@@ -68,7 +68,7 @@ impl Picks {
 #[derive(Args)]
 #[command(next_help_heading = "Running the compiler")]
 pub struct Running {
-    /// Call a run a hang after this long [default: as recorded, else 10 for an opt tool and 60 for a driver, and more for a large input]
+    /// Count a run as a hang after this long [default: what the file records; otherwise 10 for an opt tool and 60 for a driver, and more for a large input]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Stop a run at this much memory [default: a quarter of the machine's]
@@ -77,25 +77,25 @@ pub struct Running {
     /// What counts as failing; crash includes hangs and running out of memory [default: crash,invalid-ir]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = PossibleValuesParser::new(KINDS.iter().map(|kind| kind.name)))]
     kinds: Vec<String>,
-    /// Count a diagnostic that matches as a failure
+    /// Count an error message that matches this pattern as a failure
     #[arg(long, value_name = "REGEX")]
     error: Option<Regex>,
-    /// The opt tool that parses and prints for a driver such as iree-compile, or for --test [default: the one beside it]
+    /// The opt tool that parses and prints the IR for a driver such as iree-compile, or for --test [default: the one in the driver's folder]
     #[arg(long, value_name = "T")]
     printer: Option<String>,
-    /// For a compiler that we do not know: the word that it needs before each of MLIR's flags, as Flang needs -mmlir
+    /// The argument that your compiler needs before each of MLIR's flags, as Flang needs -mmlir
     #[arg(long, value_name = "WORD", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     flag_prefix: Option<String>,
-    /// For a compiler that we do not know: its flag for the generic form [default: --mlir-print-op-generic]
+    /// The flag that makes your compiler print the generic form [default: --mlir-print-op-generic]
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     generic_flag: Option<String>,
     /// The llc that replays a crash in LLVM's back end [default: the one beside the compiler, or the newest on PATH]
     #[arg(long, value_name = "T")]
     llc: Option<String>,
-    /// Let a command from a file use any program, launcher and variable, and write files, as a typed one may
+    /// Run a command that comes from a file as if you had typed it: unconfined, and with any program or environment variable
     #[arg(long)]
     trust: bool,
-    /// Spawn the compiler for each test
+    /// Start a new compiler process for each test, which is slower
     #[arg(long)]
     no_fork_server: bool,
     /// The compiler and its flags; %s, @@ or the input's path marks the input [default: from the input]
@@ -178,13 +178,13 @@ impl Running {
 
 #[derive(Args)]
 pub struct Test {
-    /// Your own test, as for C-Reduce: it gets the input as its argument, and exits 0 if the failure shows
+    /// Use your own interestingness test, as with C-Reduce. It gets the input as its argument, and exits 0 if the input fails
     #[arg(long = "test", id = "test", value_name = "SCRIPT", conflicts_with_all = ["command", "error", "command_number", "block_number"])]
     pub script: Option<String>,
-    /// For wrong output: programs joined by |, with %s for the input, that compile and run it rightly
+    /// For a miscompile: the pipeline that compiles and runs the program correctly. Join its commands with |, and write %s for the input
     #[arg(long, value_name = "PIPELINE", requires = "suspect", conflicts_with_all = ["test", "command", "error", "command_number"])]
     reference: Option<String>,
-    /// The same for the pipeline under which it prints something else, dies or hangs
+    /// For a miscompile: the pipeline under which the program prints something else, crashes or hangs
     #[arg(long, value_name = "PIPELINE", requires = "reference")]
     suspect: Option<String>,
 }

@@ -22,7 +22,7 @@ use crate::support::outputs::OutputFolder;
 use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::Rules;
 
-/// Shrink an input and its command, and keep the same failure
+/// Minimize an input and its command, keeping the same failure
 #[derive(clap::Args)]
 #[command(after_help = "Exits 0 when a result is written, 1 if the input does not fail. Ctrl-C keeps the best result.
 
@@ -46,19 +46,19 @@ pub struct Arguments {
     /// Also write a bug report in Markdown, with an explanation
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// For a driver: give only the reproducer for its opt tool, and do not reduce the driver's own input
+    /// Write only the reproducer for the driver's opt tool, and do not reduce the driver's own input
     #[arg(long, conflicts_with_all = ["test", "reference"])]
     single_pass: bool,
-    /// Leave the operations and attributes whose name matches as they are
+    /// Do not change the operations and attributes whose name matches this pattern
     #[arg(long, value_name = "REGEX")]
     keep: Option<Regex>,
-    /// Save every candidate in this folder, with the answer of its test in its name
+    /// Save every candidate in this folder, with the result of its test in its name
     #[arg(long, value_name = "DIR")]
     keep_candidates: Option<PathBuf>,
     /// Show what was removed
     #[arg(long)]
     diff: bool,
-    /// Show the tests, wins and time of each pass
+    /// Show how many tests each pass ran, how many succeeded, and how long they took
     #[arg(long)]
     stats: bool,
     /// Print one JSON object

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Count only the failure that this reduced file or log shows
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
-    /// Run this often before saying that it does not fail [default: 2, or as a recorded rate calls for]
+    /// Try this many runs before reporting that the input does not fail [default: 2, or more if the file records a flaky failure]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     attempts: Option<u16>,
     /// Print one JSON object

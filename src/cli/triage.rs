@@ -11,7 +11,7 @@ use crate::reproducer::Choices;
 use crate::support::cancel::Stopped;
 use crate::triage::{self, Campaign, Criteria, Shard};
 
-/// Sort a campaign's findings by bug, and reduce one for each
+/// Deduplicate a fuzzing campaign's findings, and reduce one for each bug
 #[derive(clap::Args)]
 #[command(after_help = "Exits 0. A second run tests only what is new or changed, and an interrupted one resumes.
 
@@ -22,7 +22,7 @@ Examples:
   mlir-crash triage findings/ -o shard-1/ --shard 1/4
   mlir-crash triage --merge shard-*/ -o bugs/")]
 pub struct Arguments {
-    /// Folders of findings: plain, or from AFL++ or libFuzzer
+    /// Folders of findings, such as the output of AFL++ or libFuzzer
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
     /// The folder for the bugs and the index
@@ -31,19 +31,19 @@ pub struct Arguments {
     /// Use this compiler or build folder, with each command's flags
     #[arg(long, value_name = "T")]
     tool: Option<String>,
-    /// Also judge each bug on these compilers or build folders, the newest last
+    /// Also check each bug on these compilers or build folders, the newest last
     #[arg(long, value_name = "T", num_args = 1..)]
     also: Vec<String>,
     /// A folder of saved issues or reduced files, to match each bug with
     #[arg(long, value_name = "DIR")]
     known: Option<PathBuf>,
-    /// Only group the findings
+    /// Group the findings, and do not reduce them
     #[arg(long)]
     no_reduce: bool,
     /// Take only part K of N of the files, counting from 1
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
-    /// The folders are outputs of shards: join them
+    /// Merge the given folders, which are the outputs of --shard
     #[arg(long, conflicts_with_all = ["shard", "tool", "no_reduce"])]
     merge: bool,
     /// Print one JSON object

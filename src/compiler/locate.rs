@@ -97,7 +97,7 @@ fn with_tool(stages: &[Command], tool: &str) -> Result<Vec<Command>> {
         None => Ok(replacement(tool, own).ok().filter(|program| program.plain_name() == own.plain_name())),
     };
     let programs: Vec<Option<Program>> = stages.iter().map(|stage| replace(&stage.program)).collect::<Result<_>>()?;
-    ensure!(programs.iter().any(Option::is_some), "--tool {tool} stands for no program of the pipe");
+    ensure!(programs.iter().any(Option::is_some), "--tool {tool} does not replace any program of the pipe");
     let stage =
         |(stage, program): (&Command, Option<Program>)| program.map_or(stage.clone(), |new| stage.with_program(new));
     Ok(stages.iter().zip(programs).map(stage).collect())

@@ -27,7 +27,7 @@ pub fn pipelines_on(tool: &str, pipelines: &Pipelines) -> Result<Pipelines> {
     // A wrapper has any name, and as a rule an opt tool behind it.
     let family = named.family().unwrap_or(Purpose::Opt);
     let is_replaced = |stage: &Command| stage.program.family() == Some(family);
-    ensure!(pipelines.stages().any(is_replaced), "--tool {tool} stands for no program of the two pipelines");
+    ensure!(pipelines.stages().any(is_replaced), "--tool {tool} does not replace any program of the two pipelines");
     pipelines.try_map(|stage, is_runner| {
         if is_runner && let Some(beside) = runner_beside(&named, &stage.program) {
             return Ok(stage.with_program(beside));

@@ -51,7 +51,7 @@ impl Printer {
         if let Some(tool) = &toolbox.settings.printer {
             let printer = Program { confine: command.program.confine, ..Program::mlir_opt() };
             let printer = locate::replacement(&toolbox.resolve(tool)?, &printer)?;
-            ensure!(printer.locate(&printer.name).is_some(), "--printer {tool} is no program; name an opt tool");
+            ensure!(printer.locate(&printer.name).is_some(), "--printer {tool} is not a program; name an opt tool");
             return Self::other(printer, Vec::new(), limits, toolbox);
         }
         let program = &command.program;
@@ -118,7 +118,7 @@ impl Printer {
         Self { limits: self.limits.with_cutoff(cutoff), ..self.clone() }
     }
 
-    /// The input after `extra` flags, read as under `flags`. `None` if the compiler declines or fails.
+    /// The input after `extra` flags, read as under `flags`. `None` if the compiler exits with an error or crashes.
     pub fn print(
         &self,
         flags: &[Flag],

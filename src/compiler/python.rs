@@ -51,7 +51,7 @@ pub fn request(script_arguments: &[String], mode: &str, words: impl IntoIterator
 /// The program that the helper has written beside a reproducer, under the script's own interpreter.
 pub fn replay(script: &Program, reproducer: &Path) -> Result<Program> {
     let code = std::fs::read_to_string(reproducer.with_extension("py")).context("its bindings cannot run one pass")?;
-    let mut launcher = script.python_launcher().context("it is no Python script")?;
+    let mut launcher = script.python_launcher().context("it is not a Python script")?;
     launcher.pop_if(|word| word == "-m" || word == "-c");
     launcher.push("-c".to_owned());
     Ok(Program { launcher, name: code, ..script.clone() })

@@ -52,7 +52,7 @@ impl<'a> Experiment<'a> {
     /// How many runs it takes to rule the failure out.
     fn attempts(&self) -> usize {
         let rate = self.known.rate;
-        if rate.is_steady() { 1 } else { Stakes::Reproduction.runs_to_rule_out(rate) }
+        if rate.is_deterministic() { 1 } else { Stakes::Reproduction.runs_to_rule_out(rate) }
     }
 
     fn first_failure(&self, case: &TestCase) -> Result<Option<Observation>> {
@@ -96,13 +96,13 @@ impl<'a> Experiment<'a> {
     /// or in fewer if they are slow and the failure is deterministic.
     pub fn is_cured(&self, candidate: &Case, is_fine: impl Fn(&Observation) -> bool) -> Result<bool> {
         let case = self.case.with_candidate(candidate);
-        let is_steady = self.known.rate.is_steady();
+        let is_deterministic = self.known.rate.is_deterministic();
         let count = Stakes::Verdict.runs_to_rule_out(self.known.rate);
         let all = sampling::survey(&self.cx.toolbox.pool, count, |number| {
-            let rigor = if is_steady && number >= FEWEST_RUNS { self.rigor } else { Rigor::in_turn(number) };
+            let rigor = if is_deterministic && number >= FEWEST_RUNS { self.rigor } else { Rigor::in_turn(number) };
             case.observe(rigor, self.cx)
         })?;
-        let is_cured = (is_steady || all.len() == count) && all.iter().all(is_fine);
+        let is_cured = (is_deterministic || all.len() == count) && all.iter().all(is_fine);
         Ok(is_cured && matches!(case.oracle.audit(&case, self.cx)?, Audit::NoObjection))
     }
 }

@@ -43,7 +43,7 @@ pub struct Search<'a> {
 struct Tally<'a> {
     needs: BTreeMap<usize, Need>,
     /// The first change under which the compiler ends in an orderly error.
-    declined: BTreeMap<usize, &'a Change>,
+    rejected: BTreeMap<usize, &'a Change>,
     time: Duration,
 }
 
@@ -70,7 +70,7 @@ fn succeeds(seen: &Observation) -> bool {
     matches!(seen.outcome, Outcome::Ok)
 }
 
-fn declines(seen: &Observation) -> bool {
+fn exits_with_error(seen: &Observation) -> bool {
     matches!(seen.outcome, Outcome::Error)
         && diagnostics(seen.stderr()).any(|found| found.severity == "error")
         && !is_about_command(seen.stderr())
@@ -88,12 +88,12 @@ impl Search<'_> {
             };
             unless_stopped(self.pool.install(|| groups.iter().enumerate().par_bridge().try_for_each(of_group)))?;
         }
-        let Tally { needs, declined, .. } = std::mem::take(&mut *lock(&tally));
+        let Tally { needs, rejected, .. } = std::mem::take(&mut *lock(&tally));
         // Where the failure is an error itself, another error is no cure.
         if !needs.is_empty() || self.experiment.known.case.traits().is_error {
             return Ok(needs.into_values().take(MOST_NEEDS).collect());
         }
-        let confirmed = declined.values().filter_map(|change| self.confirm(change, declines).transpose());
+        let confirmed = rejected.values().filter_map(|change| self.confirm(change, exits_with_error).transpose());
         let remark = |need: Need| Need { change: format!("{}; the pass then reports an error", need.change), ..need };
         confirmed.take(MOST_NEEDS).map(|need| need.map(remark)).collect()
     }
@@ -120,11 +120,11 @@ impl Search<'_> {
             if succeeds(&seen) {
                 let need = self.confirm(change, succeeds)?;
                 lock(tally).needs.extend(need.map(|need| (rank, need)));
-            } else if declines(&seen)
-                && !lock(tally).declined.contains_key(&rank)
+            } else if exits_with_error(&seen)
+                && !lock(tally).rejected.contains_key(&rank)
                 && self.reaches_failing_pass(&case)?
             {
-                lock(tally).declined.insert(rank, change);
+                lock(tally).rejected.insert(rank, change);
             }
         }
         Ok(())

@@ -102,7 +102,7 @@ impl Difference {
         let place = if line == 0 { String::new() } else { format!(", in line {}", line + 1) };
         let message = match self.manner {
             Manner::Dies | Manner::RunsAway => self.ending.clone(),
-            _ => format!("prints {} in place of {}{place}", at(&self.actual), at(&self.expected)),
+            _ => format!("prints {} instead of {}{place}", at(&self.actual), at(&self.expected)),
         };
         Failure::new(Kind::WrongOutput, format!("the program {message}"))
     }

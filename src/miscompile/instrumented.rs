@@ -38,15 +38,15 @@ impl Trial<'_> {
         if wanted.contains(&Guard::UnwrittenReads) && holds_checked(usize::MAX, Some(FILLS[0]))? == Some(true) {
             ran.extend([Guard::RunTimeChecks, Guard::UnwrittenReads]);
         } else if wanted.contains(&Guard::UnwrittenReads) && self.is_in_search() {
-            bail!(undefined(UNSTEADY));
+            bail!(undefined(NONDETERMINISTIC));
         } else {
             match holds_checked(usize::MAX, None)? {
                 Some(true) => ran.push(Guard::RunTimeChecks),
-                Some(false) if self.is_in_search() => bail!(undefined(UNSTEADY)),
+                Some(false) if self.is_in_search() => bail!(undefined(NONDETERMINISTIC)),
                 Some(false) => {
                     let checks = generic.as_ref().map(Case::run_time_checks).unwrap_or_default();
                     let count = first_where(checks.len(), |count| Ok(holds_checked(count, None)? == Some(false)))?;
-                    bail!(undefined(count.checked_sub(1).map_or(UNSTEADY, |last| &checks[last])));
+                    bail!(undefined(count.checked_sub(1).map_or(NONDETERMINISTIC, |last| &checks[last])));
                 }
                 None => {}
             }
@@ -62,7 +62,7 @@ impl Trial<'_> {
             moved.map_or_else(|| trial.compile(&reference.compilers, &encoding::to_bytes(case.text())), Ok)?;
         for &fill in &FILLS[usize::from(ran.contains(&Guard::RunTimeChecks))..] {
             if !holds(&compiled, fill)? {
-                bail!(undefined(UNSTEADY));
+                bail!(undefined(NONDETERMINISTIC));
             }
         }
         let working = trial.working_guards(reference)?;
@@ -163,7 +163,7 @@ impl Trial<'_> {
     }
 }
 
-const UNSTEADY: &str = "it prints differently from run to run or with its memory filled differently, as when it reads what it has not written";
+const NONDETERMINISTIC: &str = "it prints differently from run to run or with its memory filled differently, as when it reads what it has not written";
 
 fn undefined(how: &str) -> Obstacle {
     Obstacle::BadReference(format!("the program's own behaviour is not defined: {how}"))

@@ -10,9 +10,9 @@ use crate::trace::Failure;
 
 #[derive(Debug)]
 pub enum Obstacle {
-    /// A stage declines the program. This says which, and why.
+    /// A stage rejects the program. This says which, and why.
     Rejection(String),
-    /// The reference fails, is unsteady or does what is undefined. This says how.
+    /// The reference fails, is nondeterministic or does what is undefined. This says how.
     BadReference(String),
     Crash(Box<CompilerCrash>),
 }

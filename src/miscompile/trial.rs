@@ -92,7 +92,7 @@ impl Trial<'_> {
         Ok(output_of(&*self.execute(&pipe.runner, &self.compile(&pipe.compilers, input)?)?, &encoding::to_text(input)))
     }
 
-    /// `None` if the two agree. That the reference is steady and defined is for the guards to say.
+    /// `None` if the two agree. That the reference is deterministic and defined is for the guards to say.
     pub fn compare(self, pipelines: &Pipelines, input: &[u8]) -> Result<Option<Difference>> {
         let Pipelines { reference, suspect } = pipelines;
         let tested = self.compile(&suspect.compilers, input)?;
@@ -132,6 +132,6 @@ fn obstacle(command: &Command, input: &[u8], run: &Run) -> Obstacle {
             input: input.to_vec(),
             failure: failure.clone(),
         })),
-        None => Obstacle::Rejection(format!("`{}` declines the program: {}", command.line(""), run.complaint())),
+        None => Obstacle::Rejection(format!("`{}` rejects the program: {}", command.line(""), run.complaint())),
     }
 }

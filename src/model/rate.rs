@@ -13,7 +13,7 @@ pub struct Rate {
 impl Rate {
     pub const ONCE: Self = Self { failures: 1, runs: 1 };
 
-    pub fn is_steady(self) -> bool {
+    pub fn is_deterministic(self) -> bool {
         self.failures == self.runs
     }
 

@@ -118,7 +118,7 @@ pub fn examine(case: &TestCase, failure: &Failure, rigor: Rigor, cx: Context) ->
             return Ok(Failure { depends_on_heap: Some(false), ..failure });
         }
     }
-    tracing::info!(cause = cause.headline(cx.rules()), "the crash comes of a misuse of the heap");
+    tracing::info!(cause = cause.headline(cx.rules()), "the crash is caused by a misuse of the heap");
     Ok(Failure { depends_on_heap, cause: Some(Box::new(cause)), ..failure })
 }
 

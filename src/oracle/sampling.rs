@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use super::case::Observation;
 use crate::model::Rate;
 
-/// A failure that shows in this many runs in a row is called steady. One that shows 70% of the time passes for
-/// steady one time in eight, so no verdict relies on the word.
-pub const STEADY_RUNS: usize = 6;
+/// A failure that shows in this many runs in a row is called deterministic. One that shows 70% of the time passes for
+/// deterministic one time in eight, so no verdict relies on the word.
+pub const DETERMINISTIC_RUNS: usize = 6;
 /// Measure the rate of one that is not. They miss a failure that shows in a fifth of all runs one time in 87.
 pub const FLAKY_RUNS: usize = 20;
 /// No survey has fewer, however slow the runs are.
@@ -71,7 +71,7 @@ impl Stakes {
         if known.runs == 0 {
             return runs_at(unrecorded);
         }
-        if known.is_steady() && self != Self::Verdict {
+        if known.is_deterministic() && self != Self::Verdict {
             return runs_at(at_most);
         }
         // Few runs leave the true rate uncertain. Laplace's rule of succession gives the chance of each further miss.
@@ -124,7 +124,7 @@ pub fn keeps_up(known: Rate, mut test: impl FnMut() -> Result<Answer>) -> Result
 
 /// Whether a measured rate is as good as a known one, given that both are rough.
 pub fn is_about_as_often(measured: Rate, known: Rate) -> bool {
-    let wanted = if known.is_steady() { 1.0 } else { share_to_keep(known) };
+    let wanted = if known.is_deterministic() { 1.0 } else { share_to_keep(known) };
     measured.failures > 0 && measured.share() >= wanted * 0.6
 }
 
@@ -181,7 +181,7 @@ mod tests {
     }
 
     #[test]
-    fn fixed_is_wrong_at_most_one_time_in_100_though_the_record_says_steady() {
+    fn fixed_is_wrong_at_most_one_time_in_100_though_the_record_says_deterministic() {
         for (share, known) in [(0.7, rate(6, 6)), (0.5, rate(6, 6)), (0.5, rate(20, 20)), (0.15, rate(0, 0))] {
             assert!(error_rate(share, |shows| is_called_fixed(known, shows)) <= 0.01, "{share} recorded as {known}");
         }

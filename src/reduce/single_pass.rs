@@ -127,7 +127,7 @@ impl<'a> SinglePassStage<'a> {
     }
 
     fn replay(&self, capture: Result<Option<Capture>>, wanted: &Signature) -> Result<OnOptTool> {
-        ensure!(!wanted.failure.was_stopped(), "a compile that has to be stopped writes no reproducer");
+        ensure!(!wanted.failure.was_stopped(), "a compiler that hangs writes no reproducer");
         let driver = self.driver()?;
         let cancel = &self.reducer.cancel;
         let replay = |capture: Option<Capture>| {

@@ -76,7 +76,7 @@ impl LlvmBuild {
                 targets.extend(libraries(stage));
             } else if stage.program.is_compiler() || stage.program.is_runner() || targets.is_empty() {
                 bail!(
-                    "{name} is no program of llvm-project; say how to build it with --build, and where it lands with --tool"
+                    "{name} is not a program of llvm-project; say how to build it with --build, and where it lands with --tool"
                 );
             }
         }

@@ -103,7 +103,7 @@ pub fn report(bug: &Bug, rules: &Rules) -> String {
         page.prose(&format!("{}{heading}:\n\n", if number > 0 { "\n" } else { "" }));
         page.command(line);
     }
-    page.prose(&(unless_steady(bug.rate) + "\n"));
+    page.prose(&(unless_deterministic(bug.rate) + "\n"));
     page.input(bug.name, bug.ir);
     page.prose(&explanation(found));
     let signal = failure.signal.as_ref().map(|signal| format!(", {signal}")).unwrap_or_default();
@@ -209,8 +209,12 @@ fn folded_if_long(summary: &str, tag: &str, text: &str) -> String {
     format!("<details><summary>{summary}</summary>\n\n{}\n</details>\n", fenced(tag, text))
 }
 
-fn unless_steady(rate: Rate) -> String {
-    if rate.is_steady() { String::new() } else { format!("\nIt fails in {} of {} runs.\n", rate.failures, rate.runs) }
+fn unless_deterministic(rate: Rate) -> String {
+    if rate.is_deterministic() {
+        String::new()
+    } else {
+        format!("\nIt fails in {} of {} runs.\n", rate.failures, rate.runs)
+    }
 }
 
 fn fenced(tag: &str, text: &str) -> String {

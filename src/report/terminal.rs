@@ -107,18 +107,21 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
     let bytes = format!("{} -> {}", HumanBytes(reduction.original.text().len() as u64), HumanBytes(ir.len() as u64));
     text += &field("size", format!("{}{bytes}", operations.unwrap_or_default()));
     text += &field("took", format!("{:.1} s, {}", elapsed.as_secs_f64(), count(tests, "test")));
-    if !reduction.found.input_rate.is_steady() || !result.rate.is_steady() {
+    if !reduction.found.input_rate.is_deterministic() || !result.rate.is_deterministic() {
         text += &field("rate", format!("failed in {} runs before, {} after", reduction.found.input_rate, result.rate));
     }
     if result.failure().is_weak() {
         text += &field("note", "there are no frames, so the match is weak");
     }
     if reduction.found.is_unconfirmed {
-        text += &field("note", "no result has held up, so this is the input; it may no longer fail either");
+        text += &field(
+            "note",
+            "no smaller file failed when it was run again, so this is the input, which may no longer fail either",
+        );
     }
     if let Some(cause) = reduction.stopped_by() {
         let caveat = if result.failure().was_stopped() { ", and not confirmed under the full timeout" } else { "" };
-        text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to carry on"));
+        text += &field("note", format!("stopped by {cause}{caveat}; reduce the output to continue"));
     }
     text += &field("output", output.display());
     let input = quote(&output.to_string_lossy());
@@ -127,8 +130,9 @@ pub fn reduction(reduction: &Reduction, output: &Path, tests: usize, elapsed: Du
 
 /// For a reduction that was cut short before it had caught up with an earlier one.
 pub fn earlier_result(ir: &str, reduction: &Reduction, output: &Path) -> String {
-    let why =
-        reduction.stopped_by().map_or("no new result has held up".to_owned(), |cause| format!("stopped by {cause}"));
+    let why = reduction
+        .stopped_by()
+        .map_or("no new result could be confirmed".to_owned(), |cause| format!("stopped by {cause}"));
     let note = format!("{why}, so the output keeps the smaller result of an earlier run");
     listing(ir) + &field("note", note) + &field("output", output.display())
 }
@@ -155,7 +159,7 @@ pub fn explanation(found: &Explanation, failure: &Failure, builds: &[Judgement],
     let facts = [
         ("cause", failure.cause.as_ref().map(|cause| cause.headline(rules))),
         ("pass", found.pass.as_ref().map(|pass| format!("--{pass}"))),
-        ("fold", found.fold_under.as_ref().map(|pass| format!("any pass may set it off, such as --{pass}"))),
+        ("fold", found.fold_under.as_ref().map(|pass| format!("any pass may trigger it, such as --{pass}"))),
         ("pattern", found.pattern.clone()),
         ("operation", found.operation.clone()),
         ("source", found.source.clone()),
@@ -175,7 +179,7 @@ pub fn reduced_needs(reduced: &ReducedNeeds) -> String {
     let run_line = reduced.file.split_inclusive('\n').take(1);
     let ir = listing(&String::from_iter(run_line.chain(body_lines(&reduced.file))));
     format!(
-        "\nNo small change of the input was found to cure it. It reduces to:\n\n{}\n{}",
+        "\nNo small change to the input makes the failure go away. It reduces to:\n\n{}\n{}",
         ir.trim_end(),
         needs(&reduced.needs)
     )

@@ -113,14 +113,14 @@ impl Reader<'_> {
             if !WITHOUT_BEARING.contains(&name) {
                 self.pipes.push(Invocation::from_file(vec![command]));
             }
-            pipe.left_out.push(format!("what `{line}` prints is not at hand"));
+            pipe.left_out.push(format!("what `{line}` prints is not available"));
         } else if !PASSING_ON.contains(&name) && !WITHOUT_BEARING.contains(&name) && !printout::is_filter(&stage.words)
         {
             command.program.variables.splice(..0, self.variables.iter().cloned());
             pipe.left_out.extend(unknown.iter().map(|name| format!("`{name}` is known only to the test suite")));
             let is_made_earlier = |piece: &&str| self.temporaries.contains_key(*piece);
             let made = command.values().filter(is_made_earlier);
-            pipe.left_out.extend(made.map(|file| format!("{file}, which an earlier command makes, is not at hand")));
+            pipe.left_out.extend(made.map(|file| format!("{file}, which an earlier command makes, is not available")));
             self.pipes.retain(|known| !known.runs_as(&pipe));
             // What the stage before wrote to a file now goes through a pipe.
             if let Some(before) = pipe.stages.last_mut() {

@@ -103,7 +103,7 @@ fn run_until_confirmed(search: &mut Search, fallback: &mut Fallback) -> Result<(
             Promotion::Confirmed => {
                 let rate = fallback.known.rate;
                 let is_suspicious =
-                    !rate.is_steady() || fallback.operations.is_some_and(|count| count > MANY_OPERATIONS);
+                    !rate.is_deterministic() || fallback.operations.is_some_and(|count| count > MANY_OPERATIONS);
                 is_suspicious && audit(search, &fallback.known.case.candidate(), Some(rate))?
             }
             Promotion::Refuted => {

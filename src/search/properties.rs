@@ -1,4 +1,4 @@
-//! What holds for a search on any check: steady, flaky, contradicting itself, or cancelled at any point.
+//! What holds for a search on any check: deterministic, flaky, contradicting itself, or cancelled at any point.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -28,7 +28,7 @@ const FLAKY: Rate = Rate { failures: 6, runs: 10 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Temper {
-    Steady,
+    Deterministic,
     /// Misses the failure in four runs of ten.
     Flaky,
     /// Its fast tests pass some cases that do not fail, until it has been recalibrated this often.
@@ -76,7 +76,7 @@ impl Fake {
             && self.needed.iter().all(|op| case.text().contains(&format!("t.op{op}x")))
     }
 
-    /// Luck is a function of the case, so that it is the same however many jobs there are.
+    /// Chance is a function of the case, so that it is the same however many jobs there are.
     fn is_lucky(&self, case: &Case, run: usize, tenths: u64) -> bool {
         let draw = format!("{} {:?} {run} {}", case.text(), case.flags(), self.generation);
         xxh3_64_with_seed(draw.as_bytes(), self.seed) % 10 < tenths
@@ -118,7 +118,7 @@ impl Check for Fake {
         self.count_call(cancel)?;
         self.audits.fetch_add(1, Relaxed);
         let next = Self { generation: self.generation + 1, ..self.clone() };
-        Ok((self.temper != Temper::Steady).then(|| Box::new(next) as _))
+        Ok((self.temper != Temper::Deterministic).then(|| Box::new(next) as _))
     }
 
     fn audit_rejections(&self, rejected: &[Case], cancel: &Cancel) -> Result<Option<Box<dyn Check>>> {
@@ -235,17 +235,17 @@ fn spellings() -> impl Strategy<Value = Spelling> {
 }
 
 fn tempers() -> impl Strategy<Value = Temper> {
-    prop::sample::select(&[Temper::Steady, Temper::Flaky, Temper::Lying(2), Temper::Lying(usize::MAX)][..])
+    prop::sample::select(&[Temper::Deterministic, Temper::Flaky, Temper::Lying(2), Temper::Lying(usize::MAX)][..])
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, ..crate::support::seeded() })]
 
     #[test]
-    fn on_a_steady_or_flaky_check_the_result_is_minimal_for_any_number_of_jobs(
+    fn on_a_deterministic_or_flaky_check_the_result_is_minimal_for_any_number_of_jobs(
         needed in needed(), is_flaky: bool, spelling in spellings(), seed: u64, jobs in 2..9usize,
     ) {
-        let fake = || Fake::new(&needed, if is_flaky { Temper::Flaky } else { Temper::Steady }, seed);
+        let fake = || Fake::new(&needed, if is_flaky { Temper::Flaky } else { Temper::Deterministic }, seed);
         let alone = run(&fake(), spelling, 1);
         prop_assert!(is_minimal(&alone, &fake()), "{:?}", outcome(&alone));
         prop_assert_eq!(outcome(&run(&fake(), spelling, jobs)), outcome(&alone));
@@ -265,7 +265,7 @@ proptest! {
 
     #[test]
     fn a_failure_that_needs_sheer_size_is_still_kept(needed in needed(), spelling in spellings(), seed: u64, jobs in 1..5usize) {
-        let mut fake = Fake::new(&needed, Temper::Steady, seed);
+        let mut fake = Fake::new(&needed, Temper::Deterministic, seed);
         fake.hints.needs_sheer_size = true;
         prop_assert!(fake.shows(&run(&fake, spelling, jobs).result.case.candidate()));
     }

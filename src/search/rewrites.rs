@@ -66,7 +66,7 @@ pub const ADVANCE: Rewrite = Rewrite {
 
 pub const PLAINEST: Rewrite = Rewrite {
     name: "plainest-pass",
-    summary: "use --canonicalize or --sccp for a failure that any pass sets off, as in a fold",
+    summary: "use --canonicalize or --sccp for a failure that any pass triggers, as in a fold",
     recipes: plainest,
     then: &[],
     ..EXPAND

@@ -49,7 +49,10 @@ pub struct Rebuilt(pub std::path::PathBuf);
 impl std::fmt::Display for Rebuilt {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let path = self.0.display();
-        write!(f, "{path} changed during the run. What has been saved holds for the old build; run again to go on")
+        write!(
+            f,
+            "{path} changed during the run. What has been saved holds for the old build; run the command again to continue"
+        )
     }
 }
 

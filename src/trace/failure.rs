@@ -164,7 +164,7 @@ impl Failure {
         let mut frames = self.significant(rules);
         match self.kind {
             Kind::StackOverflow => {}
-            // The innermost shared frames depend on the luck of the samples, so the outer ones name a hang.
+            // The innermost shared frames depend on when the samples were taken, so the outer ones name a hang.
             Kind::Hang => _ = frames.drain(..frames.len().saturating_sub(rules.depth)),
             _ => frames.truncate(self.nameless_reporters() + rules.depth),
         }

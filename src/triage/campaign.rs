@@ -84,7 +84,7 @@ impl Campaign<'_> {
         Ok(None)
     }
 
-    /// How well a bug that reads stray memory reduces is luck, so after a poor result the next members get their turn.
+    /// How well a bug that reads stray memory reduces depends on ASLR, so after a poor result the next members get their turn.
     fn best_of(&self, members: &[&Finding], reduction: Option<&Options>, may_move: bool) -> Result<Made> {
         const MOST_MEMBERS: usize = 3;
         let of_member = |member: &Finding, may_move| {

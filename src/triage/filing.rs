@@ -34,7 +34,7 @@ pub struct Filing {
 
 /// Our own `output` is left out, or each bug would be known from its own reproducer.
 fn failures_under(folder: &Path, output: &Path, toolbox: &Toolbox) -> Result<Vec<(PathBuf, Signature)>> {
-    ensure!(folder.is_dir(), "--known {} is no folder; give one of saved issues or reduced files", folder.display());
+    ensure!(folder.is_dir(), "--known {} is not a folder; give one of saved issues or reduced files", folder.display());
     let mut known = Vec::new();
     let is_output = |path: &PathBuf| path.ancestors().any(|above| files::is_same_file(above, output));
     for path in files_under(folder, |_| true).filter(|path| !is_output(path)) {

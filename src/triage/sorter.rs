@@ -190,7 +190,7 @@ impl<'a> Sorter<'a> {
         let is_confirmed = group.as_ref().is_some_and(|group| lock(&self.confirmed).contains(group));
         let is_hang = matches!(&forked.outcome, Outcome::Failed(how) | Outcome::Uncounted(how) if how.was_stopped());
         if is_hang {
-            // Another whole timeout would tell nothing new. But a loop over stray memory may be the fork's luck, so
+            // Another whole timeout would tell nothing new. But a loop over stray memory may depend on the fork's addresses, so
             // new processes get the time that it takes to crash.
             let hurried = case.with_limits(case.limits.tight());
             for number in 0..Stakes::Reproduction.runs_to_rule_out(Rate::default()) {

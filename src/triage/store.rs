@@ -95,10 +95,10 @@ impl Specimen {
     /// What a reader would mind, the worst first. So the lesser of two is the better reproducer.
     pub fn flaws(&self) -> [bool; 4] {
         let is_large = self.ops_after.is_some_and(|count| count > MANY_OPERATIONS);
-        [!self.is_reduced, is_large, self.ir.contains("\"func.func\""), !self.rate.is_steady()]
+        [!self.is_reduced, is_large, self.ir.contains("\"func.func\""), !self.rate.is_deterministic()]
     }
 
-    /// It has a flaw other than failing only now and then, which another input would hardly mend.
+    /// It has a flaw other than failing only now and then, which another input would hardly fix.
     pub fn is_poor(&self) -> bool {
         self.flaws()[..3].contains(&true)
     }

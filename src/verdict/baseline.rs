@@ -10,7 +10,7 @@ use crate::compiler::{Build, Context, Toolbox};
 use crate::exec::Rigor;
 use crate::model::{Input, Rate};
 use crate::oracle::kinds::{reported_diagnostic, reported_failure};
-use crate::oracle::sampling::{self, STEADY_RUNS, Stakes};
+use crate::oracle::sampling::{self, DETERMINISTIC_RUNS, Stakes};
 use crate::oracle::{Attempt, KnownFailure, Observation, TestCase, TestCaseSource, heaps, repeat};
 use crate::reproducer::Reproducer;
 use crate::support::cancel::Cancel;
@@ -189,7 +189,7 @@ impl Baseline {
         let (Some(original), true) = (self.original(), self.was_seen && !is_hang) else { return Ok(Rate::default()) };
         // The run that found the failure is not counted: it was repeated until it failed.
         let observe = |number| original.observe(Rigor::in_turn(number), toolbox.until(&Cancel::default()));
-        let all = sampling::survey(&toolbox.pool, STEADY_RUNS, observe)?;
+        let all = sampling::survey(&toolbox.pool, DETERMINISTIC_RUNS, observe)?;
         let failures = all.iter().filter(|seen| seen.failure().is_some()).count();
         Ok(*self.measured_rate.get_or_init(|| Rate { failures, runs: all.len() }))
     }
@@ -197,7 +197,7 @@ impl Baseline {
     /// How often a build may fail in another way before that counts. A flaky bug can show in several.
     pub(super) fn other_failures_allowed(&self, toolbox: &Toolbox) -> Result<usize> {
         let top_moves = self.signature().is_some_and(|signature| signature.top_moves);
-        if !top_moves && self.rate(toolbox)?.is_steady() {
+        if !top_moves && self.rate(toolbox)?.is_deterministic() {
             return Ok(1);
         }
         Ok(Stakes::Candidate.runs_to_rule_out(Rate::default()))

@@ -15,7 +15,7 @@ use crate::oracle::{Observation, TestCase};
 use crate::support::regex;
 use crate::trace::{Failure, Stage, errors, without_particulars};
 
-const DRIFT: &str = "it says so too of a nearby input that the old build takes";
+const DRIFT: &str = "it reports the same error for a similar input that the old build accepts";
 
 /// A command that succeeds has run all its passes. Those pass over the operations of a dialect that the build lacks.
 pub fn of_success(case: &TestCase, baseline: &Baseline, cx: Context) -> Result<Result<Reached, Missing>> {
@@ -53,11 +53,11 @@ impl Rejected<'_> {
         let known = match (self.by, self.baseline.failure()) {
             (Rejection::Command, _) => return because("this build cannot run the command"),
             (Rejection::Silent, _) => return because("it has no diagnostic"),
-            (Rejection::InvalidIr, _) => return because("that is invalid IR after a pass, and no diagnosis"),
+            (Rejection::InvalidIr, _) => return because("a pass has made invalid IR, which is not a diagnosis"),
             (Rejection::Parser, _) if stage != Some(Stage::Parse) => {
                 return because("this build cannot parse the input");
             }
-            (_, None) => return because("there is no known failure for it to be the diagnosis of"),
+            (_, None) => return because("no failure is known that this error could be the diagnosis of"),
             (_, Some(known)) => known,
         };
         if self.by == Rejection::Pass && matches!(stage, Some(Stage::Parse | Stage::Verify)) {
@@ -72,7 +72,7 @@ impl Rejected<'_> {
         }
         if self.by != Rejection::Pass {
             return because(
-                "it takes these operations with no other types or values either, so their syntax or operands may have changed",
+                "it rejects these operations with other types and values too, so their syntax or operands may have changed",
             );
         }
         if let Some(old) = &old
@@ -126,7 +126,7 @@ impl Rejected<'_> {
         // With no old build to ask, we take only the empty input to have been healthy.
         let empty = Neighbour { case: self.case.candidate().with_text(""), words: "is empty".to_owned() };
         if self.rejects_control([empty], old)? {
-            return Ok(Some("it says so of an empty input too".to_owned()));
+            return Ok(Some("it reports the same error for an empty input".to_owned()));
         }
         Ok((old.is_some() && self.rejects_control(controls::deletions(self.case), old)?).then(|| DRIFT.to_owned()))
     }

@@ -145,7 +145,7 @@ fn a_report_takes_in_no_private_file_and_no_weights() {
     scratch.script("drive", "[ -e \"$2\" ] && exec mlir-opt-22 --int-range-optimizations \"$1\"");
     scratch.shell("chmod 700 keys").exits(0);
     let words = "in.mlir --passes comments --printer mlir-opt-22 --report issue.md -- ./drive %s keys/site.cfg";
-    scratch.run(&format!("reduce {words}")).exits(0).says("goes without site.cfg");
+    scratch.run(&format!("reduce {words}")).exits(0).says("leaves out site.cfg");
     let report = scratch.read("issue.md");
     assert!(
         !report.contains("made-up") && !report.contains("71999.25") && report.contains("constants left out"),

@@ -118,7 +118,7 @@ fn a_result_that_never_holds_up_is_said_to_be_the_input() {
     let tally = scratch.path("tally").display().to_string();
     scratch.script("test.sh", &format!("[ -s \"$1\" ] && echo >> '{tally}' && [ $(wc -l < '{tally}') -le 4 ]"));
     scratch.write("in.txt", "a\nb\n");
-    scratch.run("reduce in.txt -o out.txt --test ./test.sh").exits(0).says("no result has held up");
+    scratch.run("reduce in.txt -o out.txt --test ./test.sh").exits(0).says("no smaller file failed");
 }
 
 #[test]

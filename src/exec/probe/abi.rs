@@ -1,5 +1,9 @@
-//! glibc's constants and structures, on x86-64 and AArch64. This library is built without crates, so they are written
-//! out here; a test in `../probe_abi.rs` holds each against the `libc` crate.
+//! glibc's constants and structures, on x86-64 and AArch64. A test in `../probe_abi.rs` compares each with the `libc`
+//! crate.
+//!
+//! This library cannot use that crate. `build.rs` compiles it with a bare `rustc`, and stable Cargo gives a build script
+//! no dependency that is built for the target. A nested `cargo build` would need a second manifest, which
+//! `cargo package` leaves out, and the network or a vendored copy whenever the sdist is built.
 
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
 

@@ -1,7 +1,7 @@
 //! The guarded heap. Each block has pages of its own and ends at an inaccessible one. A freed block becomes
 //! inaccessible and is never used again. So an overflow or a use after free faults where it happens.
 //!
-//! Past any of its bounds it declines, and the program's own allocator serves.
+//! Past any of its bounds, the program's own allocator takes over.
 
 use std::ffi::{c_int, c_void};
 use std::num::NonZeroU16;

@@ -106,7 +106,9 @@ fn wanted_error(reproducer: &Reproducer, settings: &Settings) -> Result<Option<D
         (None, Some(record)) if record.error.is_empty() || record.failure.kind == Kind::Hang.to_string() => {
             return Ok(None);
         }
-        (None, Some(record)) => Regex::new(&record.error).context("the header's `error` is no regular expression")?,
+        (None, Some(record)) => {
+            Regex::new(&record.error).context("the header's `error` is not a regular expression")?
+        }
         (None, None) => return reported_diagnostic(reproducer).map(|message| Diagnostic::like(&message)).transpose(),
     };
     Ok(Some(Diagnostic::new(pattern)))

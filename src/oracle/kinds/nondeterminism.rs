@@ -7,7 +7,7 @@ use crate::compiler::Context;
 use crate::exec::{Rigor, Run, Tuning};
 use crate::model::{Details, Rate, Record, Section, Style, one_thread, pass_names, retaining_passes};
 use crate::oracle::case::{Observation, Oracle, TestCase, Traits};
-use crate::oracle::sampling::{FLAKY_RUNS, STEADY_RUNS, Stakes};
+use crate::oracle::sampling::{DETERMINISTIC_RUNS, FLAKY_RUNS, Stakes};
 use crate::support::{diff_lines, encoding, first_where};
 use crate::trace::{Failure, Kind, Outcome};
 
@@ -98,7 +98,7 @@ impl Oracle for Nondeterminism {
                 return Ok(seen);
             }
         }
-        Ok(match series(case, STEADY_RUNS, Addresses::NewForEachRun, rigor, cx)? {
+        Ok(match series(case, DETERMINISTIC_RUNS, Addresses::NewForEachRun, rigor, cx)? {
             Series::Constant(run) if run.stdout.is_empty() => {
                 Observation { outcome: Outcome::CannotTell(crash::PRINTS_NOTHING.to_owned()), ..crash::read(run, case) }
             }
@@ -119,7 +119,7 @@ impl Oracle for Nondeterminism {
 
     fn run_lines(&self, case: &TestCase) -> Vec<String> {
         let line = case.command.printing().run_line();
-        let repeats = Stakes::Verdict.runs_to_rule_out(Rate { failures: STEADY_RUNS, runs: STEADY_RUNS });
+        let repeats = Stakes::Verdict.runs_to_rule_out(Rate { failures: DETERMINISTIC_RUNS, runs: DETERMINISTIC_RUNS });
         let mut lines = vec![case.command.run_line(), format!("{line} > %t")];
         lines.extend(vec![format!("{line} | diff %t -"); repeats]);
         lines

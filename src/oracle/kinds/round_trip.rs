@@ -167,7 +167,7 @@ impl Oracle for RoundTrip {
             if !matches!(seen.outcome, Outcome::Ok) {
                 return Ok(seen);
             } else if program.is_compiler() && !program.is_opt_tool() {
-                let why = format!("a round trip takes an opt tool, and `{}` is none", program.name);
+                let why = format!("a round trip needs an opt tool, and `{}` is not one", program.name);
                 return Ok(Observation { outcome: Outcome::CannotTell(why), ..seen });
             }
         }

@@ -31,7 +31,7 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>) -> Result<Invocation
     }
     if program.locate(&program.name).is_none() {
         let name = &program.name;
-        ensure!(Path::new(name).is_file(), "the test `{name}` is no file here, nor a program on PATH");
+        ensure!(Path::new(name).is_file(), "the test `{name}` is neither a file nor a program on PATH");
         bail!("the test `{name}` is not executable; run `chmod +x` on it");
     }
     if let Some(tool) = tool {

@@ -211,7 +211,7 @@ impl Oracle for WrongOutput {
             Err(Obstacle::Crash(crash)) => {
                 let mut failure = crash.failure;
                 failure.notes.push(format!(
-                    "this is no wrong output, but a failure of `{}`; to reduce that, give the pipe up to there after `--`",
+                    "this is not wrong output, but a failure of `{}`; to reduce that, give the pipe up to there after `--`",
                     crash.command.line("")
                 ));
                 let command = Command::new(crash.command.program, crash.command.flags);
@@ -294,7 +294,7 @@ impl Oracle for WrongOutput {
         ]);
         let unchecked = found.unchecked_names();
         if !unchecked.is_empty() {
-            let heading = "No guard checks whether these operations are defined here, so please do";
+            let heading = "No guard checks these operations for undefined behaviour, so please check them yourself";
             let names = Vec::from_iter(unchecked.iter().map(|name| code(name))).join(", ");
             sections.push(Section::new("unchecked", heading, Style::Phrase, names));
         }
