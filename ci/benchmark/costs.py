@@ -33,14 +33,16 @@ def plain_seconds(path: Path, env: dict[str, str] | None = None) -> float:
 
 
 def speed() -> None:
-    header("Finding", "Operations", "Tests", "Seconds", "In plain runs")
+    header("Finding", "Operations", "Tests", "Seconds", "In plain runs", "In plain runs without symbolization")
     ratios = []
+    quiet_ratios = []
     for name in FINDINGS:
         run = reduce(finding(name), "-j2")
         ratios.append(run.seconds / plain_seconds(finding(name)))
+        quiet_ratios.append(run.seconds / plain_seconds(finding(name), QUIET))
         operations = f"{run.result['ops_before']} to {run.result['ops_after']}"
-        row(name, operations, run.result["tests"], f"{run.seconds:.1f}", f"{ratios[-1]:.1f}")
-    row("geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.1f}")
+        row(name, operations, run.result["tests"], f"{run.seconds:.1f}", f"{ratios[-1]:.1f}", f"{quiet_ratios[-1]:.1f}")
+    row("geometric mean", "", "", "", *(f"{statistics.geometric_mean(each):.1f}" for each in (ratios, quiet_ratios)))
 
 
 def fork_server() -> None:

@@ -20,7 +20,7 @@ fn constants_are_glibcs() {
     assert_same!(SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGSEGV SIGCHLD SIGURG SIG_DFL SIG_IGN SS_DISABLE);
     assert_same!(EACCES SI_KERNEL SA_SIGINFO SA_ONSTACK SA_RESTART SA_NODEFER PR_SET_PDEATHSIG PR_SET_DUMPABLE);
     assert_eq!([abi::RTLD_DEFAULT, abi::RTLD_NEXT], [libc::RTLD_DEFAULT as isize, libc::RTLD_NEXT as isize]);
-    assert_same!(ENOMEM PROT_NONE MAP_NORESERVE MADV_DONTNEED MADV_NOHUGEPAGE);
+    assert_same!(ENOMEM PROT_NONE MAP_NORESERVE MADV_DONTNEED MADV_NOHUGEPAGE RTLD_NOW RTLD_GLOBAL);
     assert_eq!([abi::SYS_GETTID, abi::SYS_MMAP], [libc::SYS_gettid, libc::SYS_mmap]);
     assert_eq!([abi::O_PATH, abi::PR_SET_NO_NEW_PRIVS], [libc::O_PATH, libc::PR_SET_NO_NEW_PRIVS]);
     assert_eq!(

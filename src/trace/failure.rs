@@ -297,12 +297,10 @@ impl Failure {
         Some(match self.kind {
             Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", self.function),
             Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
-            Kind::FatalError if let Some(reason) = fatal_errors::reason(message) => {
-                format!("error: {reason}\nLLVM ERROR: {BARE_ABORT}")
-            }
-            Kind::FatalError => match message.strip_prefix("uncaught ") {
-                Some(exception) => format!("terminating due to uncaught exception of type {exception}"),
-                None => format!("LLVM ERROR: {message}"),
+            Kind::FatalError => match (message.strip_prefix("uncaught "), fatal_errors::reason(message)) {
+                (Some(exception), _) => format!("terminating due to uncaught exception of type {exception}"),
+                (None, Some(reason)) => format!("error: {reason}\nLLVM ERROR: {BARE_ABORT}"),
+                (None, None) => format!("LLVM ERROR: {message}"),
             },
             Kind::Signal if self.cause.is_none() => format!("Program received signal {}", self.signal.as_deref()?),
             _ => return None,

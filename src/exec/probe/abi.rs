@@ -54,6 +54,8 @@ pub const PR_SET_PDEATHSIG: c_int = 1;
 pub const PR_SET_DUMPABLE: c_int = 4;
 pub const RTLD_DEFAULT: isize = 0;
 pub const RTLD_NEXT: isize = -1;
+pub const RTLD_NOW: c_int = 2;
+pub const RTLD_GLOBAL: c_int = 0x100;
 pub const PT_LOAD: u32 = 1;
 pub const SYS_MMAP: c_long = if cfg!(target_arch = "x86_64") { 9 } else { 222 };
 pub const SYS_GETTID: c_long = if cfg!(target_arch = "x86_64") { 186 } else { 178 };

@@ -3,14 +3,14 @@
 //!
 //! Past any of its bounds, the program's own allocator takes over.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::num::NonZeroU16;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::Relaxed};
 
 use crate::protocol::{GUARDED, UNGUARDED};
 use crate::settings::REPORT;
-use crate::{abi, sys};
+use crate::{abi, sys, unwind};
 
 /// Addresses for a million small blocks.
 const ARENA_BYTES: usize = 8 << 30;
@@ -223,15 +223,7 @@ impl Block {
     }
 
     fn note_callers(&self) {
-        extern "C" fn note(unwinder: *mut c_void, slots: *mut c_void) -> c_int {
-            // SAFETY: the unwinder passes its context, and the caller an iterator over the slots.
-            let (slots, address) = unsafe {
-                (&mut *slots.cast::<std::slice::Iter<AtomicUsize>>(), sys::_Unwind_GetIPInfo(unwinder, &mut 0))
-            };
-            c_int::from(slots.next().map(|slot| slot.store(address, Relaxed)).is_none())
-        }
         let mut slots = self.freed_by.iter();
-        // SAFETY: `note` takes such an iterator.
-        unsafe { sys::_Unwind_Backtrace(note, (&raw mut slots).cast()) };
+        unwind::walk(|frame| slots.next().map(|slot| slot.store(frame.address, Relaxed)).is_some());
     }
 }

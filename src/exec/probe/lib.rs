@@ -23,6 +23,7 @@ mod settings;
 mod spared;
 mod sys;
 mod terminate;
+mod unwind;
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
@@ -80,6 +81,7 @@ unsafe extern "C-unwind" fn before_main(
     listing::add_program(arguments.clone());
     confine::if_compiler(arguments);
     modules::prepare();
+    unwind::prepare();
     terminate::prepare();
     // A wrapper's interpreter has its script as a further argument, so this finds the compiler behind it.
     // SAFETY: `argv` holds `argc` C strings.

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use crate::abi::{self, context};
 use crate::protocol::CANNOT_REPORT;
 use crate::settings::REPORT;
-use crate::{guarded_heap, modules, sys, terminate};
+use crate::{guarded_heap, modules, sys, terminate, unwind};
 
 const CRASHES: [c_int; 6] = [abi::SIGILL, abi::SIGTRAP, abi::SIGABRT, abi::SIGBUS, abi::SIGFPE, abi::SIGSEGV];
 const HANDLER_FLAGS: c_int = abi::SA_SIGINFO | abi::SA_ONSTACK | abi::SA_RESTART;
@@ -230,22 +230,15 @@ impl Report {
     }
 
     fn frames(mut self) {
-        // SAFETY: `frame` takes a `Report`.
-        unsafe { sys::_Unwind_Backtrace(Self::frame, (&raw mut self).cast()) };
-    }
-
-    extern "C" fn frame(unwinder: *mut c_void, report: *mut c_void) -> c_int {
-        let mut is_exact = 0;
-        // SAFETY: the unwinder passes its context, and `frames` a `Report`.
-        let (report, address) =
-            unsafe { (&mut *report.cast::<Self>(), sys::_Unwind_GetIPInfo(unwinder, &mut is_exact)) };
-        // The first exact address is where the signal struck. Frames before it are the handler's.
-        if is_exact != 0 || report.frames > 0 {
-            report.frames += 1;
-            let address = address.wrapping_sub(usize::from(is_exact == 0));
-            report.module_of(address);
-            report.line(format_args!("frame {:x} {address:x}", report.thread), &[]);
-        }
-        c_int::from(report.frames >= MOST_FRAMES)
+        unwind::walk(|frame| {
+            // The first exact address is where the signal struck. Frames before it are the handler's.
+            if frame.is_exact || self.frames > 0 {
+                self.frames += 1;
+                let address = frame.address.wrapping_sub(usize::from(!frame.is_exact));
+                self.module_of(address);
+                self.line(format_args!("frame {:x} {address:x}", self.thread), &[]);
+            }
+            self.frames < MOST_FRAMES
+        });
     }
 }

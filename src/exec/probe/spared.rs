@@ -1,11 +1,10 @@
 //! Making single misuses of the heap harmless, to find out which of them a crash comes of.
 
-use std::ffi::{c_int, c_void};
 use std::num::NonZeroU16;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::protocol::{Spared, option};
-use crate::{settings, sys};
+use crate::{settings, unwind};
 
 /// An allocator says that a block has up to this many bytes more than were asked for.
 const ROUNDING: usize = 32;
@@ -39,19 +38,12 @@ pub fn sites(usable_size: usize) -> impl Iterator<Item = NonZeroU16> {
 
 /// A hash of the caller's stack, which is the same in each process.
 pub fn site() -> NonZeroU16 {
-    struct Hash {
-        value: u16,
-        frames: usize,
-    }
-    extern "C" fn add(unwinder: *mut c_void, hash: *mut c_void) -> c_int {
-        // SAFETY: the unwinder passes its context, and the caller a `Hash`.
-        let (hash, address) = unsafe { (&mut *hash.cast::<Hash>(), sys::_Unwind_GetIPInfo(unwinder, &mut 0)) };
-        hash.value = hash.value.wrapping_mul(31).wrapping_add((address & WITHIN_PAGE) as u16);
-        hash.frames += 1;
-        c_int::from(hash.frames == FRAMES_OF_SITE)
-    }
-    let mut hash = Hash { value: 0, frames: 0 };
-    // SAFETY: `add` takes a `Hash`.
-    unsafe { sys::_Unwind_Backtrace(add, (&raw mut hash).cast()) };
-    NonZeroU16::new(hash.value).unwrap_or(NonZeroU16::MIN)
+    let mut hash = 0u16;
+    let mut frames = 0;
+    unwind::walk(|frame| {
+        hash = hash.wrapping_mul(31).wrapping_add((frame.address & WITHIN_PAGE) as u16);
+        frames += 1;
+        frames < FRAMES_OF_SITE
+    });
+    NonZeroU16::new(hash).unwrap_or(NonZeroU16::MIN)
 }

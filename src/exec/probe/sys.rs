@@ -1,4 +1,4 @@
-//! The functions of glibc and libgcc that this library uses.
+//! The functions of glibc that this library uses.
 
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 use std::fs::File;
@@ -35,8 +35,7 @@ unsafe extern "C" {
         visit: extern "C" fn(&LoadedModule, usize, *mut c_void) -> c_int,
         data: *mut c_void,
     ) -> c_int;
-    pub fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
-    pub fn _Unwind_GetIPInfo(context: *mut c_void, is_exact: &mut c_int) -> usize;
+    pub fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     safe fn on_exit(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
     fn fflush(stream: *mut c_void) -> c_int;
     safe fn getpagesize() -> c_int;
