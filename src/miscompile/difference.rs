@@ -100,9 +100,10 @@ impl Difference {
         let line = self.line();
         let at = |output: &str| output.lines().nth(line).map_or("nothing".into(), |text| code(&shorten(text, 60)));
         let place = if line == 0 { String::new() } else { format!(", in line {}", line + 1) };
+        // A verdict compares this message with the one in a stored file, so its wording must not change.
         let message = match self.manner {
             Manner::Dies | Manner::RunsAway => self.ending.clone(),
-            _ => format!("prints {} instead of {}{place}", at(&self.actual), at(&self.expected)),
+            _ => format!("prints {} in place of {}{place}", at(&self.actual), at(&self.expected)),
         };
         Failure::new(Kind::WrongOutput, format!("the program {message}"))
     }

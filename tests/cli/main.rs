@@ -25,6 +25,8 @@ mod reports;
 mod run;
 mod scripts;
 mod support;
+#[cfg(target_os = "linux")]
+mod suspend;
 mod tidy;
 mod traces;
 mod transcripts;

@@ -80,7 +80,7 @@ fn a_script_that_cannot_be_run_or_passes_on_nothing_is_an_error() {
     let cases = [
         ("test.sh", "on an empty file"),
         ("plain.sh", "chmod +x"),
-        ("gone.sh", "no file here"),
+        ("gone.sh", "neither a file"),
         ("windows.sh", "#!/bin/sh"),
     ];
     for (script, words) in cases {

@@ -82,7 +82,7 @@ fn explain_names_the_pass_that_miscompiles_and_a_change_that_stays_defined() {
     let suspect = pipeline(&format!("--cse {HOIST} --sccp"));
     let found = scratch.run(&format!("explain {PROGRAM} --json {}", against(&suspect))).exits(0).json();
     assert_eq!(found["pass"], HOIST[2..]);
-    assert!(found["title"].as_str().unwrap().contains("gives wrong output: the program prints `23` instead of `20`"));
+    assert!(found["title"].as_str().unwrap().contains("gives wrong output: the program prints `23` in place of `20`"));
     assert!(found["needs"].to_string().contains("in `affine.for`"), "{found}");
 }
 
@@ -190,7 +190,7 @@ fn a_file_has_its_program_run_only_under_trust() {
         scratch.run(&format!("check {file} --tool mlir-opt-22")).exits(3).says("--trust");
         let run = scratch.run(&format!("run {file} --trust --json")).exits(0).json();
         assert_eq!([&run["outcome"], &run["fingerprint"]["kind"]], ["wrong-output"; 2]);
-        assert_eq!(run["fingerprint"]["message"], "the program prints `23` instead of `20`, in line 2");
+        assert_eq!(run["fingerprint"]["message"], "the program prints `23` in place of `20`, in line 2");
     }
     scratch.run("check report.md --trust --command 1 --tool mlir-opt-22").exits(3).says("not compared");
 }

@@ -73,7 +73,7 @@ fn what_may_legally_differ_is_no_difference_and_hides_none() {
         .exits(1);
 
     let result = scratch.reduce(&format!("testdata/wrong/nan-then-bug.mlir {NO_PASSES} {sides}"));
-    assert!(result["fingerprint"]["message"].as_str().unwrap().contains("`300` instead of `44`"), "{result}");
+    assert!(result["fingerprint"]["message"].as_str().unwrap().contains("`300` in place of `44`"), "{result}");
     scratch.lit("out.mlir").exits(1);
     // Only the sign of the NaN is left to differ, which the lit test passes as we do.
     scratch.write("cured.mlir", scratch.on_its_own("out.mlir").replace("i8", "i32"));
@@ -135,5 +135,5 @@ func.func @main() {
         .reduce(&format!("in.mlir --passes splat-constants,small-numbers,forward-values --report issue.md {sides}"));
     assert_eq!(result["wrong_output"]["unchecked"], serde_json::json!(["llvm.extractelement"]));
     assert!(scratch.ir("out.mlir").contains("[10, 20, 30, 300]") && scratch.ir("out.mlir").contains("constant 7"));
-    assert!(scratch.read("issue.md").contains("No guard checks whether these operations are defined"));
+    assert!(scratch.read("issue.md").contains("No guard checks these operations"));
 }
