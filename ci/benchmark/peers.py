@@ -67,6 +67,7 @@ def race() -> None:
         ours = reduce(finding(name), "-j2")
         history = [(0.0, ours.result["ops_before"]), *ours.result["history"], (ours.seconds, ours.result["ops_after"])]
         charts[name] = {"mlir-crash": history} | {peer: watch(peer, name, ours.seconds * 100) for peer in PEERS}
-        ends = (f"{series[-1][1]} after {series[-1][0]:.3g} s" for series in charts[name].values())
-        row(name, ours.result["ops_before"], *ends)
+        ends = (charts[name][peer][-1] for peer in PEERS)
+        peers = (f"{operations} in {seconds / ours.seconds:.0f} times as long" for seconds, operations in ends)
+        row(name, ours.result["ops_before"], ours.result["ops_after"], *peers)
     (ROOT / "docs/size-over-time.svg").write_text(plot(charts))
