@@ -99,4 +99,5 @@ need_conda() {
 }
 
 use_unpacked
-have cargo || fail "Rust 1.95 or later is needed; see https://rustup.rs"
+# This is only a warning, because people source this file, and an exit would end their shell.
+have cargo || echo "Rust 1.95 or later is needed to build mlir-crash; see https://rustup.rs" >&2

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Reduced files, findings, reports, folders of them, or the output of triage
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// A compiler, or an LLVM build or install folder (repeatable)
+    /// A compiler, a build or install folder, pip:NAME==VERSION or conda:NAME=VERSION (repeatable)
     #[arg(long = "tool", value_name = "T", required_unless_present_any = ["test", "reference"])]
     tools: Vec<String>,
     /// Also write the verdicts as JUnit XML

@@ -14,7 +14,8 @@ use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::search::Observer;
 use crate::support::cancel::Cancel;
-use crate::verdict::{Baseline, Judge, Judgement};
+use crate::triage;
+use crate::verdict::{Baseline, Judge, Judgement, Relatives};
 
 /// Show what causes a failure: the pass, the pattern, the source line, and the trigger in the input
 #[derive(clap::Args)]
@@ -89,7 +90,9 @@ impl Arguments {
         let reduced = is_worth_reducing.then(|| needs_of_reduced(source, &given, &explainer)).transpose()?.flatten();
         cancel.check()?;
         let baseline = Baseline::seen(given.clone());
-        let judge = |other: &TestCaseSource| Judge::new(*other, &baseline).judge();
+        let relatives = Relatives::of(&reproducer, triage::members_of(&self.input)?);
+        let judge =
+            |other: &TestCaseSource| relatives.review(Judge::new(*other, &baseline).judge()?, *other, &baseline);
         let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
         let failure = &given.signature.failure;
         if self.json {

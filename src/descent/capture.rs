@@ -60,6 +60,15 @@ impl<'a> Driver<'a> {
         Ok(generic.reprinted().unwrap_or(generic).with_flags(input.flags().to_vec()))
     }
 
+    /// Whether the opt tool rejects the captured IR before it runs any pass.
+    pub fn has_captured_invalid_ir(&self, capture: &Capture, cancel: &Cancel) -> Result<bool> {
+        if self.printer.opt_tool().is_none() {
+            return Ok(false);
+        }
+        let ir = encoding::to_bytes(capture.reproducer.text());
+        Ok(self.printer.verifies(capture.source.flags(), &ir, cancel)? == Some(false))
+    }
+
     /// `None` if the driver succeeds on this input.
     pub fn capture(&self, input: &Case, cancel: &Cancel) -> Result<Option<Capture>> {
         let source = self.source(input, cancel)?;

@@ -1,6 +1,6 @@
 //! Runs a captured reproducer on the opt tool, and compares its failure with the driver's.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use reducer_passes::Flag;
 
 use super::capture::{Capture, Driver};
@@ -22,6 +22,10 @@ pub fn replay(
 ) -> Result<Tester> {
     let cx = driver.toolbox.until(cancel);
     let reproducer = &capture.reproducer;
+    // The opt tool would give the same error for such IR, but as its right answer to a bad input.
+    if !wanted.failure.kind.is_of_process() && driver.has_captured_invalid_ir(capture, cancel)? {
+        bail!("the IR is already invalid before the pass that reports the error");
+    }
     // `--error` may have named a Python exception, which the opt tool does not raise.
     let is_exception = driver.case.traits().is_error
         && !wanted.failure.kind.is_of_process()

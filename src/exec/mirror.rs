@@ -1,21 +1,25 @@
 //! A private working folder that looks like the user's.
 //!
 //! Drivers write files of their own into their working folder, and a reduction runs them on hundreds of inputs and
-//! commands that the user never gave. So they work in a folder of links to what the user's holds. Relative paths lead
-//! where they would, and new files stay ours.
+//! commands that the user never gave. So they work in a folder with copies of the user's files, and links to the rest.
+//! Relative paths lead where they would, and what is written stays ours.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::fs;
 use std::io;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
-use crate::support::lock;
+use crate::support::{files, lock};
 
 /// A larger file is likely to hold weights, and would take long to copy.
 const MOST_COPIED_BYTES: u64 = 64 << 20;
+/// The copies that are made at the start have this many bytes and files in all.
+const COPY_BUDGET: (u64, usize) = (256 << 20, 2000);
 /// Subfolders are mirrored too, the nearest first, until they have this many entries. The rest are links.
 const MOST_ENTRIES_BELOW: usize = 1000;
 
@@ -36,6 +40,7 @@ impl Mirror {
         fs::create_dir_all(&folder)?;
         let mut links = BTreeSet::new();
         let mut folders = VecDeque::from_iter(original.ancestors().map(Path::to_owned));
+        let mut data_files = Vec::new();
         let mut spare_entries = MOST_ENTRIES_BELOW;
         while let Some(folder) = folders.pop_front() {
             // A folder that the user may enter but not list stays empty.
@@ -54,14 +59,27 @@ impl Mirror {
                 } else {
                     symlink(&path, mirrored(&path))?;
                     links.extend((folder == original).then(|| entry.file_name()));
+                    if folder.starts_with(&original) {
+                        data_files.extend(DataFile::at(path));
+                    }
                 }
+            }
+        }
+        // A script may write to any name, and would write through a link. Earlier outputs are among the newest files.
+        data_files.sort_by_key(|file| Reverse(file.modified));
+        let (mut spare_bytes, most_files) = COPY_BUDGET;
+        for file in data_files.into_iter().take(most_files) {
+            if let Some(rest) = spare_bytes.checked_sub(file.bytes) {
+                spare_bytes = rest;
+                replace_by_copy(&mirrored(&file.path), &file.path)?;
+                links.remove(file.path.strip_prefix(&original).unwrap_or(&file.path).as_os_str());
             }
         }
         Ok(Self { root, original, folder, links: links.into() })
     }
 
     /// A compiler names its default output after its input, and would write through a link of that name. So the user's
-    /// files with the input's stem are copied.
+    /// files with the input's stem are always copied.
     pub fn protect_namesakes(&self, input_name: &str) -> io::Result<()> {
         let start = format!("{}.", input_name.split('.').next().unwrap_or_default());
         let mut links = lock(&self.links);
@@ -69,12 +87,7 @@ impl Mirror {
         let namesakes = Vec::from_iter(links.range(OsString::from(&start)..).take_while(is_namesake).cloned());
         for name in namesakes {
             links.remove(&name);
-            let original = self.original.join(&name);
-            let Ok(mut file) = open_if_copyable(&original) else { continue };
-            let mut copy = tempfile::NamedTempFile::new_in(&self.folder)?;
-            io::copy(&mut file, &mut copy)?;
-            copy.as_file().set_permissions(file.metadata()?.permissions())?;
-            copy.persist(self.folder.join(&name))?;
+            replace_by_copy(&self.folder.join(&name), &self.original.join(&name))?;
         }
         Ok(())
     }
@@ -83,6 +96,37 @@ impl Mirror {
     pub fn with_original_paths(&self, text: &str) -> String {
         text.replace(&*self.root.to_string_lossy(), "")
     }
+}
+
+/// A file that is not code. Code stays a link, because programs and scripts find their libraries by their real paths.
+struct DataFile {
+    path: PathBuf,
+    bytes: u64,
+    modified: SystemTime,
+}
+
+impl DataFile {
+    fn at(path: PathBuf) -> Option<Self> {
+        let metadata = fs::metadata(&path).ok()?;
+        let is_script = path.extension().is_some_and(|extension| extension == "py" || extension == "sh");
+        let is_code = is_script || metadata.permissions().mode() & 0o111 != 0;
+        if is_code || !metadata.is_file() || metadata.len() > MOST_COPIED_BYTES {
+            return None;
+        }
+        Some(Self { path, bytes: metadata.len(), modified: metadata.modified().ok()? })
+    }
+}
+
+/// The link stays if the original cannot be read, or is too large.
+fn replace_by_copy(link: &Path, original: &Path) -> io::Result<()> {
+    let Ok(mut file) = open_if_copyable(original) else { return Ok(()) };
+    let metadata = file.metadata()?;
+    let mut copy = tempfile::NamedTempFile::new_in(files::folder_of(link))?;
+    io::copy(&mut file, copy.as_file_mut())?;
+    copy.as_file().set_modified(metadata.modified()?)?;
+    copy.as_file().set_permissions(metadata.permissions())?;
+    copy.persist(link)?;
+    Ok(())
 }
 
 fn open_if_copyable(path: &Path) -> io::Result<fs::File> {
@@ -103,18 +147,20 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let here = scratch.path().join("here");
         fs::create_dir_all(here.join("build")).unwrap();
-        for name in ["../above", "beside", "model.o"] {
+        for name in ["../above", "beside", "build/out.vmfb", "model.o"] {
             fs::write(here.join(name), name).unwrap();
         }
         let mirror = Mirror::new(scratch.path().join("root"), here.clone()).unwrap();
         mirror.protect_namesakes("model.f90").unwrap();
-        for name in ["../above", "beside", "model.o"] {
+        for name in ["../above", "beside", "build/out.vmfb", "model.o"] {
             assert_eq!(fs::read_to_string(mirror.folder.join(name)).unwrap(), name);
         }
-        for name in ["model.o", "a.out", "build/new"] {
+        for name in ["beside", "build/out.vmfb", "model.o", "a.out", "build/new"] {
             fs::write(mirror.folder.join(name), "new").unwrap();
         }
-        assert_eq!(fs::read_to_string(here.join("model.o")).unwrap(), "model.o");
+        for name in ["beside", "build/out.vmfb", "model.o"] {
+            assert_eq!(fs::read_to_string(here.join(name)).unwrap(), name);
+        }
         assert!(!here.join("a.out").exists() && !here.join("build/new").exists());
         assert_eq!(mirror.with_original_paths(&mirror.folder.to_string_lossy()), here.to_string_lossy());
     }

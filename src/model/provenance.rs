@@ -40,7 +40,8 @@ impl Provenance {
     /// The finding, if it is still there as it was.
     pub fn locate(&self, reduced: &Path) -> Option<PathBuf> {
         let reduced = if reduced.is_symlink() { reduced.canonicalize().ok()? } else { reduced.to_owned() };
-        let path = reduced.parent()?.join(&self.path);
-        (Self::hash_of(&path)? == self.hash).then_some(path)
+        // A reduced file is often copied into a collection, away from the folder that it was made in.
+        let places = [reduced.parent()?.join(&self.path), PathBuf::from(&self.path)];
+        places.into_iter().find(|place| Self::hash_of(place).as_ref() == Some(&self.hash))
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::filing::{Criteria, Filing};
 use super::kinship::pair_name;
+use super::members;
 use super::store::{self, FORMAT, INDEX, Kinship, Specimen, Store};
 use crate::explain::Explanation;
 use crate::support::encoding;
@@ -143,7 +144,10 @@ pub fn conclude(store: &Store, criteria: &Criteria, rules: &Rules, tested: usize
     let mut buckets = Vec::new();
     for (groups, merged_because) in merge(groups, &store.kinship(), rules) {
         let specimens = Vec::from_iter(groups.iter().map(|group| &group.specimen));
-        let filing = criteria.apply(&specimens, &Vec::from_iter(groups.iter().map(|group| &group.signature)))?;
+        let symptoms = Vec::from_iter(groups.iter().map(|group| &group.signature));
+        let names = groups.iter().flat_map(|group| &group.inputs);
+        let members = || names.map(|name| members::locate(name, store, &store.folder.path)).collect();
+        let filing = criteria.apply(&specimens, &symptoms, members)?;
         buckets.push(Bucket { filing, merged_because, ..bucket(groups, is_known, rules) });
     }
     buckets.sort_by_key(|bucket| (bucket.filing.caveats.len(), std::cmp::Reverse(bucket.count), bucket.output.clone()));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::members::Members;
 use super::scan::files_under;
 use super::store::Specimen;
 use crate::compiler::Toolbox;
@@ -12,7 +13,7 @@ use crate::oracle::TestCaseSource;
 use crate::support::resources::is_fatal;
 use crate::support::{encoding, files, page};
 use crate::trace::{Likeness, Signature, stated_failure};
-use crate::verdict::{Baseline, Judge, Judgement};
+use crate::verdict::{Baseline, Judge, Judgement, Relatives};
 
 /// What there is to ask about each bug.
 pub struct Criteria<'a> {
@@ -54,20 +55,28 @@ impl<'a> Criteria<'a> {
         Ok(Self { toolbox, builds, known })
     }
 
-    /// For all groups of a bug. It is worth filing if one of them is.
-    pub fn apply(&self, specimens: &[&Specimen], symptoms: &[&Signature]) -> Result<Filing> {
-        let mut best = self.apply_to_one(specimens[0], symptoms)?;
+    /// For all groups of a bug. It is worth filing if one of them is. `members` finds its findings.
+    pub fn apply(
+        &self,
+        specimens: &[&Specimen],
+        symptoms: &[&Signature],
+        members: impl FnOnce() -> Members,
+    ) -> Result<Filing> {
+        // Finding them reads each file, and only a verdict needs them.
+        let members = if self.builds.is_empty() { Vec::new() } else { members() };
+        let mut best = self.apply_to_one(specimens[0], symptoms, &members)?;
         for specimen in &specimens[1..] {
             if !best.caveats.is_empty() {
-                best =
-                    std::cmp::min_by_key(best, self.apply_to_one(specimen, symptoms)?, |filing| filing.caveats.len());
+                best = std::cmp::min_by_key(best, self.apply_to_one(specimen, symptoms, &members)?, |filing| {
+                    filing.caveats.len()
+                });
             }
         }
         Ok(best)
     }
 
-    fn apply_to_one(&self, specimen: &Specimen, symptoms: &[&Signature]) -> Result<Filing> {
-        let mut filing = Filing { builds: self.judge(specimen)?, ..Filing::default() };
+    fn apply_to_one(&self, specimen: &Specimen, symptoms: &[&Signature], members: &Members) -> Result<Filing> {
+        let mut filing = Filing { builds: self.judge(specimen, members)?, ..Filing::default() };
         for (path, known) in &self.known {
             let is_it = |own: &&Signature| known.compare(own, &self.toolbox.settings.rules).likeness == Likeness::Same;
             // With no frames, any two crashes look alike.
@@ -93,14 +102,16 @@ impl<'a> Criteria<'a> {
         Ok(filing)
     }
 
-    fn judge(&self, specimen: &Specimen) -> Result<Vec<Judgement>> {
+    fn judge(&self, specimen: &Specimen, members: &Members) -> Result<Vec<Judgement>> {
         if self.builds.is_empty() {
             return Ok(Vec::new());
         }
         let reproducer = &specimen.reproducer()?;
         let baseline = Baseline::of(reproducer, self.toolbox)?;
+        let relatives = Relatives::of(reproducer, members.clone());
         let on_build = |build: &String| {
-            Judge::new(TestCaseSource { toolbox: self.toolbox, reproducer, tool: Some(build) }, &baseline).judge()
+            let source = TestCaseSource { toolbox: self.toolbox, reproducer, tool: Some(build) };
+            relatives.review(Judge::new(source, &baseline).judge()?, source, &baseline)
         };
         self.builds.iter().map(on_build).collect()
     }

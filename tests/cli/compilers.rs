@@ -106,6 +106,15 @@ fn two_aborts_of_flang_are_told_apart_by_their_reasons() {
 }
 
 #[test]
+fn invalid_ir_from_the_front_end_gives_no_single_pass() {
+    let scratch = Scratch::new();
+    scratch.write("in.f90", "character(kind=4) :: letter\nunused = 3\nprint *, ichar(letter, kind=2)\nend\n");
+    let line = "reduce in.f90 -o out.f90 --json --skip tokens --error 'cast incompatible' -- bbc-22 %s";
+    let result = scratch.run(line).exits(0).says("already invalid").json();
+    assert!(levels(&result).is_empty() && !scratch.read("out.f90").contains("unused"), "{result}");
+}
+
+#[test]
 fn bitcode_is_run_but_not_reduced_as_text() {
     let scratch = Scratch::new();
     let translate = "mlir-translate-22 --mlir-to-llvmir | llvm-as-22 -o sine.bc";

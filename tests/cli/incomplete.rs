@@ -18,6 +18,10 @@ fn the_finding_is_run_when_its_reduction_is_cured() {
     scratch.shell(command).exits(0);
     scratch.run("check found/in.reduced.mlir --tool mlir-opt-22").exits(1).says(": same: ");
     scratch.run("bisect out.mlir --tool mlir-opt-22").exits(0);
+    let explanation = scratch.run("explain out.mlir --also mlir-opt-22 --json").exits(0).json();
+    assert_eq!(explanation["builds"][0]["verdict"], "incomplete");
+    scratch.write("collection/copy.mlir", scratch.read("out.mlir"));
+    scratch.run("check collection --tool mlir-opt-22").exits(1).says("found/in.mlir still fails");
 
     scratch.run("reduce out.mlir -o found/again.mlir").exits(0);
     scratch.run("check found/again.mlir --tool mlir-opt-22").exits(1).says("found/in.mlir still fails");
@@ -28,6 +32,15 @@ fn the_finding_is_run_when_its_reduction_is_cured() {
         verdict["survivor"].is_null() && verdict["reason"].as_str().unwrap().contains("gone or changed"),
         "{verdict}"
     );
+}
+
+#[test]
+fn a_bug_whose_fix_is_incomplete_is_still_worth_filing() {
+    let scratch = Scratch::new();
+    scratch.write("found/in.mlir", scratch.read(SURVIVOR));
+    let line = "triage found -o bugs --also mlir-opt-22 --json -- mlir-opt-19 --gpu-to-llvm";
+    let bucket = &scratch.run(line).exits(0).json()["buckets"][0];
+    assert!(bucket["builds"][0]["verdict"] == "incomplete" && bucket["caveats"][0].is_null(), "{bucket}");
 }
 
 #[test]

@@ -96,9 +96,12 @@ impl Image for MachO<'_> {
         let names = names_start..names_start + u64::from(table.strsize.get(endian));
 
         // A symbol has no size here, so a function ends where the next one starts.
-        let mut starts = self.starts().unwrap_or_default();
+        let code = || self.file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+        let mut starts = self.starts().unwrap_or_else(|| code().map(|symbol| symbol.address()).collect());
         let text = self.file.section_by_name("__text")?;
         starts.push(text.address().saturating_add(text.size()));
+        starts.sort_unstable();
+        starts.dedup();
         let function = |symbol: object::read::macho::MachOSymbol64<_, _>| {
             let index = starts.binary_search(&symbol.address()).ok()?;
             let size = starts.get(index + 1)?.saturating_sub(symbol.address()) as u32;
@@ -106,8 +109,7 @@ impl Image for MachO<'_> {
             let name_at = symbol.macho_symbol().n_strx(endian).checked_add(1)?;
             Some(Symbol { address: symbol.address(), size, name_at })
         };
-        let code = self.file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
-        Some(SymbolTable { functions: code.filter_map(function).collect(), names, has_fixed_address: false })
+        Some(SymbolTable { functions: code().filter_map(function).collect(), names, has_fixed_address: false })
     }
 
     fn function_starts(&self) -> Option<Box<dyn FunctionStarts>> {
