@@ -12,8 +12,13 @@ fn with_run_line(scratch: &Scratch, command: &str) {
 fn a_pass_option_cannot_overwrite_a_file_without_trust() {
     let scratch = Scratch::new();
     scratch.write("notes.txt", "precious");
-    with_run_line(&scratch, "mlir-opt-22 --pass-pipeline='builtin.module(snapshot-op-locations{filename=notes.txt})'");
+    let writing =
+        |path: &str| format!("mlir-opt-22 --pass-pipeline='builtin.module(snapshot-op-locations{{filename={path}}})'");
+    with_run_line(&scratch, &writing(&scratch.path("notes.txt").to_string_lossy()));
     scratch.run("check in.mlir --tool mlir-opt-22").exits(3).says("--trust");
+    // A relative path leads to the mirror's copy, so the command can run as it was given.
+    with_run_line(&scratch, &writing("notes.txt"));
+    scratch.run("check in.mlir --tool mlir-opt-22").exits(0);
     assert_eq!(scratch.read("notes.txt"), "precious");
     scratch.run("check in.mlir --tool mlir-opt-22 --trust").exits(0);
     assert!(scratch.read("notes.txt").contains("func"));

@@ -96,7 +96,8 @@ fn a_driver_that_gives_no_single_pass_says_why_and_is_reduced_itself() {
         (passing_on.to_owned(), fixed, "does not fail on the IR before"),
     ];
     for (driver, opt_tool, reason) in cases {
-        scratch.script("my-compile", &format!("case \"$*\" in *crash-reproducer*) echo >> captures;; esac\n{driver}"));
+        let count = format!("echo >> {}", scratch.path("captures").display());
+        scratch.script("my-compile", &format!("case \"$*\" in *crash-reproducer*) {count};; esac\n{driver}"));
         scratch.script("my-opt", &format!("{opt_tool}exec mlir-opt-22 \"$@\""));
         scratch.write("captures", "");
         let line =
