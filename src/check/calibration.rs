@@ -160,7 +160,9 @@ fn tester_of(seen: &Observation, cx: Context) -> Option<Tester> {
 /// `None` unless the two show one failure.
 fn agreed_tester(fast: &Observation, plain: &Observation, cx: Context) -> Result<Option<Tester>> {
     let (Some(mut tester), Some(plainly)) = (tester_of(fast, cx), plain.failure()) else { return Ok(None) };
-    let agrees = tester.shows(plain, Closeness::PlainRun);
+    // Without frames any crash would match, so a way to run that loses them is of no use.
+    let loses_frames = tester.known.failure().is_weak() && !plainly.is_weak();
+    let agrees = !loses_frames && tester.shows(plain, Closeness::PlainRun);
     let failure = &mut tester.known.signature.failure;
     if !agrees {
         // A misuse of the heap crashes here or there.
