@@ -68,6 +68,6 @@ def race() -> None:
         history = [(0.0, ours.result["ops_before"]), *ours.result["history"], (ours.seconds, ours.result["ops_after"])]
         charts[name] = {"mlir-crash": history} | {peer: watch(peer, name, ours.seconds * 100) for peer in PEERS}
         ends = (charts[name][peer][-1] for peer in PEERS)
-        peers = (f"{operations} in {seconds / ours.seconds:.0f} times as long" for seconds, operations in ends)
+        peers = (f"{operations} after {seconds:.3g} s" for seconds, operations in ends)
         row(name, ours.result["ops_before"], ours.result["ops_after"], *peers)
     (ROOT / "docs/size-over-time.svg").write_text(plot(charts))

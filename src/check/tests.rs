@@ -57,6 +57,18 @@ fn after_refuting(check: &dyn Check, text: &str) -> Option<Box<dyn Check>> {
 }
 
 #[test]
+fn runs_that_lose_the_frames_are_not_used() {
+    // As in a stripped program, the plain trace has only addresses.
+    let tester = tester(|call| match call.rigor {
+        Rigor::Plain if call.text.contains("trigger") => Reply::Crashes("? x-opt+0x10, ? x-opt+0x20"),
+        Rigor::Plain => Reply::Crashes("? x-opt+0x30, ? x-opt+0x40"),
+        _ => Reply::Crashes(""),
+    });
+    assert_eq!(tester.rigor, Rigor::Plain);
+    assert_ne!(answer(&tester, "ballast"), Answer::Interesting);
+}
+
+#[test]
 fn a_deterministic_crash_is_tested_in_fast_forks_and_told_from_others() {
     let tester = tester(|call| match call.text.as_str() {
         "other" => Reply::Crashes(OTHER_BUG),
