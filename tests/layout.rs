@@ -57,8 +57,10 @@ fn the_files_of_a_module_import_each_other_in_no_circle() {
         let own = files(&module).into_iter().filter(|file| file.parent() == Some(&source(&module)));
         let mut uses: BTreeMap<String, BTreeSet<String>> =
             own.map(|file| (name(&file), imports(&file, "super"))).collect();
-        // These are in folders of their own.
-        let mut done: BTreeSet<String> = ["formats", "kinds", "protocol"].map(String::from).into();
+        // Modules with a folder of their own are not looked into, and `protocol` is a file of the probe's folder.
+        let entries = fs::read_dir(source(&module)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut done = BTreeSet::from_iter(entries.filter(|path| path.is_dir()).map(|folder| name(&folder)));
+        done.insert("protocol".to_owned());
         while let Some(free) = uses.keys().find(|file| uses[*file].is_subset(&done)).cloned() {
             uses.remove(&free);
             done.insert(free);
