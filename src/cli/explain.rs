@@ -90,7 +90,11 @@ impl Arguments {
         let reduced = is_worth_reducing.then(|| needs_of_reduced(source, &given, &explainer)).transpose()?.flatten();
         cancel.check()?;
         let baseline = Baseline::seen(given.clone());
-        let relatives = Relatives::of(&reproducer, triage::members_of(&self.input)?);
+        // Finding the relatives reads each of them, and only a verdict needs them.
+        let mut relatives = Relatives::default();
+        if !others.is_empty() {
+            relatives = Relatives::of(&reproducer, triage::members_of(&self.input)?);
+        }
         let judge =
             |other: &TestCaseSource| relatives.review(Judge::new(*other, &baseline).judge()?, *other, &baseline);
         let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
