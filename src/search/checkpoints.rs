@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use reducer_passes::Case;
 
 use super::cache::{Cache, key};
-use super::setup::Observer;
+use super::setup::{Observer, Rewriter};
 use crate::check::{Check, Effort};
 use crate::oracle::KnownFailure;
 use crate::support::cancel::{Cancel, Stopped};
@@ -28,6 +28,7 @@ struct Mailbox {
 
 pub struct Checkpoints<'a> {
     observer: &'a dyn Observer,
+    rewriter: &'a dyn Rewriter,
     saved: Mutex<KnownFailure>,
     has_confirmed: AtomicBool,
     mailbox: Mutex<Mailbox>,
@@ -36,10 +37,11 @@ pub struct Checkpoints<'a> {
 
 impl<'a> Checkpoints<'a> {
     /// Saves the input as it came, which is the one file that is known to fail. It has not been run under a header.
-    pub fn new(observer: &'a dyn Observer, input: &KnownFailure) -> Result<Self> {
+    pub fn new(observer: &'a dyn Observer, rewriter: &'a dyn Rewriter, input: &KnownFailure) -> Result<Self> {
         observer.save(input)?;
         Ok(Self {
             observer,
+            rewriter,
             saved: input.clone().into(),
             has_confirmed: false.into(),
             mailbox: Mutex::default(),
@@ -102,14 +104,10 @@ impl<'a> Checkpoints<'a> {
         mailbox.confirming.cancel();
     }
 
-    /// Saves the case if it is shorter than what is saved, and a quick confirmation holds.
+    /// Saves the case if it is smaller than what is saved, and a quick confirmation holds.
     pub fn try_to_keep(&self, case: &Case, check: &dyn Check, cancel: &Cancel) -> Result<bool> {
-        let length = |case: &Case| {
-            (case.text().len(), case.flags().iter().flat_map(|flag| flag.words()).map(str::len).sum::<usize>())
-        };
         let saved = lock(&self.saved).case.candidate();
-        let has_more_operations = || saved.operations().zip(case.operations()).is_some_and(|(saved, own)| own > saved);
-        let is_smaller = length(case) < length(&saved) && !(saved.flags() == case.flags() && has_more_operations());
+        let is_smaller = length(case) < length(&saved) && !self.has_more_operations(case, &saved, cancel)?;
         let gains_header = !self.has_confirmed.load(Relaxed) && key(case) == key(&saved);
         if !is_smaller && !gains_header {
             return Ok(false);
@@ -124,6 +122,13 @@ impl<'a> Checkpoints<'a> {
         Ok(true)
     }
 
+    /// Generic form is so wordy that a case in custom syntax can be shorter with three times the operations.
+    fn has_more_operations(&self, case: &Case, saved: &Case, cancel: &Cancel) -> Result<bool> {
+        let Some(saved_operations) = saved.operations() else { return Ok(false) };
+        let operations = self.rewriter.count_operations(case, cancel)?;
+        Ok(operations.is_some_and(|operations| operations > saved_operations))
+    }
+
     pub fn keep(&self, known: &KnownFailure) -> Result<()> {
         let mut saved = lock(&self.saved);
         self.observer.save(known)?;
@@ -135,4 +140,10 @@ impl<'a> Checkpoints<'a> {
     pub fn saved(&self) -> KnownFailure {
         lock(&self.saved).clone()
     }
+}
+
+/// The bytes of the text, and then those of the flags.
+fn length(case: &Case) -> (usize, usize) {
+    let flag_bytes = case.flags().iter().flat_map(|flag| flag.words()).map(str::len).sum();
+    (case.text().len(), flag_bytes)
 }

@@ -58,7 +58,7 @@ impl Fallback {
 
 pub fn search(setup: &Setup, check: Box<dyn Check>, input: KnownFailure, head_start: HeadStart) -> Result<Found> {
     let input = KnownFailure { header: None, ..input };
-    let checkpoints = Checkpoints::new(setup.observer, &input)?;
+    let checkpoints = Checkpoints::new(setup.observer, setup.rewriter, &input)?;
     let mut search = Search::new(setup, check, &checkpoints, input.case.candidate());
     search.remember_generic_form(head_start.generic);
     search.leads = head_start.leads;
@@ -127,19 +127,21 @@ fn audit(search: &mut Search, result: &Case, rate: Option<Rate>) -> Result<bool>
 
 /// Saves the best case that holds up, after `refuted` did not. Under a new check that one gets another chance.
 fn fall_back(search: &mut Search, refuted: &Case, has_new_check: bool, fallback: &mut Fallback) -> Result<()> {
-    if (has_new_check && holds_up(search, refuted, fallback)?) || promote_recent_step(search, fallback)? {
+    if has_new_check && holds_up(search, refuted, fallback)? {
         return Ok(());
     }
-    // The last checkpoint has had only a quick confirmation, which the same flaw may have got through.
+    // The last checkpoint has had only a quick confirmation, which the same flaw may have got through. It comes before
+    // the recent steps, so that none of those takes its place unless it is smaller.
     let checkpoint = search.checkpoints.saved().case.candidate();
     if ![refuted, &fallback.known.case.candidate()].map(key).contains(&key(&checkpoint)) {
         promote(search, &checkpoint, fallback)?;
     }
+    promote_recent_step(search, fallback)?;
     search.checkpoints.keep(&fallback.known)
 }
 
 /// Promotes the latest step that holds up, among those with at most a few operations more than the last.
-fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<bool> {
+fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<()> {
     const FEW_MORE: usize = 4;
     let steps = std::mem::take(&mut search.forms.recent_steps);
     let operations = |case: &Case| case.size().generic_operations();
@@ -147,10 +149,10 @@ fn promote_recent_step(search: &mut Search, fallback: &mut Fallback) -> Result<b
         if let Some(case) = search.as_result(step)?
             && holds_up(search, &case, fallback)?
         {
-            return Ok(true);
+            break;
         }
     }
-    Ok(false)
+    Ok(())
 }
 
 /// Promotes a case that is more likely not to hold up, so it has the quick confirmation first.

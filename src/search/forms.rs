@@ -62,9 +62,9 @@ impl Search<'_> {
 
     /// As the compiler counts them. `None` if the case does not parse.
     pub fn count_operations(&self, case: &Case, cancel: &Cancel) -> Result<Option<usize>> {
-        match self.forms.operations.filter(|_| case.text() == self.best.text()).or_else(|| case.operations()) {
+        match self.forms.operations.filter(|_| case.text() == self.best.text()) {
             Some(count) => Ok(Some(count)),
-            None => Ok(self.print(case, &[], Syntax::Generic, cancel)?.and_then(|generic| generic.operations())),
+            None => self.setup.rewriter.count_operations(case, cancel),
         }
     }
 

@@ -156,6 +156,8 @@ fn line(operation: usize, syntax: Syntax) -> String {
 /// The printer, and a list of the saves.
 struct Surroundings {
     spelling: Spelling,
+    /// Checkpoints are saved by the clock, and a search on a fake check is over before most of them are due.
+    waits_for_checkpoints: bool,
     saved: Mutex<Vec<Case>>,
 }
 
@@ -188,6 +190,12 @@ impl Observer for Surroundings {
         lock(&self.saved).push(known.case.candidate());
         Ok(())
     }
+
+    fn improve(&self, _: &Case) {
+        if self.waits_for_checkpoints {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
 }
 
 /// Searches, and asserts what must hold whatever the check does.
@@ -195,7 +203,8 @@ fn run(fake: &Fake, spelling: Spelling, jobs: usize) -> Found {
     let syntax = if matches!(spelling, Spelling::Generic) { Syntax::Generic } else { Syntax::Custom };
     let text = String::from_iter((0..OPERATIONS).map(|operation| line(operation, syntax)));
     let input = Case::new(&text, ["--a", "--b", "--c"].map(Flag::new).to_vec());
-    let surroundings = Surroundings { spelling, saved: Mutex::default() };
+    let waits_for_checkpoints = matches!(fake.temper, Temper::Lying(_));
+    let surroundings = Surroundings { spelling, waits_for_checkpoints, saved: Mutex::default() };
     let pool = thread_pool(jobs).unwrap();
     let setup = Setup {
         passes: &Selection::default(),
@@ -209,8 +218,8 @@ fn run(fake: &Fake, spelling: Spelling, jobs: usize) -> Found {
 
     let saved = lock(&surroundings.saved);
     assert!(saved.iter().all(|case| fake.shows(case)), "every save passes the check");
-    let operations = saved.iter().map(|case| case.text().matches("t.op").count());
-    assert!(operations.is_sorted_by(|a, b| a >= b), "no save is larger than the one before");
+    let operations = Vec::from_iter(saved.iter().map(|case| case.text().matches("t.op").count()));
+    assert!(operations.is_sorted_by(|a, b| a >= b), "a save is larger than the one before: {operations:?}");
     assert_eq!(saved.last().unwrap().text(), found.result.case.candidate().text());
     assert!(fake.audits.load(Relaxed) <= MAX_NEW_CHECKS + 1);
     found

@@ -53,6 +53,15 @@ pub trait Rewriter: Sync {
         cancel: &Cancel,
     ) -> Result<Option<Case>>;
 
+    /// As the compiler counts them. `None` if the case does not parse.
+    fn count_operations(&self, case: &Case, cancel: &Cancel) -> Result<Option<usize>> {
+        if let Some(count) = case.operations() {
+            return Ok(Some(count));
+        }
+        let generic = self.print(case, &[], Syntax::Generic, None, cancel)?;
+        Ok(generic.and_then(|generic| generic.operations()))
+    }
+
     /// The flags as one explicit pipeline.
     fn expand(&self, flags: &[Flag], cancel: &Cancel) -> Result<Option<Pipeline>>;
 
