@@ -18,6 +18,8 @@ pub struct Builds<'a> {
     tools: Vec<String>,
     /// In the order in which they were made.
     judgements: Vec<Judgement>,
+    /// Whether any of those is on a build that is installed.
+    has_installed_build: bool,
 }
 
 pub struct Comparison {
@@ -72,7 +74,7 @@ fn in_order(tools: &[String], reported: Vec<Option<Version>>) -> Vec<String> {
 
 impl<'a> Builds<'a> {
     pub fn new(source: TestCaseSource<'a>, baseline: &'a Baseline, finds_fix: bool) -> Self {
-        Self { source, baseline, finds_fix, tools: Vec::new(), judgements: Vec::new() }
+        Self { source, baseline, finds_fix, tools: Vec::new(), judgements: Vec::new(), has_installed_build: false }
     }
 
     pub fn among(mut self, tools: &[String]) -> Result<Comparison> {
@@ -143,13 +145,16 @@ impl<'a> Builds<'a> {
         if let Some(known) = self.judgements.iter().find(|judgement| judgement.tool == *tool) {
             return Ok(known.clone());
         }
+        let is_installed = self.source.toolbox.resolve(tool).is_ok();
         let judgement = match Judge::new(TestCaseSource { tool: Some(tool), ..self.source }, self.baseline).judge() {
-            // An old release may lack the program, or no longer install. If the first does, the mistake is the user's.
-            Err(error) if !is_fatal(&error) && !self.judgements.is_empty() => {
+            // Any release may fail to install, and an old one may lack the program. If the first one that is installed
+            // lacks it, the mistake is the user's.
+            Err(error) if !is_fatal(&error) && (!is_installed || self.has_installed_build) => {
                 Judgement::new(&self.source.reproducer.name(), tool, Verdict::Inconclusive, format!("{error:#}"))
             }
             result => result?,
         };
+        self.has_installed_build |= is_installed;
         (self.source.toolbox.notify)(&format!("{tool}: {}: {}", judgement.verdict, judgement.reason));
         self.judgements.push(judgement.clone());
         Ok(judgement)

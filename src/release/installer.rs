@@ -77,7 +77,8 @@ pub(super) fn install(release: &Release, folder: &Path) -> Result<()> {
             output(pip.args(["install", "--quiet", "--no-compile", ONLY_BUILT]).arg(release.requirement()))?
         }
         Registry::Conda => {
-            output(conda()?.args(["create", "--yes", "--quiet", "--prefix"]).arg(folder).arg(release.requirement()))?
+            // With `--quiet`, micromamba does not say why it fails.
+            output(conda()?.args(["create", "--yes", "--prefix"]).arg(folder).arg(release.requirement()))?
         }
     };
     Ok(())

@@ -68,10 +68,19 @@ fn conda_is_asked_for_its_versions_and_for_an_environment() {
     scratch.script(
         "env/bin/micromamba",
         r#"case $1 in
-search) echo '{"result": {"pkgs": [{"version": "19.1.7"}, {"version": "16.0.6"}, {"version": "19.1.7"}]}}' ;;
-create) version=${6#mlir=}; mkdir -p "$5/bin"; ln -s "$(command -v "mlir-opt-${version%%.*}")" "$5/bin/mlir-opt" ;;
+search) echo '{"result": {"pkgs": [{"version": "19.1.7"}, {"version": "16.0.6"}, {"version": "19.1.7"}, {"version": "22.1.0"}]}}' ;;
+create)
+  [ "$2 $3" = "--yes --prefix" ] || exit 1
+  version=${5#mlir=}
+  [ "$version" != 22.1.0 ] || { echo "it requires libmlir22, which does not exist" >&2; exit 1; }
+  mkdir -p "$4/bin"
+  ln -s "$(command -v "mlir-opt-${version%%.*}")" "$4/bin/mlir-opt" ;;
 esac"#,
     );
     let ran = scratch.shell(&format!("{SETTINGS} mlir-crash bisect {VECTOR_TO_GPU} --releases conda:mlir")).exits(0);
-    ran.says("came in between conda:mlir=16.0.6 and conda:mlir=19.1.7");
+    let ran = ran.says("came in between conda:mlir=16.0.6 and conda:mlir=19.1.7");
+    // The newest release does not install. It is skipped, with the installer's reason.
+    ran.says("conda:mlir=22.1.0: inconclusive").says("it requires libmlir22");
+    let mistyped = format!("{SETTINGS} mlir-crash bisect {VECTOR_TO_GPU} --releases conda:mlir -- mlir-oppt --cse");
+    scratch.shell(&mistyped).exits(128).says("mlir-oppt");
 }
