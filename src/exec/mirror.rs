@@ -18,8 +18,9 @@ use crate::support::{files, lock};
 
 /// A larger file is likely to hold weights, and would take long to copy.
 const MOST_COPIED_BYTES: u64 = 64 << 20;
-/// The copies that are made at the start have this many bytes and files in all.
-const COPY_BUDGET: (u64, usize) = (256 << 20, 2000);
+/// These two bound the copies that are made at the start, so that a large folder does not hold up the first run.
+const MOST_COPIED_BYTES_IN_ALL: u64 = 256 << 20;
+const MOST_COPIED_FILES: usize = 2000;
 /// Subfolders are mirrored too, the nearest first, until they have this many entries. The rest are links.
 const MOST_ENTRIES_BELOW: usize = 1000;
 
@@ -67,8 +68,8 @@ impl Mirror {
         }
         // A script may write to any name, and would write through a link. Earlier outputs are among the newest files.
         data_files.sort_by_key(|file| Reverse(file.modified));
-        let (mut spare_bytes, most_files) = COPY_BUDGET;
-        for file in data_files.into_iter().take(most_files) {
+        let mut spare_bytes = MOST_COPIED_BYTES_IN_ALL;
+        for file in data_files.into_iter().take(MOST_COPIED_FILES) {
             if let Some(rest) = spare_bytes.checked_sub(file.bytes) {
                 spare_bytes = rest;
                 replace_by_copy(&mirrored(&file.path), &file.path)?;
@@ -107,10 +108,10 @@ struct DataFile {
 
 impl DataFile {
     fn at(path: PathBuf) -> Option<Self> {
-        let metadata = fs::metadata(&path).ok()?;
+        let metadata = metadata_if_copyable(&path)?;
         let is_script = path.extension().is_some_and(|extension| extension == "py" || extension == "sh");
         let is_code = is_script || metadata.permissions().mode() & 0o111 != 0;
-        if is_code || !metadata.is_file() || metadata.len() > MOST_COPIED_BYTES {
+        if is_code {
             return None;
         }
         Some(Self { path, bytes: metadata.len(), modified: metadata.modified().ok()? })
@@ -119,8 +120,8 @@ impl DataFile {
 
 /// The link stays if the original cannot be read, or is too large.
 fn replace_by_copy(link: &Path, original: &Path) -> io::Result<()> {
-    let Ok(mut file) = open_if_copyable(original) else { return Ok(()) };
-    let metadata = file.metadata()?;
+    let Some(metadata) = metadata_if_copyable(original) else { return Ok(()) };
+    let Ok(mut file) = fs::File::open(original) else { return Ok(()) };
     let mut copy = tempfile::NamedTempFile::new_in(files::folder_of(link))?;
     io::copy(&mut file, copy.as_file_mut())?;
     copy.as_file().set_modified(metadata.modified()?)?;
@@ -129,13 +130,8 @@ fn replace_by_copy(link: &Path, original: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn open_if_copyable(path: &Path) -> io::Result<fs::File> {
-    let metadata = fs::metadata(path)?;
-    if metadata.is_file() && metadata.len() <= MOST_COPIED_BYTES {
-        fs::File::open(path)
-    } else {
-        Err(io::ErrorKind::Unsupported.into())
-    }
+fn metadata_if_copyable(path: &Path) -> Option<fs::Metadata> {
+    fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MOST_COPIED_BYTES)
 }
 
 #[cfg(test)]
