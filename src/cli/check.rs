@@ -17,7 +17,7 @@ use crate::support::outputs::Outputs;
 use crate::support::resources::{self, is_fatal};
 use crate::support::{encoding, files};
 use crate::triage;
-use crate::verdict::{Baseline, Judge, Judgement, Relatives, Verdict, regression_test};
+use crate::verdict::{Baseline, Judgement, Relatives, Verdict, regression_test};
 
 /// Say for each reproducer whether a build has fixed it
 #[derive(clap::Args)]
@@ -128,7 +128,7 @@ impl Arguments {
         let relatives = Relatives::of(&reproducer, triage::members_of(path)?);
         let judge = |tool: &Option<&str>| {
             let source = TestCaseSource { toolbox, reproducer: &reproducer, tool: *tool };
-            relatives.review(Judge::new(source, &baseline).judge()?, source, &baseline)
+            relatives.judge(source, &baseline)
         };
         let mut tools = Vec::from_iter(self.tools.iter().map(|tool| Some(tool.as_str())));
         tools.extend(self.tools.is_empty().then_some(None));

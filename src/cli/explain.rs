@@ -15,7 +15,7 @@ use crate::report::{self, json, terminal};
 use crate::search::Observer;
 use crate::support::cancel::Cancel;
 use crate::triage;
-use crate::verdict::{Baseline, Judge, Judgement, Relatives};
+use crate::verdict::{Baseline, Judgement, Relatives};
 
 /// Show what causes a failure: the pass, the pattern, the source line, and the trigger in the input
 #[derive(clap::Args)]
@@ -95,8 +95,7 @@ impl Arguments {
         if !others.is_empty() {
             relatives = Relatives::of(&reproducer, triage::members_of(&self.input)?);
         }
-        let judge =
-            |other: &TestCaseSource| relatives.review(Judge::new(*other, &baseline).judge()?, *other, &baseline);
+        let judge = |other: &TestCaseSource| relatives.judge(*other, &baseline);
         let builds: Vec<Judgement> = toolbox.pool.install(|| others.par_iter().map(judge).collect::<Result<_>>())?;
         let failure = &given.signature.failure;
         if self.json {

@@ -6,7 +6,7 @@ use crate::compiler::{Context, Settings};
 use crate::exec::Run;
 use crate::oracle::{Attempt, TestCase};
 use crate::reproducer::Reproducer;
-use crate::trace::{Failure, Likeness, Match, Outcome, Signature, diagnostics, read_log};
+use crate::trace::{Failure, Likeness, Match, Outcome, Signature, diagnostics, read_log, wording};
 
 /// Tells that there was more than one command, and how to take another.
 pub fn choice_of_command(reproducer: &Reproducer) -> Option<String> {
@@ -50,7 +50,9 @@ pub fn why_no_failure(reproducer: &Reproducer, attempt: &Attempt, settings: &Set
         bail!("`{command}` does not fail, but {}", case.origin.left_out.join("; and "));
     }
     let why = match &seen.outcome {
-        Outcome::Uncounted(failure) => format!("under `{command}`, {}", failure.why_uncounted(&settings.rules)),
+        Outcome::Uncounted(failure) => {
+            format!("under `{command}`, {}", wording::why_uncounted(failure, &settings.rules))
+        }
         Outcome::Ok if !case.traits().runs_compiler => format!(
             "`{command}` does not exit 0 in a folder that holds only the input, so the failure does not show; {}",
             seen.run.as_ref().map(Run::last_words).unwrap_or_default()

@@ -3,7 +3,7 @@
 use super::data::Explanation;
 use crate::model::Program;
 use crate::support::{code, regex};
-use crate::trace::{Failure, Rules, Stage};
+use crate::trace::{Failure, Rules, Stage, wording};
 
 impl Explanation {
     /// `command` is a line for a shell, and `build` what its compiler says of itself.
@@ -23,7 +23,7 @@ impl Explanation {
         };
         let what = match &failure.cause {
             Some(cause) => format!("has a {}", cause.headline(rules)),
-            None => failure.predicate() + &self.place(failure, rules).unwrap_or_default(),
+            None => wording::predicate(failure) + &self.place(failure, rules).unwrap_or_default(),
         };
         let on = self.operation.as_ref().filter(|name| !what.contains(*name)).map(|name| format!(" on {}", code(name)));
         let on = self.fold_under.as_ref().map(|pass| format!(" under {}", code(&format!("--{pass}")))).or(on);

@@ -6,7 +6,7 @@ use crate::model::{InputName, Rate, Section, Style};
 use crate::reproducer::EXPLANATION_HEADING;
 use crate::support::secrets::{Secrets, mask_by_shape};
 use crate::support::{checksum, code, regex};
-use crate::trace::{Failure, Rules};
+use crate::trace::{Failure, Rules, wording};
 
 /// A block with more is folded.
 const MOST_OPEN_LINES: usize = 12;
@@ -177,7 +177,7 @@ fn explanation(found: &Explanation) -> String {
 /// In the words of the compiler and of gdb, which people search for.
 fn last_words_and_trace(failure: &Failure, found: &Explanation) -> String {
     let place = found.source.as_ref().unwrap_or(&failure.file);
-    let as_printed = failure.as_printed(place);
+    let as_printed = wording::as_printed(failure, place);
     // Our readers take a trace in gdb's form for that of a crash, and for where it always is.
     let is_plain_crash = as_printed.is_some() && failure.cause.is_none();
     let last_words = as_printed.unwrap_or_else(|| found.error.as_ref().unwrap_or(&failure.message).clone());

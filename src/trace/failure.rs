@@ -1,28 +1,17 @@
 //! One observed failure, and the frames of it that matter.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString};
-
-use super::fatal_errors::{self, BARE_ABORT, essence};
+use super::fatal_errors::{BARE_ABORT, essence};
+use super::fingerprint::Fingerprint;
 use super::formats::probe::Block;
 use super::frame::Frame;
 use super::kind::{Detail, Kind};
 use super::particulars::without_particulars;
 use super::rules::{Rules, Weight};
-use crate::support::{code, regex, shorten};
+use super::stage::Stage;
+use crate::support::{regex, shorten};
 
 /// Nameless frames may be plumbing, so a reduction looks this far for a name.
 pub(super) const FARTHEST: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Stage {
-    Parse,
-    Verify,
-    Pass,
-    Print,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -69,26 +58,6 @@ pub struct Cause {
 pub enum Place<'a> {
     Function(&'a str),
     Module(&'a str),
-}
-
-/// The contract's view of a failure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    pub id: String,
-    pub kind: Kind,
-    pub message: String,
-    /// The function of an assertion.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub function: String,
-    pub frames: Vec<String>,
-    /// There is no frame and no message to tell it from another failure of its kind.
-    pub weak: bool,
-    /// `use after free in X, freed in Y`
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cause: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub context: Vec<String>,
-    pub notes: Vec<String>,
 }
 
 impl Failure {
@@ -291,49 +260,6 @@ impl Failure {
         what + &self.whereabouts(rules).or(after).unwrap_or_default()
     }
 
-    /// A crash in the words of the compiler or of gdb. `place` is its source line.
-    pub fn as_printed(&self, place: &str) -> Option<String> {
-        let message = &self.message;
-        Some(match self.kind {
-            Kind::Assertion => format!("{place}: {}: Assertion `{message}' failed.", self.function),
-            Kind::Unreachable => format!("{message}\nUNREACHABLE executed at {place}!"),
-            Kind::FatalError => match (message.strip_prefix("uncaught "), fatal_errors::reason(message)) {
-                (Some(exception), _) => format!("terminating due to uncaught exception of type {exception}"),
-                (None, Some(reason)) => format!("error: {reason}\nLLVM ERROR: {BARE_ABORT}"),
-                (None, None) => format!("LLVM ERROR: {message}"),
-            },
-            Kind::Signal if self.cause.is_none() => format!("Program received signal {}", self.signal.as_deref()?),
-            _ => return None,
-        })
-    }
-
-    /// For `Outcome::Uncounted`.
-    pub fn why_uncounted(&self, rules: &Rules) -> String {
-        if self.kind == Kind::Hang {
-            return "it times out, and a hang is not what is looked for; raise --timeout".to_owned();
-        }
-        format!("it ends in {}, which --kinds leaves out", self.headline(rules))
-    }
-
-    /// What follows the culprit in a title, as in "crashes with SIGSEGV". The user's text is between backticks.
-    pub fn predicate(&self) -> String {
-        const LONGEST_MESSAGE: usize = 70;
-        let row = self.kind.row();
-        let detail = match row.detail {
-            Detail::None => None,
-            Detail::Signal => self.signal.as_ref().map(|signal| format!(" with {signal}")),
-            Detail::OurMessage => Some(format!(": {}", self.message)),
-            Detail::TheirMessage if self.message.is_empty() => None,
-            Detail::TheirMessage => {
-                // LLVM's assertions end in their reason, which says more than their condition.
-                let reason = regex!(r#"&& "(.+)"$"#).captures(&self.message).and_then(|found| found.get(1));
-                let text = essence(reason.map_or(&self.message, |reason| reason.as_str()));
-                Some(format!(" {}", code(&shorten(&text, LONGEST_MESSAGE))))
-            }
-        };
-        row.verb.to_owned() + &detail.unwrap_or_default()
-    }
-
     /// Its message is the same for all the bugs of its compiler. A log or a stored file may lack the reason.
     pub(super) fn is_bare_abort(&self) -> bool {
         self.kind == Kind::FatalError && self.message == BARE_ABORT
@@ -347,39 +273,7 @@ impl Failure {
     }
 
     pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
-        const MOST_FRAMES: usize = 16;
-        let core: Vec<String> = self.core(rules).iter().map(|frame| frame.to_string()).collect();
-        let signal = self.signal.as_deref().filter(|_| self.is_weak());
-        let mut instance = String::new();
-        if self.is_nameless(rules) {
-            instance = self.instance() + &self.asserting_function().unwrap_or_default();
-        }
-        let text = format!("{} {}{instance} {signal:?} {core:?}", self.kind, self.gist());
-        let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        let label = self.core(rules).into_iter().find_map(Frame::name).and_then(|name| name.rsplit("::").next());
-        let label: String = match label {
-            Some(name) => name.chars().filter(char::is_ascii_alphanumeric).take(32).collect(),
-            None => self.kind.to_string(),
-        };
-        let names = self.weighed(rules).into_iter().filter_map(|(frame, _)| frame.name());
-        Fingerprint {
-            // The crash can be elsewhere in each run.
-            id: match &self.cause {
-                Some(cause) => cause.id(rules),
-                None => format!("{label}-{:08x}", hash as u32),
-            },
-            kind: self.kind,
-            message: Some(self.message.clone())
-                .filter(|text| !text.is_empty())
-                .or(self.signal.clone())
-                .unwrap_or_default(),
-            function: self.function.clone(),
-            frames: names.take(MOST_FRAMES).map(str::to_owned).collect(),
-            weak: self.is_weak(),
-            cause: self.cause.as_ref().map(|cause| cause.headline(rules)),
-            context: self.context.clone(),
-            notes: self.notes.clone(),
-        }
+        Fingerprint::of(self, rules)
     }
 
     /// The frames for a person, nameless ones too, each with whether it is part of the fingerprint.
@@ -400,24 +294,6 @@ pub(super) fn cycle(frames: &[Frame]) -> Vec<&Frame> {
         }
     }
     cycle
-}
-
-impl Stage {
-    /// From a whole stack, outermost frames included.
-    pub(super) fn of(frames: &[Frame]) -> Option<Self> {
-        let has = |starts: &[&str]| {
-            frames.iter().filter_map(Frame::name).any(|name| starts.iter().any(|start| name.starts_with(start)))
-        };
-        if has(&["mlir::detail::OpToOpPassAdaptor::", "mlir::PassManager::run"]) {
-            Some(Self::Pass)
-        } else if has(&["mlir::Operation::print", "mlir::writeBytecodeToFile", "OperationPrinter::"]) {
-            Some(Self::Print)
-        } else if has(&["mlir::verify"]) {
-            Some(Self::Verify)
-        } else {
-            has(&["mlir::parseSource", "mlir::parseAsmSource", "mlir::readBytecodeFile"]).then_some(Self::Parse)
-        }
-    }
 }
 
 #[cfg(test)]

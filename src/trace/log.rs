@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::failure::{Cause, Failure, Stage, cycle};
+use super::failure::{Cause, Failure, cycle};
 use super::frame::{Frame, RawFrame, Stack};
 use super::kind::Kind;
 use super::rules::Rules;
+use super::stage::Stage;
 use super::symbols::{Source, Symbols};
 use super::threads::{self, Thread};
 use super::{formats, messages, names, own_report, rules, traceback};

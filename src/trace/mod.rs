@@ -7,6 +7,7 @@ mod cause;
 mod complaints;
 mod failure;
 mod fatal_errors;
+mod fingerprint;
 mod formats;
 mod frame;
 mod kind;
@@ -19,10 +20,12 @@ mod particulars;
 mod rules;
 mod signature;
 mod stacks;
+mod stage;
 mod stated_failure;
 mod symbols;
 mod threads;
 mod traceback;
+pub mod wording;
 
 pub use across_builds::{Likeness, Match};
 pub use binary::{
@@ -34,7 +37,8 @@ pub use complaints::{
 };
 #[cfg(test)]
 pub use failure::sample;
-pub use failure::{Cause, Failure, Fingerprint, Place, Stage};
+pub use failure::{Cause, Failure, Place};
+pub use fingerprint::Fingerprint;
 pub use formats::probe::{Misuse, fault_address};
 pub use frame::Frame;
 pub use kind::Kind;
@@ -43,6 +47,7 @@ pub use outcome::{Ending, Outcome, RawRun};
 pub use particulars::{pattern_for, without_particulars};
 pub use rules::Rules;
 pub use signature::{Closeness, Signature};
+pub use stage::Stage;
 pub use stated_failure::stated_failure;
 pub use symbols::Symbols;
 pub use traceback::python_exception;

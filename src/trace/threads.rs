@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::failure::{Failure, Stage};
+use super::failure::Failure;
 use super::frame::Frame;
 use super::kind::Kind;
 use super::rules::{Rules, Weight};
+use super::stage::Stage;
 use crate::support::count;
 
 /// One thread's own frames, at one or more moments.

@@ -13,7 +13,7 @@ use crate::oracle::TestCaseSource;
 use crate::support::resources::is_fatal;
 use crate::support::{encoding, files, page};
 use crate::trace::{Likeness, Signature, stated_failure};
-use crate::verdict::{Baseline, Judge, Judgement, Relatives};
+use crate::verdict::{Baseline, Judgement, Relatives};
 
 /// What there is to ask about each bug.
 pub struct Criteria<'a> {
@@ -111,7 +111,7 @@ impl<'a> Criteria<'a> {
         let relatives = Relatives::of(reproducer, members.clone());
         let on_build = |build: &String| {
             let source = TestCaseSource { toolbox: self.toolbox, reproducer, tool: Some(build) };
-            relatives.review(Judge::new(source, &baseline).judge()?, source, &baseline)
+            relatives.judge(source, &baseline)
         };
         self.builds.iter().map(on_build).collect()
     }

@@ -19,7 +19,7 @@ use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
 use crate::support::{files, lock};
-use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, is_about_command};
+use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, is_about_command, wording};
 
 const HANG: &str = "hang";
 
@@ -261,7 +261,7 @@ fn misuses_heap(case: &TestCase, cx: Context) -> Result<bool> {
 fn why_not_failing(attempt: &Attempt, cx: Context) -> String {
     let own = match &attempt.seen.outcome {
         Outcome::Error => Some(attempt.seen.complaint()),
-        Outcome::Uncounted(failure) => Some(failure.why_uncounted(cx.rules())),
+        Outcome::Uncounted(failure) => Some(wording::why_uncounted(failure, cx.rules())),
         Outcome::CannotTell(reason) => Some(reason.clone()),
         Outcome::Ok | Outcome::Failed(_) => None,
     };

@@ -17,7 +17,7 @@ use crate::oracle::sampling::Stakes;
 use crate::oracle::{Audit, Observation, TestCase, TestCaseSource, heaps};
 use crate::support::cancel::Cancel;
 use crate::support::count;
-use crate::trace::{Failure, Kind, Likeness, Match, Outcome, Signature, Stage, errors, without_particulars};
+use crate::trace::{Failure, Kind, Likeness, Match, Outcome, Signature, Stage, errors, without_particulars, wording};
 
 pub struct Judge<'a> {
     source: TestCaseSource<'a>,
@@ -193,7 +193,9 @@ impl<'a> Judge<'a> {
                     }
                 }
                 Outcome::Uncounted(failure) => {
-                    return Ok(self.conclude(Findings::NoAnswer(failure.why_uncounted(&toolbox.settings.rules))));
+                    return Ok(
+                        self.conclude(Findings::NoAnswer(wording::why_uncounted(failure, &toolbox.settings.rules)))
+                    );
                 }
                 Outcome::CannotTell(reason) => return Ok(self.conclude(Findings::NoAnswer(reason.clone()))),
                 Outcome::Ok | Outcome::Error => {}

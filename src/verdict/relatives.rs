@@ -39,6 +39,11 @@ impl Relatives {
         Self { at_hand: all.into_iter().filter_map(|(path, how)| Some((path?, how))).collect(), gone }
     }
 
+    /// The verdict on the reproducer in `source`. It is a cure only if these are cured too.
+    pub fn judge(&self, source: TestCaseSource, baseline: &Baseline) -> Result<Judgement> {
+        self.review(Judge::new(source, baseline).judge()?, source, baseline)
+    }
+
     /// A cure of the reproducer in `source`, after these have been run too.
     pub fn review(&self, cure: Judgement, source: TestCaseSource, baseline: &Baseline) -> Result<Judgement> {
         if cure.verdict.has_bug() != Some(false) || (self.at_hand.is_empty() && self.gone == 0) {
