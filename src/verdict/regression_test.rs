@@ -135,7 +135,7 @@ impl Writer<'_> {
 }
 
 fn test_file(run_lines: &str, title: &str, body: &str) -> String {
-    checksum::between(&format!("{run_lines}\n// This used to end in {title}.\n// "), &format!("\n\n{body}"))
+    checksum::between(&format!("{run_lines}\n// The failure before the fix: {title}.\n// "), &format!("\n\n{body}"))
 }
 
 /// lit puts the build's own program in place of the plain name.
