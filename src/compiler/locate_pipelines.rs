@@ -1,6 +1,6 @@
 //! What `--tool` stands for in two pipelines that end in a runner.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use reducer_passes::Flag;
@@ -57,12 +57,10 @@ fn runner_in(folder: &str, runner: &Command) -> Result<Command> {
         let Some(name) = regex!(r"^libmlir_\w+").find(file_name(path)).map(|name| name.as_str()) else {
             return Ok(path.to_owned());
         };
-        // The command may come from another system than the build.
-        let names = ["so", "dylib"].map(|extension| format!("{name}.{extension}"));
-        let folders = ["../lib", "../lib64", ""].map(|inner| beside.join(inner));
-        let mut places = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        let found = places.find_map(|place| place.canonicalize().ok());
-        let found = found.with_context(|| format!("the folder {folder} has no {name} in lib; build that too"))?;
+        let found = ["../lib", "../lib64", ""].into_iter().find_map(|inner| library_in(&beside.join(inner), name));
+        let found = found.with_context(|| {
+            format!("the folder {folder} has no {name} in lib; build that too, or give --tool only the compiler")
+        })?;
         Ok(found.to_string_lossy().into_owned())
     };
     let flag = |flag: &Flag| match flag.value().filter(|_| flag.name() == "shared-libs") {
@@ -71,4 +69,34 @@ fn runner_in(folder: &str, runner: &Command) -> Result<Command> {
     };
     let flags: Vec<Flag> = runner.flags.iter().map(flag).collect::<Result<_>>()?;
     Ok(runner.with_flags(&flags).with_program(program))
+}
+
+/// The command may come from another system than the build, and a package may have the library only with its version.
+fn library_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    let is_library = |path: &PathBuf| {
+        let ending = path.to_str().and_then(|path| file_name(path).strip_prefix(name));
+        ending.is_some_and(|ending| regex!(r"^(\.so(\.\d\w*)*|(\.\d\w*)*\.dylib)$").is_match(ending))
+    };
+    let libraries = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_library);
+    // A build folder keeps the libraries of earlier versions, and the link without a version leads to the present one.
+    libraries.min_by_key(|path| path.as_os_str().len())?.canonicalize().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_is_found_with_a_version_but_preferred_without() {
+        let folder = tempfile::tempdir().unwrap();
+        let found_after_adding = |name: &str| {
+            std::fs::write(folder.path().join(name), "").unwrap();
+            library_in(folder.path(), "libmlir_utils").map(|path| file_name(&path.to_string_lossy()).to_owned())
+        };
+        assert_eq!(found_after_adding("libmlir_utils.a"), None);
+        assert_eq!(found_after_adding("libmlir_utils_more.so"), None);
+        for name in ["libmlir_utils.20.1.dylib", "libmlir_utils.so.20.1", "libmlir_utils.so"] {
+            assert_eq!(found_after_adding(name).as_deref(), Some(name));
+        }
+    }
 }
