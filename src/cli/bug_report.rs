@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use crate::compiler::Toolbox;
 use crate::explain::Explainer;
-use crate::model::{Command, Confine};
+use crate::model::{Command, Confine, Purpose};
 use crate::oracle::KnownFailure;
 use crate::reduce::Reduction;
+use crate::release;
 use crate::report::markdown;
 use crate::support::cancel::Cancel;
-use crate::support::file_name;
 use crate::support::permissions::Mode;
+use crate::support::{file_name, files};
 
 /// A longer file is for an attachment.
 const MOST_SIDE_FILE_BYTES: u64 = 8 << 10;
@@ -28,16 +29,18 @@ pub fn text(reduction: &Reduction, path: &Path, toolbox: &Toolbox, cancel: &Canc
     let name = first.case.command.input_name.with_stem("input");
     let driver = |(depth, known): (usize, &&KnownFailure)| {
         let name = known.case.command.input_name.with_stem(if depth == 0 { "model" } else { "pass" });
-        markdown::Driver { command: known.case.line(&name), name, ir: known.ir() }
+        markdown::Driver { command: release::without_cache_folders(&known.case.line(&name)), name, ir: known.ir() }
     };
     let reached_by = Vec::from_iter(above.iter().enumerate().rev().map(driver));
     let side_files = side_files(&own.case.command, path, toolbox);
+    let mut commands = first.case.shell_lines(&name);
+    commands.iter_mut().for_each(|(_, line)| *line = release::without_cache_folders(line));
     let bug = markdown::Bug {
         failure: first.failure(),
         explanation,
         rate: first.rate,
-        build: &first.build,
-        commands: &first.case.shell_lines(&name),
+        build: &version(first, toolbox, cancel),
+        commands: &commands,
         name: &name,
         file: &first.file(),
         ir: &first.ir(),
@@ -45,6 +48,27 @@ pub fn text(reduction: &Reduction, path: &Path, toolbox: &Toolbox, cancel: &Canc
         side_files: &side_files,
     };
     Ok(markdown::report(&bug, &toolbox.settings.rules))
+}
+
+/// What a maintainer needs to get the same build.
+fn version(known: &KnownFailure, toolbox: &Toolbox, cancel: &Cancel) -> String {
+    let command = &known.case.command;
+    if let Some(release) = release::of_program(&command.program.name) {
+        return format!("{release}; {}", known.build);
+    }
+    // An opt tool such as `iree-opt` gives only LLVM's version. The driver beside it puts the project's before that.
+    let of_driver = driver_build(command, toolbox, cancel).filter(|build| build.ends_with(&known.build));
+    of_driver.unwrap_or_else(|| known.build.clone())
+}
+
+fn driver_build(command: &Command, toolbox: &Toolbox, cancel: &Cancel) -> Option<String> {
+    let program = &command.program;
+    let driver = program.sibling(Purpose::Driver)?;
+    let (own_path, driver_path) = (program.locate(&program.name)?, driver.locate(&driver.name)?);
+    if !files::is_same_file(files::folder_of(&own_path), files::folder_of(&driver_path)) {
+        return None;
+    }
+    Some(toolbox.compiler(&driver).ok()?.build(command, cancel).ok()?.to_string())
 }
 
 /// The name and the text of the command's script and of the other files that it reads, where they are short and

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::model::{Command, Confine, Invocation, Program, Purpose, is_interpreter, pass_names};
+use crate::release;
 use crate::support::{file_name, files};
 
 /// The invocation as it will run: on `tool` if there is one, and without what a file may not ask for.
@@ -26,7 +27,7 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
         }
     }
     for stage in &mut prepared.stages {
-        if !is_trusted && !stage.program.is_on_path() {
+        if !is_trusted && !is_installed_by_user(&stage.program) {
             stage.program.confine = Confine::Everything;
         } else if invocation.has_flags_from_file && !trusts_files {
             stage.program.confine = Confine::Compiler;
@@ -73,6 +74,11 @@ pub fn prepare(invocation: &Invocation, tool: Option<&str>, trusts_files: bool) 
         bail!("its command is not run, as `{program}` is not named like a compiler. If you trust it, pass --trust");
     }
     Ok(prepared)
+}
+
+/// Such a program cannot have come with a file, as no file can have a release fetched.
+fn is_installed_by_user(program: &Program) -> bool {
+    program.is_on_path() || release::of_program(&program.name).is_some()
 }
 
 /// A driver has its passes inside it, and a bare compiler in its place would run none. So has a script that gets none.
@@ -145,6 +151,9 @@ pub fn versions_on_path(program: &Program) -> BTreeSet<String> {
 }
 
 pub fn not_found(name: &str) -> anyhow::Error {
+    if let Some(release) = release::of_program(name) {
+        return anyhow!("the compiler `{name}` is not in the cache of releases; to fetch it, pass --tool {release}");
+    }
     if name.contains('/') {
         let cause = if Path::new(name).exists() { "is not an executable file" } else { "does not exist" };
         return anyhow!("the compiler `{name}` {cause}; name another with --tool");

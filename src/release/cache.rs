@@ -5,6 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use regex::Regex;
 use walkdir::WalkDir;
 
 use super::installer;
@@ -16,11 +17,30 @@ use crate::trace::is_binary;
 /// An environment cannot be moved into place, so this file says that it is whole.
 const IS_COMPLETE: &str = ".complete";
 
+fn root() -> Result<PathBuf> {
+    let caches = dirs::cache_dir().context("there is no folder for caches; set XDG_CACHE_HOME")?;
+    Ok(caches.join("mlir-crash"))
+}
+
+/// The release that has this program in the cache, or had it before it was deleted.
+pub fn of_program(program: &str) -> Option<Release> {
+    let inside = Path::new(program).strip_prefix(root().ok()?).ok()?.to_str()?;
+    let [registry, name, version, "bin", _] = Vec::from_iter(inside.split('/'))[..] else { return None };
+    // This accepts only plain words, so the path cannot lead out of the cache.
+    Release::named_by(&format!("{registry}:{name}={version}")).ok()?
+}
+
+/// A command for someone who does not have our cache: each program of a release is called by its name alone.
+pub fn without_cache_folders(line: &str) -> String {
+    let Ok(root) = root() else { return line.to_owned() };
+    let folder = format!(r"{}/[^/\s]+/[^/\s]+/[^/\s]+/bin/", regex::escape(&root.to_string_lossy()));
+    Regex::new(&folder).map_or_else(|_| line.to_owned(), |folder| folder.replace_all(line, "").into_owned())
+}
+
 /// The folder of the release. It is installed unless the cache has it.
 pub fn fetch(release: &Release, notify: &Notify) -> Result<PathBuf> {
-    let cache = dirs::cache_dir().context("there is no folder for caches; set XDG_CACHE_HOME")?;
     let package = &release.package;
-    let parent = cache.join("mlir-crash").join(package.registry.to_string()).join(&package.name);
+    let parent = root()?.join(package.registry.to_string()).join(&package.name);
     let folder = parent.join(&release.version);
     if folder.join(IS_COMPLETE).exists() {
         return Ok(folder);
@@ -62,4 +82,18 @@ fn link_programs(folder: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_program_in_the_cache_belongs_to_a_release() {
+        let release = |inside: &str| of_program(&root().unwrap().join(inside).to_string_lossy());
+        assert_eq!(release("pip/heir-py/2026.5.1/bin/heir-opt").unwrap().to_string(), "pip:heir-py==2026.5.1");
+        for inside in ["pip/../../bin/x-opt", "../a/1/bin/x-opt", "pip/a/1/bin/../../x-opt", "/pip/a/1/bin/x-opt"] {
+            assert_eq!(release(inside), None, "{inside}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ mod installer;
 mod package;
 mod version;
 
-pub use cache::fetch;
+pub use cache::{fetch, of_program, without_cache_folders};
 pub use installer::versions;
 pub use package::{Package, Release};
 pub use version::Version;

@@ -60,6 +60,7 @@ fn a_model_gives_one_pass_and_then_its_own_smallest_part() {
     }
     assert!(report.find("iree-opt --").unwrap() < report.find("iree-compile --").unwrap());
     assert!(report.starts_with(&format!("# [iree] `--{PASS}` crashes")), "{report}");
+    assert!(report.contains("Version: `IREE compiler version 3.14"), "{report}");
     scratch.run("run report.md").exits(0).says("command     iree-opt").says("matches the report's trace");
     scratch.run("bisect out.single-pass.mlir --tool iree-compile").exits(1);
 }

@@ -84,3 +84,25 @@ esac"#,
     let mistyped = format!("{SETTINGS} mlir-crash bisect {VECTOR_TO_GPU} --releases conda:mlir -- mlir-oppt --cse");
     scratch.shell(&mistyped).exits(128).says("mlir-oppt");
 }
+
+#[test]
+fn a_file_runs_the_release_that_it_was_reduced_on_and_its_report_names_that() {
+    let scratch = Scratch::new();
+    let release = "cache/mlir-crash/pip/toy-mlir/1.0";
+    // As in a real wheel, a script starts the compiler.
+    scratch.script(&format!("{release}/bin/mlir-opt"), r#"exec mlir-opt-19 "$@""#);
+    scratch.write(&format!("{release}/.complete"), "");
+    let run = |words: &str| scratch.shell(&format!("{SETTINGS} mlir-crash {words}"));
+    run(&format!("reduce {VECTOR_TO_GPU} -o bug.mlir --report issue.md --tool pip:toy-mlir==1.0")).exits(0);
+    let report = scratch.read("issue.md");
+    assert!(report.contains("Version: `pip:toy-mlir==1.0; Debian LLVM version 19"), "{report}");
+    assert!(report.contains("\nmlir-opt --convert-vector-to-gpu input.mlir"), "{report}");
+
+    let ran = run("run bug.mlir").exits(0);
+    assert!(!ran.stderr.contains("runs confined"), "{}", ran.stderr);
+    scratch.shell("cp -r cache other && sed s,/cache/,/other/, bug.mlir > elsewhere.mlir").exits(0);
+    run("run elsewhere.mlir").says("runs confined");
+
+    scratch.shell("rm -r cache").exits(0);
+    run("run bug.mlir").exits(2).says("pass --tool pip:toy-mlir==1.0");
+}
