@@ -56,8 +56,11 @@ def watch(peer: str, name: str, limit: float) -> Series:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        end = time.monotonic() - start
     counts = [(seconds, count_operations(command_of(finding(name))[0], text)) for seconds, text in versions]
-    return [(seconds, count) for seconds, count in counts if count is not None]
+    series = [(seconds, count) for seconds, count in counts if count is not None]
+    # A peer that writes its result only at its end has left the input as it was, if it is stopped.
+    return [*series, (end, series[-1][1])]
 
 
 def race() -> None:
