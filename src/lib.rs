@@ -56,7 +56,7 @@ pub fn fuzz_readers(bytes: &[u8]) {
     if let Some(failure) = trace::read_log(&text) {
         let rules = trace::Rules::default();
         let signature = trace::Signature::of(&failure);
-        failure.fingerprint(&rules);
+        trace::Fingerprint::of(&failure, &rules);
         signature.compare(&signature, &rules);
         signature.store(&rules);
     }

@@ -10,7 +10,7 @@ use crate::search::Unsaved;
 use crate::support::cancel::Cancel;
 use crate::support::regex;
 use crate::support::resources::is_fatal;
-use crate::trace::{Failure, Frame, Rules};
+use crate::trace::{Failure, Fingerprint, Frame, Rules};
 use crate::verdict::Baseline;
 
 /// Frames further down are shared by too many bugs, and an input with more kinds of operation is not reduced.
@@ -90,7 +90,8 @@ impl Clues {
         };
         if let Some(failure) = failure {
             clues.frames = frames(failure, rules);
-            clues.top_frames = failure.fingerprint(rules).frames.into_iter().filter(|frame| has_name(frame)).collect();
+            clues.top_frames =
+                Fingerprint::of(failure, rules).frames.into_iter().filter(|frame| has_name(frame)).collect();
             clues.file = Some(failure.file.clone()).filter(|file| !file.is_empty());
             // Only a run of plain words is sure to stand in the source as it is printed.
             let phrases = regex!(r"[A-Za-z]+( [A-Za-z]+){2,}").find_iter(&failure.message);

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use crate::oracle::TestCase;
 use crate::support::lock;
-use crate::trace::{Closeness, Failure, Kind, Rules, Signature};
+use crate::trace::{Closeness, Failure, Fingerprint, Kind, Rules, Signature};
 
 const MAX_OTHERS: usize = 16;
 
@@ -21,7 +21,7 @@ impl Others {
         if !is_crash || target.matches(failure, Closeness::SameBug, rules) {
             return;
         }
-        let id = failure.fingerprint(rules).id;
+        let id = Fingerprint::of(failure, rules).id;
         let mut others = lock(&self.0);
         if others.get(&id).map_or(others.len() < MAX_OTHERS, |(kept, _)| case.input.len() < kept.input.len()) {
             others.insert(id, (case, failure.clone()));

@@ -9,7 +9,7 @@ use super::options::Matching;
 use crate::report::{self, terminal};
 use crate::reproducer::first_command_line;
 use crate::support::{encoding, files, page, shorten};
-use crate::trace::{Failure, Likeness, Signature, reported_errors, stated_failure};
+use crate::trace::{Failure, Fingerprint, Likeness, Signature, reported_errors, stated_failure};
 
 /// Fingerprint the failure in a log, without running a compiler
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ impl Arguments {
             };
             let (same, maybe) = (those(Likeness::Same), those(Likeness::CannotTell));
             if self.json {
-                let fingerprint = log.failure().map(|failure| failure.fingerprint(&rules));
+                let fingerprint = log.failure().map(|failure| Fingerprint::of(failure, &rules));
                 let signal = log.failure().and_then(|failure| failure.signal.as_ref());
                 report::json::print(&json!({
                     "input": log.name, "fingerprint": fingerprint, "signal": signal, "errors": log.errors, "command": log.command,

@@ -20,7 +20,7 @@ use crate::search::{Keep, Observer, Progress};
 use crate::support::cancel::{Cancel, Stopped};
 use crate::support::outputs::OutputFolder;
 use crate::support::{self, clock, encoding, files, lock};
-use crate::trace::Rules;
+use crate::trace::{Fingerprint, Rules};
 
 /// Minimize an input and its command, keeping the same failure
 #[derive(clap::Args)]
@@ -261,7 +261,7 @@ impl Arguments {
 /// Writes the other failures that the reduction has come across, and returns their files.
 fn write_others(reduction: &Reduction, folder: &OutputFolder, rules: &Rules) -> Result<Vec<PathBuf>> {
     let write = |other: &KnownFailure| {
-        let name = other.case.command.input_name.with_stem(&other.failure().fingerprint(rules).id);
+        let name = other.case.command.input_name.with_stem(&Fingerprint::of(other.failure(), rules).id);
         folder.write(&name, &encoding::to_bytes(&other.file())).map(|()| folder.path.join(name))
     };
     reduction.found.other_failures.iter().map(write).collect()

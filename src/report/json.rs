@@ -10,7 +10,7 @@ use crate::explain::{Explanation, ReducedNeeds};
 use crate::model::{INPUT, Section};
 use crate::oracle::{Attempt, KnownFailure, Observation};
 use crate::reduce::{Level, Reduction};
-use crate::trace::{Failure, Match, Outcome, Rules};
+use crate::trace::{Failure, Fingerprint, Match, Outcome, Rules};
 use crate::verdict::Judgement;
 
 pub fn print(value: &impl serde::Serialize) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn run(
     json!({
         "outcome": seen.outcome.name(),
         "signal": seen.failure().and_then(|failure| failure.signal.as_ref()),
-        "fingerprint": seen.failure().map(|failure| failure.fingerprint(rules)),
+        "fingerprint": seen.failure().map(|failure| Fingerprint::of(failure, rules)),
         "stage": seen.failure().and_then(|failure| failure.stage),
         "diagnostic": matches!(seen.outcome, Outcome::Error).then(|| seen.complaint()),
         "command": case.line(INPUT),
@@ -49,9 +49,9 @@ pub fn reduction(
 ) -> Value {
     let found = &reduction.found;
     let result = &found.result;
-    let other = |(other, path): (&KnownFailure, &PathBuf)| json!({"fingerprint": other.failure().fingerprint(rules), "output": path.to_string_lossy()});
+    let other = |(other, path): (&KnownFailure, &PathBuf)| json!({"fingerprint": Fingerprint::of(other.failure(), rules), "output": path.to_string_lossy()});
     let mut object = json!({
-        "fingerprint": result.failure().fingerprint(rules),
+        "fingerprint": Fingerprint::of(result.failure(), rules),
         "tests": tests,
         "output": output.to_string_lossy(),
         "ops_before": found.ops_before,
@@ -97,7 +97,7 @@ pub fn explanation(
 ) -> Value {
     let mut object = json!(explanation);
     object["reduced"] = json!(reduced);
-    object["fingerprint"] = json!(failure.fingerprint(rules));
+    object["fingerprint"] = json!(Fingerprint::of(failure, rules));
     object["builds"] = json!(builds);
     object
 }

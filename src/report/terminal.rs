@@ -13,7 +13,7 @@ use crate::model::{self, Section, body_lines};
 use crate::reduce::{Level, LevelKind, Reduction};
 use crate::search::{PassTally, Progress};
 use crate::support::{count, quote, shorten};
-use crate::trace::{Failure, Rules};
+use crate::trace::{Failure, Fingerprint, Rules};
 use crate::triage::Index;
 use crate::verdict::{Judgement, Verdict};
 
@@ -29,7 +29,7 @@ pub fn field(name: &str, value: impl std::fmt::Display) -> String {
 /// The kind, the id and the frames that matter, with `*` on those of the fingerprint.
 pub fn failure(failure: &Failure, rules: &Rules) -> String {
     const MOST_FRAMES: usize = 10;
-    let fingerprint = failure.fingerprint(rules);
+    let fingerprint = Fingerprint::of(failure, rules);
     let mut text = field("failure", failure.headline(rules));
     if !failure.message.is_empty() && !text.contains(&failure.message) {
         text += &field("message", &failure.message);

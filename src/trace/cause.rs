@@ -1,6 +1,7 @@
 //! What a misuse of the heap is called, and what tells one from another.
 
 use super::failure::{Cause, Failure};
+use super::fingerprint::Fingerprint;
 use super::formats::probe::Misuse;
 use super::frame::Frame;
 use super::kind::Kind;
@@ -88,7 +89,7 @@ impl Cause {
     }
 
     pub(super) fn id(&self, rules: &Rules) -> String {
-        let ids = Vec::from_iter(self.marks(rules).iter().map(|mark| mark.fingerprint(rules).id));
+        let ids = Vec::from_iter(self.marks(rules).iter().map(|mark| Fingerprint::of(mark, rules).id));
         let label = ids[0].rsplit_once('-').map_or("", |(label, _)| label);
         format!("{label}-{:08x}", xxhash_rust::xxh3::xxh3_64(ids.concat().as_bytes()) as u32)
     }

@@ -1,7 +1,6 @@
 //! One observed failure, and the frames of it that matter.
 
 use super::fatal_errors::{BARE_ABORT, essence};
-use super::fingerprint::Fingerprint;
 use super::formats::probe::Block;
 use super::frame::Frame;
 use super::kind::{Detail, Kind};
@@ -272,10 +271,6 @@ impl Failure {
         Some(format!(" {} {name}", if is_innermost { "in" } else { "under" }))
     }
 
-    pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
-        Fingerprint::of(self, rules)
-    }
-
     /// The frames for a person, nameless ones too, each with whether it is part of the fingerprint.
     pub fn trace(&self, rules: &Rules) -> Vec<(String, bool)> {
         let core = self.core(rules);
@@ -301,27 +296,5 @@ pub fn sample(kind: Kind, frames: &str) -> Failure {
     Failure {
         frames: frames.split(", ").filter(|frame| !frame.is_empty()).map(Frame::parse).collect(),
         ..Failure::new(kind, "")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn id(kind: Kind, frames: &str) -> String {
-        sample(kind, frames).fingerprint(&Rules::default()).id
-    }
-
-    #[test]
-    fn plumbing_and_what_follows_the_pass_manager_do_not_count() {
-        let nested = "mlir::Type::getContext, a, mlir::detail::walk, mlir::detail::walk, b, mlir::PassManager::run, c";
-        assert_eq!(id(Kind::Signal, nested), id(Kind::Signal, "a, b"));
-        assert_ne!(id(Kind::Signal, nested), id(Kind::Signal, "mlir::Type::getContext, x, b"));
-    }
-
-    #[test]
-    fn a_cycle_is_the_same_from_any_frame() {
-        let (one, other) = (format!("leaf, {}", "a, b, c, ".repeat(9)), "c, a, b, ".repeat(9));
-        assert_eq!(id(Kind::StackOverflow, &one), id(Kind::StackOverflow, &other));
     }
 }

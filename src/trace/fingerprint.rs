@@ -27,7 +27,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub(super) fn of(failure: &Failure, rules: &Rules) -> Self {
+    pub fn of(failure: &Failure, rules: &Rules) -> Self {
         const MOST_FRAMES: usize = 16;
         let core: Vec<String> = failure.core(rules).iter().map(|frame| frame.to_string()).collect();
         let signal = failure.signal.as_deref().filter(|_| failure.is_weak());
@@ -61,5 +61,28 @@ impl Fingerprint {
             context: failure.context.clone(),
             notes: failure.notes.clone(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::failure::sample;
+    use super::*;
+
+    fn id(kind: Kind, frames: &str) -> String {
+        Fingerprint::of(&sample(kind, frames), &Rules::default()).id
+    }
+
+    #[test]
+    fn plumbing_and_what_follows_the_pass_manager_do_not_count() {
+        let nested = "mlir::Type::getContext, a, mlir::detail::walk, mlir::detail::walk, b, mlir::PassManager::run, c";
+        assert_eq!(id(Kind::Signal, nested), id(Kind::Signal, "a, b"));
+        assert_ne!(id(Kind::Signal, nested), id(Kind::Signal, "mlir::Type::getContext, x, b"));
+    }
+
+    #[test]
+    fn a_cycle_is_the_same_from_any_frame() {
+        let (one, other) = (format!("leaf, {}", "a, b, c, ".repeat(9)), "c, a, b, ".repeat(9));
+        assert_eq!(id(Kind::StackOverflow, &one), id(Kind::StackOverflow, &other));
     }
 }

@@ -193,6 +193,7 @@ pub fn reported_errors(text: &str) -> Vec<String> {
 mod tests {
     use proptest::prelude::*;
 
+    use super::super::fingerprint::Fingerprint;
     use super::*;
     use crate::reproducer::{Choices, Reproducer};
     use crate::support::page::plain_text;
@@ -215,7 +216,7 @@ mod tests {
             }
             _ = Reproducer::from_bytes(Path::new("report"), text.as_bytes(), &Choices::default());
             let failure = read_log(&plain_text(&text));
-            prop_assert!(failure.is_some_and(|failure| !failure.fingerprint(&Rules::default()).id.is_empty()));
+            prop_assert!(failure.is_some_and(|failure| !Fingerprint::of(&failure, &Rules::default()).id.is_empty()));
         }
     }
 }

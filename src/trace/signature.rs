@@ -193,6 +193,7 @@ fn frames_to_store(failure: &Failure, rules: &Rules) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::super::failure::sample;
+    use super::super::fingerprint::Fingerprint;
     use super::Closeness::*;
     use super::*;
 
@@ -242,7 +243,7 @@ mod tests {
             sample(Kind::StackOverflow, &"b, a, ".repeat(9)),
         ] {
             let loaded = Signature::load(&Signature::of(&failure).store(&rules)).unwrap();
-            assert_eq!(loaded.failure.fingerprint(&rules).id, failure.fingerprint(&rules).id);
+            assert_eq!(Fingerprint::of(&loaded.failure, &rules).id, Fingerprint::of(&failure, &rules).id);
         }
     }
 }

@@ -220,7 +220,7 @@ fn bucket(mut groups: Vec<Group>, is_known: impl Fn(&Group) -> bool, rules: &Rul
     let by_failure =
         || Explanation::of_failure(&failure, rules).with_title(&failure, &specimen.command, &specimen.build, rules);
     Bucket {
-        fingerprint: Fingerprint { id, ..failure.fingerprint(rules) },
+        fingerprint: Fingerprint { id, ..Fingerprint::of(&failure, rules) },
         explanation: specimen.explanation.clone().unwrap_or_else(by_failure),
         count: inputs.len(),
         inputs,

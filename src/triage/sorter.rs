@@ -19,7 +19,7 @@ use crate::reproducer::{Choices, Reproducer};
 use crate::support::cancel::Cancel;
 use crate::support::resources::is_fatal;
 use crate::support::{files, lock};
-use crate::trace::{Closeness, Failure, Outcome, Rules, Signature, is_about_command, wording};
+use crate::trace::{Closeness, Failure, Fingerprint, Outcome, Rules, Signature, is_about_command, wording};
 
 const HANG: &str = "hang";
 
@@ -246,7 +246,7 @@ impl<'a> Sorter<'a> {
 
 /// Failures without frames look alike, so only those of one command are put together.
 pub fn group_of(case: &TestCase, failure: &Failure, rules: &Rules) -> String {
-    let id = failure.fingerprint(rules).id;
+    let id = Fingerprint::of(failure, rules).id;
     if failure.is_weak() { format!("{id}-{:04x}", xxh3_64(case.command.line("").as_bytes()) as u16) } else { id }
 }
 

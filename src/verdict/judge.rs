@@ -17,7 +17,9 @@ use crate::oracle::sampling::Stakes;
 use crate::oracle::{Audit, Observation, TestCase, TestCaseSource, heaps};
 use crate::support::cancel::Cancel;
 use crate::support::count;
-use crate::trace::{Failure, Kind, Likeness, Match, Outcome, Signature, Stage, errors, without_particulars, wording};
+use crate::trace::{
+    Failure, Fingerprint, Kind, Likeness, Match, Outcome, Signature, Stage, errors, without_particulars, wording,
+};
 
 pub struct Judge<'a> {
     source: TestCaseSource<'a>,
@@ -152,7 +154,7 @@ impl<'a> Judge<'a> {
         };
         let comparison = Some(known.compare(&Signature::of(misuse), cx.rules()));
         let findings = Findings::Fails { headline: misuse.title(cx.rules()), comparison, able: Ok(Able) };
-        let guarded = Judgement { fingerprint: Some(misuse.fingerprint(cx.rules())), ..self.conclude(findings) };
+        let guarded = Judgement { fingerprint: Some(Fingerprint::of(misuse, cx.rules())), ..self.conclude(findings) };
         if guarded.verdict == Verdict::Same {
             return Ok(guarded);
         }
@@ -308,7 +310,7 @@ impl<'a> Judge<'a> {
             }
         }
         let findings = Findings::Fails { headline: failure.headline(rules), comparison, able };
-        Ok(Judgement { fingerprint: Some(failure.fingerprint(rules)), ..self.conclude(findings) })
+        Ok(Judgement { fingerprint: Some(Fingerprint::of(failure, rules)), ..self.conclude(findings) })
     }
 
     fn of_success(&self, trial: &Trial, runs: usize) -> Result<Judgement> {
