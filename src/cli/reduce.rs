@@ -17,7 +17,7 @@ use crate::reduce::{self, Descent, Ending, Level, LevelKind, Reduction};
 use crate::report::progress::Status;
 use crate::report::{self, json, terminal};
 use crate::search::{Keep, Observer, Progress};
-use crate::support::cancel::{Cancel, Stopped};
+use crate::support::cancel::{Cancel, if_stopped_say};
 use crate::support::outputs::OutputFolder;
 use crate::support::{self, clock, encoding, files, lock};
 use crate::trace::{Fingerprint, Rules};
@@ -173,14 +173,7 @@ impl Arguments {
         status.clear();
         let tests = toolbox.workspace.runs();
         let elapsed = clock::now() - started;
-        let explain = |error: anyhow::Error| {
-            if error.is::<Stopped>() {
-                error.context("the failure was not confirmed yet, so there is no result")
-            } else {
-                error
-            }
-        };
-        let reduction = match ending.map_err(explain)? {
+        let reduction = match if_stopped_say(ending, "the failure was not confirmed yet, so there is no result")? {
             Ending::Reduced(reduction) => reduction,
             Ending::OutOfTime => anyhow::bail!(
                 "--max-time ran out before the failure had shown; raise it, or for a hang lower --timeout"

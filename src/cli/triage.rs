@@ -8,7 +8,7 @@ use super::options::{Jobs, Reducing, Running};
 use crate::report::progress::Status;
 use crate::report::{self, html, json, markdown, terminal};
 use crate::reproducer::Choices;
-use crate::support::cancel::Stopped;
+use crate::support::cancel::if_stopped_say;
 use crate::triage::{self, Campaign, Criteria, Shard};
 
 /// Deduplicate a fuzzing campaign's findings, and reduce one for each bug
@@ -82,9 +82,7 @@ impl Arguments {
         let index =
             if self.merge { triage::merge(&self.folders, &self.output, criteria, &toolbox) } else { campaign.run() };
         status.clear();
-        let index = index.map_err(|error| {
-            if error.is::<Stopped>() { error.context("run the same command again to resume") } else { error }
-        })?;
+        let index = if_stopped_say(index, "run the same command again to resume")?;
 
         for bucket in &index.buckets {
             let specimen = &bucket.specimen;

@@ -43,6 +43,11 @@ pub fn unless_stopped<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+/// Tells the user what an interrupt means for their work. Any other error stays as it is.
+pub fn if_stopped_say<T>(result: Result<T>, words: &'static str) -> Result<T> {
+    result.map_err(|error| if error.is::<Stopped>() { error.context(words) } else { error })
+}
+
 type Hook = Arc<dyn Fn() + Send + Sync>;
 
 #[derive(Default)]
